@@ -1,0 +1,51 @@
+"""A program with its labels still symbolic: what the compiler hands over, and what assembly text says."""
+
+from dataclasses import dataclass, field
+
+from pairc.isa import Binding, Description, Operand, Origin, Probe, Rom, Signature, Sources
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One word. A string among the arguments names a label: of this overlay, or of the ROM for `micro`.
+
+    `overlay n, label` names one of overlay n.
+    """
+
+    mnemonic: str
+    arguments: tuple[Operand | int | str, ...] = ()
+    returns: bool = False
+    origin: Origin = ()
+    bindings: tuple[Binding, ...] = ()
+    declassifies: bool = False
+
+
+Item = Label | Statement
+
+
+@dataclass
+class Unit:
+    """One program, before it is linked."""
+
+    name: str
+    signature: Signature
+    overlays: list[list[Item]]
+    data: dict[int, int] = field(default_factory=dict)
+
+
+@dataclass
+class Module:
+    """An image, before it is linked; the fields are those of `Image`."""
+
+    machine: Description
+    rom: Rom
+    program: Unit
+    checks: dict[str, Unit] = field(default_factory=dict)
+    instrumented: Unit | None = None
+    probes: tuple[Probe, ...] = ()
+    sources: Sources = field(default_factory=dict)

@@ -1,0 +1,55 @@
+"""Where each word of a program or a ROM came from, and where the source's variables are."""
+
+from msgspec import Struct
+
+from .diagnostics import Location
+from .encoding import Operand
+from .signature import Type
+
+
+class Frame(Struct, frozen=True, array_like=True):
+    function: str
+    location: Location
+
+
+# The calls that were expanded in place to give one word, outermost first. The last frame is the word's own line.
+Origin = tuple[Frame, ...]
+
+
+class Binding(Struct, frozen=True, omit_defaults=True):
+    """Part of a variable's new value: its words from number `first` on.
+
+    They are in `words` once the annotated word is done (a call: once it has returned), or as it begins if `before`.
+    Each is a constant, or a place whose offset counts words, in M0 and in microcode too. Field elements are in
+    Montgomery form.
+    """
+
+    function: str
+    name: str
+    type: Type
+    first: int
+    words: tuple[Operand | int, ...]
+    before: bool = False
+
+
+class Annotation(Struct, frozen=True, omit_defaults=True):
+    """What is known of one word. `declassifies` marks one whose result the source has declared public."""
+
+    labels: tuple[str, ...] = ()
+    origin: Origin = ()
+    bindings: tuple[Binding, ...] = ()
+    declassifies: bool = False
+
+
+class Code(Struct, frozen=True, omit_defaults=True):
+    """The contents of the instruction memory or of the microcode ROM; `annotations` is empty or has one a word."""
+
+    words: tuple[int, ...] = ()
+    annotations: tuple[Annotation, ...] = ()
+
+    def annotation(self, address: int) -> Annotation:
+        return self.annotations[address] if 0 <= address < len(self.annotations) else Annotation()
+
+
+# The text of the lines that origins name: by file, then by line number.
+Sources = dict[str, dict[int, str]]

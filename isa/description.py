@@ -1,0 +1,148 @@
+"""The schema of a machine description, and the reading of one from TOML."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
+from .files import read_text
+
+MACHINES = Path(__file__).parent / "machines"
+DEFAULT_MACHINE = "bls12-381"
+MAX_DESCRIPTION_CHARACTERS = 1 << 20
+
+Size = Annotated[int, Meta(ge=1, le=1 << 16)]
+Cycles = Annotated[int, Meta(ge=0, le=1 << 20)]
+Positive = Annotated[float, Meta(gt=0)]
+Space = Literal["m0", "m1", "m2", "c", "d", "x", "y"]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Memories(Section, frozen=True):
+    instructions: Size
+    microcode: Size
+    constants: Size
+    m1: Size
+    m2: Size
+    call_stack: Size
+    loop_stack: Size
+
+
+class FixedCycles(Section, frozen=True):
+    issue: Annotated[int, Meta(ge=1, le=1 << 20)]
+    addition: Cycles
+    host_store: Cycles
+    host_load: Cycles
+
+
+class Timing(Section, frozen=True):
+    multiplication: Cycles
+    transfer: Cycles
+    multiplier_word_bits: Size
+
+
+class OperatingPoint(Section, frozen=True):
+    volts: Positive
+    megahertz: Positive
+    milliwatts: Positive
+
+
+class Arithmetic(Section, frozen=True):
+    summary: str
+    wide: tuple[str, ...]
+    narrow: tuple[str, ...] = ()
+
+
+class FormDescription(Section, frozen=True):
+    bits: str
+    operation: str
+    width: Literal[1, 2] | None = None
+    high: bool = False
+
+
+class LevelDescription(Section, frozen=True):
+    bits: Annotated[int, Meta(ge=1, le=64)]
+    operands: tuple[tuple[Space, Size], ...]
+    forms: dict[str, FormDescription]
+
+
+class Description(Section, frozen=True):
+    format: Literal[1]
+    name: str
+    architecture: Literal["microcoded"]
+    summary: str
+    library: str
+    rom: str
+    word_bits: Annotated[int, Meta(ge=64, le=1024, multiple_of=64)]
+    multiplier_word_bits: Size
+    default_timing: str
+    moduli: dict[str, str]
+    memories: Memories
+    cycles: FixedCycles
+    timings: dict[str, Timing]
+    operating_points: Annotated[tuple[OperatingPoint, ...], Meta(min_length=1)]
+    arithmetic: dict[str, Arithmetic]
+    instruction: LevelDescription
+    microcode: LevelDescription
+
+
+def shipped_machines() -> list[str]:
+    return sorted(path.stem for path in MACHINES.glob("*.toml"))
+
+
+def read_description(machine: str | Path) -> Description:
+    """The description of a shipped machine by its name, or of any machine by its file."""
+    path = MACHINES / f"{machine}.toml" if machine in shipped_machines() else Path(machine)
+    if not path.suffix and not path.exists():
+        hint = did_you_mean(str(machine), shipped_machines()) or "`pairc list` shows the machines"
+        raise PaircError(Diagnostic(f"there is no machine `{machine}`", hint=hint))
+    try:
+        table = tomllib.loads(read_text(path, MAX_DESCRIPTION_CHARACTERS))
+    except (ValueError, RecursionError) as error:
+        place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+        where = Location(str(path), *map(int, place.groups())) if place else Location(str(path))
+        raise PaircError(Diagnostic(f"not valid TOML: {str(error).split(' (at line')[0]}", where)) from None
+    return _convert(table, Location(str(path)))
+
+
+def with_settings(description: Description, settings: Mapping[str, object]) -> Description:
+    """A description with some parameters changed. A key is a dotted path, or any ending that only one path has."""
+    if not settings:
+        return description
+    table = msgspec.to_builtins(description)
+    paths = list(_leaves(table))
+    for key, value in settings.items():
+        parts = tuple(key.split("."))
+        matches = [parts] if parts in paths else [path for path in paths if path[-len(parts) :] == parts]
+        if len(matches) != 1:
+            names = [".".join(path) for path in matches or paths]
+            hint = f"write one of {', '.join(names[:4])}" if matches else did_you_mean(key, names)
+            raise PaircError(Diagnostic(f"`{key}` names {len(matches) or 'no'} parameters of the machine", hint=hint))
+        section = table
+        for part in matches[0][:-1]:
+            section = section[part]
+        section[matches[0][-1]] = value
+    return _convert(table, None)
+
+
+def _leaves(table: Mapping[str, Any], prefix: tuple[str, ...] = ()) -> list[tuple[str, ...]]:
+    return [
+        path
+        for key, value in table.items()
+        for path in (_leaves(value, (*prefix, key)) if isinstance(value, dict) else [(*prefix, key)])
+    ]
+
+
+def _convert(table: Mapping[str, Any], where: Location | None) -> Description:
+    try:
+        return msgspec.convert(table, Description, strict=False)
+    except msgspec.ValidationError as error:
+        raise PaircError(Diagnostic(f"bad machine description: {error}", where)) from None

@@ -1,0 +1,54 @@
+"""Faults in what the user gave us, each with its place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from msgspec import Struct
+
+
+class Location(Struct, frozen=True, array_like=True):
+    """A place in a file. Lines and columns count from 1; 0 stands for the whole file or line."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join([self.file, *(str(number) for number in (self.line, self.column) if number)])
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    message: str
+    location: Location | None = None
+    source_line: str | None = None
+    hint: str | None = None
+    notes: tuple["Diagnostic", ...] = ()
+
+    def render(self, severity: str = "error") -> str:
+        lines = [f"{self.location or 'pairc'}: {severity}: {self.message}"]
+        if self.source_line is not None:
+            lines.append(f"    {self.source_line.expandtabs(4)}")
+            if self.location and self.location.column:
+                indent = len(self.source_line[: self.location.column - 1].expandtabs(4))
+                lines.append(f"    {' ' * indent}^")
+        if self.hint:
+            lines.append(f"    hint: {self.hint}")
+        return "\n".join([*lines, *(note.render("note") for note in self.notes)])
+
+
+class PaircError(Exception):
+    """One or more faults in a source, image or input. Commands print it and exit with status 1."""
+
+    def __init__(self, *diagnostics: Diagnostic | str) -> None:
+        self.diagnostics = tuple(Diagnostic(each) if isinstance(each, str) else each for each in diagnostics)
+        super().__init__(*self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(diagnostic.render() for diagnostic in self.diagnostics)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    matches = get_close_matches(name, list(known), n=1)
+    return f"did you mean `{matches[0]}`?" if matches else None

@@ -1,0 +1,1 @@
+"""The standard library, the shipped programs and their firmware: data files only."""
