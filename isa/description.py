@@ -55,6 +55,15 @@ class OperatingPoint(Section, frozen=True):
     milliwatts: Positive
 
 
+class EnergyWeights(Section, frozen=True):
+    sequencer: Positive
+    multiplier: Positive
+    adder: Positive
+    m0_clock: Positive
+    m1_clock: Positive
+    m2_clock: Positive
+
+
 class Arithmetic(Section, frozen=True):
     summary: str
     wide: tuple[str, ...]
@@ -89,6 +98,7 @@ class Description(Section, frozen=True):
     cycles: FixedCycles
     timings: dict[str, Timing]
     operating_points: Annotated[tuple[OperatingPoint, ...], Meta(min_length=1)]
+    energy: EnergyWeights
     arithmetic: dict[str, Arithmetic]
     instruction: LevelDescription
     microcode: LevelDescription

@@ -1,0 +1,107 @@
+"""What a host sees of a coprocessor: the interface that every engine implements."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, NamedTuple, Protocol
+
+from pairc.isa import LevelName, Machine, Operand, Rom, Space
+
+EngineName = Literal["native", "reference"]
+DEFAULT_CYCLE_LIMIT = 2_000_000_000
+
+
+class Position(NamedTuple):
+    level: LevelName
+    address: int
+
+
+@dataclass(frozen=True)
+class Counters:
+    """The work done since the start. `cycles` includes `host_cycles`, in which the coprocessor waits for the host.
+
+    The first five after `cycles` are the sums of `Machine.cost`. Transfers that touch neither M1 nor M2 read a constant.
+    """
+
+    cycles: int = 0
+    issued: int = 0
+    multiplications: int = 0
+    additions: int = 0
+    word_steps: int = 0
+    transfers: int = 0
+    m1_transfers: int = 0
+    m2_transfers: int = 0
+    host_cycles: int = 0
+
+
+@dataclass(frozen=True)
+class Request:
+    """Why an engine stopped: the word at `position` wants the host. The engine already points at the word to follow.
+
+    `n` is the number of the overlay or the port, and `place` the address, past any base, of the element to move.
+    """
+
+    operation: Literal["halt", "overlay", "receive", "send"]
+    position: Position
+    n: int = 0
+    place: Operand | None = None
+
+
+class Cause(Enum):
+    ILLEGAL_WORD = "illegal word"
+    END_OF_CODE = "execution ran past the end of the loaded code"
+    ADDRESS = "address out of range"
+    CONSTANT_WRITTEN = "write to the constants"
+    CALL_OVERFLOW = "call stack overflow"
+    CALL_UNDERFLOW = "return with no call in progress"
+    LOOP_OVERFLOW = "loop stack overflow"
+    LOOP_UNDERFLOW = "no loop is in progress"
+    CYCLE_LIMIT = "cycle limit reached"
+    UNWRITTEN = "read of a word that was never written"
+
+
+class Fault(Exception):
+    """The word at `position` cannot be executed. `callers` are the calls in progress, outermost first.
+
+    The host turns this into a diagnostic. What the memories and counters hold afterwards is not defined.
+    """
+
+    def __init__(self, cause: Cause, position: Position, detail: str = "", callers: Sequence[Position] = ()) -> None:
+        super().__init__(cause, position, detail, callers)
+        self.cause = cause
+        self.position = position
+        self.detail = detail
+        self.callers = callers
+
+
+class Engine(Protocol):
+    """A coprocessor fresh from reset, about to run instruction 0. Places are in `m1`, `m2` or, to be read, `c`.
+
+    The host checks that what it loads, writes and reads lies within the memories.
+    """
+
+    def load(self, words: Sequence[int]) -> None:
+        """Replace the contents of the instruction memory, and leave all else alone."""
+
+    def write(self, place: Operand, words: Sequence[int]) -> None: ...
+
+    def read(self, place: Operand, count: int) -> list[int]: ...
+
+    def set_flag(self, flag: bool) -> None: ...
+
+    def wait(self, cycles: int) -> None:
+        """Count cycles that the host took over a request."""
+
+    def run(self, cycle_limit: int) -> Request:
+        """Start or resume. Raises `Fault`, also if the count of cycles passes the limit before the next request."""
+
+    def counters(self) -> Counters: ...
+
+    def memory(self, space: Space) -> list[int]:
+        """Every word of `m0`, `m1`, `m2` or `c`."""
+
+
+def open_engine(name: EngineName, machine: Machine, rom: Rom) -> Engine:
+    from .reference import ReferenceEngine
+
+    return ReferenceEngine(machine, rom)

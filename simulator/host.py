@@ -1,0 +1,245 @@
+"""The host: it loads a program into any engine, serves its requests, and collects its outputs."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pairc.isa import Diagnostic, Image, Location, Machine, Operand, PaircError, Port, Probe, Program, Type, WordKind
+
+from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Position, Request, open_engine
+from .events import Record
+from .inputs import Values, Words, check_shapes, draw, elements, input_parts, split, word_limit
+from .reference import ReferenceEngine
+from .symbols import Symbols
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One value that a `print` of the source gave."""
+
+    probe: Probe
+    type: Type
+    words: list[int]
+
+
+@dataclass(frozen=True)
+class Run:
+    outputs: dict[str, Words]
+    counters: Counters
+    prints: tuple[Printed, ...] = ()
+
+
+class AssertionFailed(PaircError):
+    """An `assert` of the source was false. `prints` holds what was printed before it."""
+
+    prints: tuple[Printed, ...] = ()
+
+
+class Host:
+    """One run of one program of an image. It loads the engine at once; the same seed gives the same run."""
+
+    def __init__(self, symbols: Symbols, engine: Engine, inputs: Values, seed: int | None = None) -> None:
+        self.symbols = symbols
+        self.engine = engine
+        self.machine = symbols.machine
+        self.program = symbols.program
+        self.overlay = 0
+        self.halted = False
+        # What has crossed the streams so far, in order.
+        self.received: list[tuple[Port, list[int]]] = []
+        self.sent: list[tuple[Port, list[int]]] = []
+        self._outputs: dict[str, Words] = {}
+        self._generator = random.SystemRandom() if seed is None else random.Random(seed)
+        self._check_fit()
+        self._streams = {port.name: self._elements(port, inputs) for port in self.program.signature.inputs}
+        engine.load(self.program.overlays[0].words)
+        for address, word in self.program.data.items():
+            engine.write(Operand("m2", address), [word])
+        for port in self.program.signature.inputs:
+            if port.address is not None:
+                engine.write(Operand("m2", port.address), next(self._streams[port.name]))
+
+    def run(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Run:
+        with self._locating_faults():
+            while not self.halted:
+                self._serve(self.engine.run(cycle_limit))
+        return self.result()
+
+    def records(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Iterator[Record]:
+        """Run on the reference engine, and yield each step as it is done."""
+        engine = self.engine
+        assert isinstance(engine, ReferenceEngine)
+        number = 0
+        with self._locating_faults():
+            while not self.halted:
+                cycle, overlay = engine.cycles, self.overlay
+                if request := engine.step(cycle_limit):
+                    self._serve(request)
+                step = (engine.word, engine.instruction, engine.before, engine.state, engine.events)
+                yield Record(number, cycle, engine.cycles - cycle, overlay, *step)
+                number += 1
+
+    def result(self) -> Run:
+        """What a halted program gave."""
+        return Run(self._outputs, self.engine.counters(), self._prints())
+
+    def _elements(self, port: Port, inputs: Values) -> Iterator[list[int]]:
+        if port.name in inputs:
+            for element in elements(port, inputs[port.name]):
+                yield split(port, element, self._generator)
+            return
+        drawn = 0
+        while port.length is None or drawn < port.length:
+            yield split(port, draw(port, self._generator), self._generator)
+            drawn += 1
+
+    def _serve(self, request: Request) -> None:
+        signature = self.program.signature
+        match request.operation:
+            case "halt":
+                self._outputs = {port.name: self._output(port) for port in signature.outputs}
+                self.halted = True
+                return
+            case "overlay":
+                if request.n >= len(self.program.overlays):
+                    raise Fault(Cause.ILLEGAL_WORD, request.position, f"the program has no overlay {request.n}")
+                self.overlay = request.n
+                self.engine.load(self.program.overlays[request.n].words)
+                moved = len(self.program.overlays[request.n].words)
+            case "receive":
+                port, place = self._stream(request, signature.inputs)
+                element = next(self._streams[port.name], None)
+                self.engine.set_flag(element is not None)
+                if element is not None:
+                    self.engine.write(place, element)
+                    self.received.append((port, element))
+                moved = len(element or ())
+            case "send":
+                port, place = self._stream(request, signature.outputs)
+                self.sent.append((port, self.engine.read(place, port.words)))
+                self._check_assertion(*self.sent[-1])
+                moved = port.words
+        self.engine.wait(self.machine.host_cycles(request.operation, moved))
+
+    def _stream(self, request: Request, ports: tuple[Port, ...]) -> tuple[Port, Operand]:
+        if request.n >= len(ports) or ports[request.n].address is not None:
+            raise Fault(Cause.ILLEGAL_WORD, request.position, f"port {request.n} is not a stream")
+        port, place = ports[request.n], request.place
+        assert place is not None
+        if place.space == "c" and request.operation == "receive":
+            raise Fault(Cause.CONSTANT_WRITTEN, request.position, str(place))
+        if place.offset + port.words > self.machine.sizes[place.space]:
+            raise Fault(Cause.ADDRESS, request.position, f"{port.words} words of `{port.name}` do not fit at {place}")
+        return port, place
+
+    def _output(self, port: Port) -> Words:
+        if port.address is None:
+            return [words for sender, words in self.sent if sender is port]
+        return self.engine.read(Operand("m2", port.address), port.words)
+
+    def _probes(self, kind: str) -> dict[str, Probe]:
+        image = self.symbols.image
+        return {probe.port: probe for probe in image.probes if probe.kind == kind and self.program is image.instrumented}
+
+    def _prints(self) -> tuple[Printed, ...]:
+        probes = self._probes("print")
+        return tuple(Printed(probes[port.name], port.type, words) for port, words in self.sent if port.name in probes)
+
+    def _check_assertion(self, port: Port, words: list[int]) -> None:
+        if not all(words) and (probe := self._probes("assert").get(port.name)):
+            line = self.symbols.source_line(probe.location)
+            failure = AssertionFailed(Diagnostic(f"assertion failed: {probe.text}", probe.location, line))
+            failure.prints = self._prints()
+            raise failure
+
+    def _check_fit(self) -> None:
+        program, rom, memories = self.program, self.symbols.image.rom, self.machine.memories
+        ports = (*program.signature.inputs, *program.signature.outputs)
+        ends = [port.address + port.words for port in ports if port.address is not None]
+        if not program.overlays or any(a < 0 or word >> self.machine.word_bits for a, word in program.data.items()):
+            raise PaircError(Diagnostic("the program has no code, or data that are no words", Location(program.name)))
+        for what, needed, available in (
+            ("instructions", max(len(overlay.words) for overlay in program.overlays), memories.instructions),
+            ("microcode words", len(rom.code.words), memories.microcode),
+            ("constants", len(rom.constants), memories.constants),
+            ("words of M2", max([0, *ends, *(address + 1 for address in program.data)]), memories.m2),
+        ):
+            if needed > available:
+                message = f"the program needs {needed} {what}, and the machine has {available}"
+                raise PaircError(Diagnostic(message, Location(program.name)))
+
+    @contextmanager
+    def _locating_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            message = fault.cause.value + (f": {fault.detail}" if fault.detail else "")
+            raise PaircError(self.symbols.diagnostic(message, self.overlay, fault.position, fault.callers)) from fault
+
+
+def check_inputs(machine: Machine, image: Image, inputs: Values, engine: EngineName = "native") -> None:
+    """Refuse, by name, any part of an input that is outside its type."""
+    for name, type_, words in input_parts(image.program.signature, inputs):
+        if isinstance(type_, WordKind) and words[0] >= word_limit(type_):
+            raise PaircError(f"the input `{name}` is out of range: {words[0]:#x} is too large for {type_.name}")
+        if check := image.checks.get(type_.name):
+            host = Host(
+                Symbols(machine, image, check),
+                open_engine(engine, machine, image.rom),
+                {port.name: words for port in check.signature.inputs},
+            )
+            if list(host.run().outputs.values()) != [[1]]:
+                raise refusal(name, type_)
+
+
+def refusal(name: str, type_: Type) -> PaircError:
+    hint = "it is off the curve or outside the group; `--trust-inputs` skips this check"
+    return PaircError(Diagnostic(f"the input `{name}` is not a valid {type_.name}", hint=hint))
+
+
+def start(
+    image: Image,
+    inputs: Values,
+    *,
+    machine: Machine | None = None,
+    engine: EngineName = "reference",
+    trust_inputs: bool = False,
+    seed: int | None = None,
+) -> Host:
+    """Check the inputs, and load the program that the chip would run."""
+    machine = machine or Machine(image.machine)
+    check_shapes(image.program.signature, inputs, machine.word_bits)
+    host = Host(Symbols(machine, image), open_engine(engine, machine, image.rom), inputs, seed)
+    if not trust_inputs:
+        check_inputs(machine, image, inputs, engine)
+    return host
+
+
+def run_probes(
+    machine: Machine, image: Image, inputs: Values, engine: EngineName, seed: int | None, cycle_limit: int
+) -> tuple[Printed, ...]:
+    """What the source's `print`s give. Raises `AssertionFailed` at the first `assert` that is false."""
+    if image.instrumented is None:
+        return ()
+    host = Host(Symbols(machine, image, image.instrumented), open_engine(engine, machine, image.rom), inputs, seed)
+    return host.run(cycle_limit).prints
+
+
+def run(
+    image: Image,
+    inputs: Values,
+    *,
+    machine: Machine | None = None,
+    engine: EngineName = "native",
+    trust_inputs: bool = False,
+    seed: int | None = None,
+    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+) -> Run:
+    """Outputs and counters are those of the program that the chip loads; its probes run apart, on the same draws."""
+    if seed is None:
+        seed = random.SystemRandom().getrandbits(256)
+    host = start(image, inputs, machine=machine, engine=engine, trust_inputs=trust_inputs, seed=seed)
+    prints = run_probes(host.machine, image, inputs, engine, seed, cycle_limit)
+    result = host.run(cycle_limit)
+    return Run(result.outputs, result.counters, prints)

@@ -1,0 +1,95 @@
+"""A program's inputs as plain words: their shapes, the parts that need checking, randomness and shares."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
+
+from pairc.isa import (
+    ArrayType,
+    BoolType,
+    Diagnostic,
+    FieldType,
+    PaircError,
+    PointType,
+    Port,
+    RecordType,
+    Signature,
+    Type,
+    WordKind,
+    did_you_mean,
+    parts,
+    size_of,
+    word_kinds,
+)
+
+# By port: the words of a value in M2, or those of each element of a stream.
+Words = list[int] | list[list[int]]
+Values = Mapping[str, Words]
+
+
+def elements(port: Port, words: Words) -> list[list[int]]:
+    """A value in M2 counts as one element."""
+    return cast(list[list[int]], words if port.address is None else [words])
+
+
+def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
+    ports = {port.name: port for port in signature.inputs}
+    for name in inputs:
+        if name not in ports:
+            raise PaircError(Diagnostic(f"the program has no input `{name}`", hint=did_you_mean(name, ports)))
+    for name, port in ports.items():
+        if name not in inputs:
+            if port.random:
+                continue
+            raise PaircError(f"the input `{name}` is missing")
+        given, size = elements(port, inputs[name]), size_of(port.type)
+        if port.address is None and port.length not in (None, len(given)):
+            raise PaircError(f"the input `{name}` needs {port.length} elements, not {len(given)}")
+        for element in given:
+            if len(element) != size or not all(0 <= word < 1 << word_bits for word in element):
+                raise PaircError(f"the input `{name}` needs {size} words of {word_bits} bits for each {port.type.name}")
+
+
+def input_parts(signature: Signature, inputs: Values) -> Iterator[tuple[str, Type, list[int]]]:
+    """Every part of every input with its name, type and words; a value comes after those that it is made of."""
+    for port in signature.inputs:
+        if port.name in inputs:
+            for number, element in enumerate(elements(port, inputs[port.name])):
+                yield from _parts(port.name + (f"[{number}]" if port.address is None else ""), port.type, element)
+
+
+def _parts(name: str, type_: Type, words: list[int]) -> Iterator[tuple[str, Type, list[int]]]:
+    start = 0
+    for position, (part, times) in enumerate(parts(type_)):
+        size = size_of(part)
+        for number in range(times):
+            suffix = f"[{number}]" if isinstance(type_, ArrayType) else ""
+            suffix = f".{type_.fields[position][0]}" if isinstance(type_, RecordType) else suffix
+            yield from _parts(name + suffix, part, words[start : start + size])
+            start += size
+    yield name, type_, words
+
+
+def word_limit(kind: WordKind) -> int:
+    return kind.modulus if isinstance(kind, FieldType) else 2 if isinstance(kind, BoolType) else kind.limit
+
+
+def draw(port: Port, generator: random.Random) -> list[int]:
+    """One element of a `random` input."""
+    if _has_point(port.type):
+        raise PaircError(f"the host cannot draw the random input `{port.name}`: it draws words, not curve points")
+    return [generator.randrange(word_limit(kind)) for kind in word_kinds(port.type)]
+
+
+def _has_point(type_: Type) -> bool:
+    return isinstance(type_, PointType) or any(_has_point(part) for part, _ in parts(type_))
+
+
+def split(port: Port, words: Sequence[int], generator: random.Random) -> list[int]:
+    """One element as the program takes it: in as many fresh additive shares as the port has."""
+    if port.shares == 1:
+        return list(words)
+    limits = [word_limit(kind) for kind in word_kinds(port.type)]
+    masks = [[generator.randrange(limit) for limit in limits] for _ in range(port.shares - 1)]
+    last = [(word - sum(column)) % limit for word, limit, *column in zip(words, limits, *masks, strict=True)]
+    return [word for share in (*masks, last) for word in share]

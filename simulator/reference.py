@@ -1,0 +1,328 @@
+"""The reference engine, which is the specification of the machine: one word at a time, in plain Python."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+
+from pairc.isa import (
+    BASES,
+    INDEX_BITS,
+    LOOP_COUNT_BITS,
+    RR,
+    SCRATCH,
+    Cost,
+    EncodingError,
+    Instruction,
+    LevelName,
+    Machine,
+    Operand,
+    Rom,
+    Space,
+)
+
+from .engine import Cause, Counters, Fault, Request
+from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit, word_name
+
+
+class ReferenceEngine:
+    """An `Engine` that can also `step`. Then `word`, `instruction`, `before` and `events` tell what that step did."""
+
+    word: int
+    instruction: Instruction
+
+    def __init__(self, machine: Machine, rom: Rom) -> None:
+        self.machine = machine
+        self.code: dict[LevelName, Sequence[int]] = {"instruction": (), "microcode": rom.code.words}
+        self.memories = {space: [UNWRITTEN] * size for space, size in machine.sizes.items()}
+        self.memories["c"][: len(rom.constants)] = rom.constants
+        self.state = Sequencer()
+        self.before = Sequencer()
+        self.events: list[Event] = []
+        self.cycles = 0
+        self._host_cycles = 0
+        self._executed: Counter[tuple[LevelName, int, int]] = Counter()
+        self._transfers: Counter[Space] = Counter()
+        self._decoded: dict[tuple[LevelName, int, int], tuple[Instruction, Cost, int]] = {}
+        self._mask = (1 << machine.word_bits) - 1
+        self._negated_inverses = [-pow(modulus, -1, self._mask + 1) & self._mask for modulus in machine.moduli]
+
+    # The host's side
+
+    def load(self, words: Sequence[int]) -> None:
+        self.code["instruction"] = words
+
+    def write(self, place: Operand, words: Sequence[int]) -> None:
+        for offset, word in enumerate(words):
+            self._write("host", place + offset, word)
+
+    def read(self, place: Operand, count: int) -> list[int]:
+        words = self.memories[place.space][place.offset : place.offset + count]
+        for offset, word in enumerate(words):
+            if word is UNWRITTEN:
+                raise self._fault(Cause.UNWRITTEN, f"the host reads {place + offset} as an output")
+        return words
+
+    def set_flag(self, flag: bool) -> None:
+        self.state.flag = flag
+
+    def wait(self, cycles: int) -> None:
+        self.cycles += cycles
+        self._host_cycles += cycles
+
+    def run(self, cycle_limit: int) -> Request:
+        while (request := self.step(cycle_limit)) is None:
+            pass
+        return request
+
+    def counters(self) -> Counters:
+        cost = sum((self._decoded[key][1] * times for key, times in self._executed.items()), Cost())
+        return Counters(
+            cycles=self.cycles,
+            **vars(cost),
+            m1_transfers=self._transfers["m1"],
+            m2_transfers=self._transfers["m2"],
+            host_cycles=self._host_cycles,
+        )
+
+    def memory(self, space: Space) -> list[int]:
+        return [int(word) for word in self.memories[space]]
+
+    # One word
+
+    def step(self, cycle_limit: int) -> Request | None:
+        self.before, self.state, self.events = self.state, copy(self.state), []
+        instruction = self.instruction = self._fetch()
+        if self.cycles > cycle_limit:
+            raise self._fault(Cause.CYCLE_LIMIT, f"the limit is {cycle_limit:,}")
+        self.state.address += 1
+        request = None
+        if instruction.form.takes_addresses:
+            request = self._sequence(instruction)
+        else:
+            self._compute(instruction)
+        if instruction.returns and instruction.form.operation != "call":
+            self._return()
+        return request
+
+    def _fetch(self) -> Instruction:
+        level, address, width = self.state.level, self.state.address, self.state.width
+        if address >= len(self.code[level]):
+            raise self._fault(Cause.END_OF_CODE)
+        self.word = self.code[level][address]
+        key = (level, self.word, width)
+        if key not in self._decoded:
+            try:
+                instruction = getattr(self.machine, level).decode(self.word)
+            except EncodingError as error:
+                raise self._fault(Cause.ILLEGAL_WORD, str(error)) from None
+            form = instruction.form
+            if form.steps and (form.width or width) not in form.steps:
+                raise self._fault(Cause.ILLEGAL_WORD, f"`{form.mnemonic}` does not exist at this width")
+            cost = self.machine.cost(instruction, width)
+            self._decoded[key] = instruction, cost, self.machine.cycles(cost)
+        instruction, _, cycles = self._decoded[key]
+        self._executed[key] += 1
+        self.cycles += cycles
+        return instruction
+
+    def _compute(self, instruction: Instruction) -> None:
+        """Load the sources into M0, work there, and store the result."""
+        form = instruction.form
+        width = form.width or self.state.width
+        pairs = {"d": 2 * instruction.result_pair, "t": 2 * SCRATCH}
+        for name, source, pair in zip("ab", instruction.sources, instruction.source_pairs, strict=False):
+            pairs[name] = 2 * pair
+            if source.space != "m0":
+                place = self._address(source) + (form.high and name == "b")
+                for word in range(form.words(name, width)):
+                    self._transfer(Operand("m0", 2 * pair + word), place + word)
+        if form.steps:
+            for step in form.steps[width]:
+                operands = tuple(self._register(pairs, name) for name in (step.left, step.right) if name)
+                target = Operand("m0", pairs[step.target[0]] + int(step.target[1]))
+                unit: Unit = "multiplier" if step.operator == "*" else "adder"
+                self._write(unit, target, self._arithmetic(step.operator, operands), operands=operands)
+        else:
+            self._word_operation(instruction, pairs, width)
+        if instruction.d is not None and instruction.d.space != "m0":
+            for word in range(form.words("d", width)):
+                self._transfer(self._address(instruction.d) + word, Operand("m0", 2 * RR + word))
+
+    def _arithmetic(self, operator: str, operands: tuple[int, ...]) -> int:
+        """Defined for all words, reduced or not. Moves and selects pass on a never-written word as it is."""
+        if not operator:
+            return operands[0]
+        a, b = operands
+        if operator == "?":
+            return a if self.state.flag else b
+        self._require_written(operands)
+        modulus = self.machine.moduli[self.state.modulus]
+        if operator == "-":
+            return (a - b if a >= b else a - b + modulus) & self._mask
+        if operator == "+":
+            result = a + b
+        else:
+            product = a * b
+            quotient = (product & self._mask) * self._negated_inverses[self.state.modulus] & self._mask
+            result = (product + quotient * modulus) >> self.machine.word_bits
+        return (result - modulus if result >= modulus else result) & self._mask
+
+    def _word_operation(self, instruction: Instruction, pairs: dict[str, int], width: int) -> None:
+        state, n, operation = self.state, instruction.n, instruction.form.operation
+        names = "ab"[: len(instruction.sources)]
+        rows = [
+            tuple(self._register(pairs, f"{name}{word}") for name in names)
+            for word in range(instruction.form.words("a", width) or 1)
+        ]
+        for row in rows:
+            self._require_written(row)
+        a, b, *_ = (*rows[0], 0, 0)
+        if instruction.d is not None:
+            self._write("adder", Operand("m0", pairs["d"]), self._word_result(operation, a, n), operands=rows[0])
+            return
+        self.events += [Event("adder", None, 0, 0, operands=row) for row in rows]
+        match operation:
+            case "equal":
+                state.flag = all(left == right for left, right in rows)
+            case "zero":
+                state.flag = not any(word for (word,) in rows)
+            case "less":
+                state.flag = a < b
+            case "bit":
+                state.flag = bool(a >> n & 1)
+            case "index":
+                state.index = (n + a) % (1 << INDEX_BITS)
+            case "indexback":
+                state.index = (n - a) % (1 << INDEX_BITS)
+            case "loopword" if rounds := a % (1 << LOOP_COUNT_BITS):
+                self._start_loop(rounds)
+            case "loopword":
+                state.address = instruction.target
+
+    def _word_result(self, operation: str, a: int, n: int) -> int:
+        match operation:
+            case "shl":
+                return a << n & self._mask
+            case "shr":
+                return a >> n
+            case "low":
+                return a % (1 << n)
+            case "digit":
+                return (a >> self.state.index * n) % (1 << n)
+            case "literal":
+                return n
+            case "flag":
+                return int(self.state.flag)
+        return self._innermost_loop().finished
+
+    def _sequence(self, instruction: Instruction) -> Request | None:
+        """Block moves, control flow, and requests to the host."""
+        state, n = self.state, instruction.n
+        places = tuple(self._address(each) for each in instruction.arguments if isinstance(each, Operand))
+        low_result = Operand("m0", 2 * RR)
+        match operation := instruction.form.operation:
+            case "copy" | "get" | "put":
+                count = n * state.width
+                target = places[0] + (state.index * count if operation == "put" else 0)
+                source = places[1] + (state.index * count if operation == "get" else 0)
+                for word in range(count):
+                    self._transfer(low_result, source + word)
+                    self._transfer(target + word, low_result)
+            case "clear":
+                self._write("adder", low_result, 0)
+                for word in range(n * state.width):
+                    self._transfer(places[0] + word, low_result)
+            case "modulus":
+                if n >= len(self.machine.moduli):
+                    raise self._fault(Cause.ILLEGAL_WORD, f"the machine has no modulus {n}")
+                state.modulus = n
+            case "jump" | "branch" | "branchnot":
+                if operation == "jump" or state.flag == (operation == "branch"):
+                    state.address = instruction.target
+            case "loop":
+                self._start_loop(n)
+            case "next":
+                loop = self._innermost_loop()
+                state.loops = state.loops[:-1]
+                if loop.finished + 1 < loop.rounds:
+                    state.loops += (Loop(loop.start, loop.rounds, loop.finished + 1),)
+                    state.address = loop.start
+            case "bind":
+                state.pending = places
+            case "call" | "micro":
+                self._call(instruction)
+            case "return":
+                self._return()
+            case "overlay":
+                state.address = instruction.target
+                return Request("overlay", self.before.position, n)
+            case "receive" | "send" | "halt":
+                return Request(operation, self.before.position, n, *places)
+        return None
+
+    def _call(self, instruction: Instruction) -> None:
+        state = self.state
+        if not instruction.returns:
+            if len(state.calls) == self.machine.memories.call_stack:
+                raise self._fault(Cause.CALL_OVERFLOW, f"it holds {len(state.calls)} calls")
+            state.calls += (Call(self.before.position, state.width, state.bases),)
+        if instruction.form.operation == "micro":
+            state.level, state.width = "microcode", instruction.form.width or 1
+        state.bases, state.address = state.pending, instruction.target
+
+    def _return(self) -> None:
+        state = self.state
+        if not state.calls:
+            raise self._fault(Cause.CALL_UNDERFLOW)
+        call, state.calls = state.calls[-1], state.calls[:-1]
+        state.level, state.address = call.position.level, call.position.address + 1
+        state.width, state.bases = call.width, call.bases
+
+    def _start_loop(self, rounds: int) -> None:
+        if len(self.state.loops) == self.machine.memories.loop_stack:
+            raise self._fault(Cause.LOOP_OVERFLOW, f"it holds {len(self.state.loops)} loops")
+        self.state.loops += (Loop(self.state.address, rounds),)
+
+    def _innermost_loop(self) -> Loop:
+        if not self.state.loops:
+            raise self._fault(Cause.LOOP_UNDERFLOW)
+        return self.state.loops[-1]
+
+    # Memories
+
+    def _address(self, operand: Operand) -> Operand:
+        """In wide microcode an offset counts pairs, unless it is a constant's. Instructions run at width 1."""
+        if operand.space == "c":
+            return operand
+        offset = operand.offset * self.state.width
+        if operand.space in BASES:
+            return self.state.bases[BASES.index(operand.space)] + offset
+        return Operand(operand.space, offset)
+
+    def _register(self, pairs: dict[str, int], name: str) -> int:
+        return 0 if name == "0" else self.memories["m0"][pairs[name[0]] + int(name[1])]
+
+    def _transfer(self, target: Operand, source: Operand) -> None:
+        outer = source if target.space == "m0" else target
+        if outer.offset >= len(self.memories[outer.space]):
+            raise self._fault(Cause.ADDRESS, f"{outer} is past the last of {len(self.memories[outer.space])} words")
+        if target.space == "c":
+            raise self._fault(Cause.CONSTANT_WRITTEN, str(target))
+        self._transfers[outer.space] += 1
+        self._write("transfer", target, self.memories[source.space][source.offset], source)
+
+    def _write(
+        self, unit: Unit, target: Operand, value: int, source: Operand | None = None, operands: tuple[int, ...] = ()
+    ) -> None:
+        memory = self.memories[target.space]
+        self.events.append(Event(unit, target, memory[target.offset], value, source, operands))
+        memory[target.offset] = value
+
+    def _require_written(self, operands: tuple[int, ...]) -> None:
+        for operand in operands:
+            if operand is UNWRITTEN:
+                loaded = [word_name(event.source) for event in self.events if event.source and event.new is UNWRITTEN]
+                raise self._fault(Cause.UNWRITTEN, loaded[0] if loaded else "an operand in M0")
+
+    def _fault(self, cause: Cause, detail: str = "") -> Fault:
+        return Fault(cause, self.before.position, detail, self.before.callers)

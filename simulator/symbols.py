@@ -1,0 +1,68 @@
+"""The debug tables of a program and its ROM, read by position."""
+
+from collections.abc import Sequence
+
+from pairc.isa import Annotation, Code, Diagnostic, EncodingError, Frame, Image, Location, Machine, Program
+
+from .engine import Position
+
+
+class Symbols:
+    def __init__(self, machine: Machine, image: Image, program: Program | None = None) -> None:
+        self.machine = machine
+        self.image = image
+        self.program = program or image.program
+        self._frames: dict[tuple[int, Position], tuple[Frame, ...]] = {}
+
+    def code(self, overlay: int, position: Position) -> Code:
+        return self.image.rom.code if position.level == "microcode" else self.program.overlays[overlay]
+
+    def annotation(self, overlay: int, position: Position) -> Annotation:
+        return self.code(overlay, position).annotation(position.address)
+
+    def frames(self, overlay: int, position: Position) -> tuple[Frame, ...]:
+        """The word's origin; or, where it has none, one frame named for the label before it, with no line."""
+        if (overlay, position) not in self._frames:
+            origin = self.annotation(overlay, position).origin
+            self._frames[overlay, position] = origin or (Frame(self._label_before(overlay, position), Location("")),)
+        return self._frames[overlay, position]
+
+    def stack(self, overlay: int, positions: Sequence[Position]) -> tuple[Frame, ...]:
+        """Every frame of a chain of calls, expanded in place or not, outermost first."""
+        return tuple(frame for position in positions for frame in self.frames(overlay, position))
+
+    def source_line(self, location: Location) -> str | None:
+        own, roms = (sources.get(location.file, {}) for sources in (self.image.sources, self.image.rom.sources))
+        return own.get(location.line, roms.get(location.line))
+
+    def assembly(self, overlay: int, position: Position) -> str:
+        words = self.code(overlay, position).words
+        if position.address >= len(words):
+            return "(no word)"
+        try:
+            return str(getattr(self.machine, position.level).decode(words[position.address]))
+        except EncodingError:
+            return f"(illegal word {words[position.address]:#x})"
+
+    def address(self, overlay: int, position: Position) -> str:
+        several = position.level == "instruction" and len(self.program.overlays) > 1
+        return f"{position.level} {position.address}" + (f" of overlay {overlay}" if several else "")
+
+    def diagnostic(self, message: str, overlay: int, position: Position, callers: Sequence[Position] = ()) -> Diagnostic:
+        """A message at a word's source line, with a note for each call that led there."""
+        *outer, own = self.stack(overlay, [*callers, position])
+        notes = tuple(self._at(frame, f"called from `{frame.function}`") for frame in reversed(outer))
+        where = f"{self.address(overlay, position)}, `{self.assembly(overlay, position)}`"
+        return self._at(own, f"{message} (at {where})", notes)
+
+    def _at(self, frame: Frame, message: str, notes: tuple[Diagnostic, ...] = ()) -> Diagnostic:
+        location = frame.location if frame.location.file else Location(self.program.name)
+        return Diagnostic(message, location, self.source_line(location), notes=notes)
+
+    def _label_before(self, overlay: int, position: Position) -> str:
+        code = self.code(overlay, position)
+        entries = {each.entry: each.name for each in self.image.rom.routines if position.level == "microcode"}
+        for address in range(position.address, -1, -1):
+            if name := entries.get(address) or next(iter(code.annotation(address).labels), None):
+                return name
+        return self.program.name if position.level == "instruction" else "microcode"
