@@ -20,7 +20,7 @@ class Position(NamedTuple):
 class Counters:
     """The work done since the start. `cycles` includes `host_cycles`, in which the coprocessor waits for the host.
 
-    The first five after `cycles` are the sums of `Machine.cost`. Transfers that touch neither M1 nor M2 read a constant.
+    The five after `cycles` are the sums of `Machine.cost`. Transfers that touch neither M1 nor M2 read a constant.
     """
 
     cycles: int = 0

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from pairc.isa import Diagnostic, Image, Location, Machine, Operand, PaircError, Port, Probe, Program, Type, WordKind
+from pairc.isa import Diagnostic, Image, Location, Machine, Operand, PaircError, Port, Probe, Type, WordKind
 
-from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Position, Request, open_engine
+from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, open_engine
 from .events import Record
 from .inputs import Values, Words, check_shapes, draw, elements, input_parts, split, word_limit
 from .reference import ReferenceEngine
@@ -140,7 +140,9 @@ class Host:
 
     def _probes(self, kind: str) -> dict[str, Probe]:
         image = self.symbols.image
-        return {probe.port: probe for probe in image.probes if probe.kind == kind and self.program is image.instrumented}
+        return {
+            probe.port: probe for probe in image.probes if probe.kind == kind and self.program is image.instrumented
+        }
 
     def _prints(self) -> tuple[Printed, ...]:
         probes = self._probes("print")

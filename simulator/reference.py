@@ -24,6 +24,37 @@ from .engine import Cause, Counters, Fault, Request
 from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit, word_name
 
 
+class Decoded:
+    """What a word means at one width, whatever the state: its cost, and the words of M0 that it moves and uses."""
+
+    def __init__(self, machine: Machine, instruction: Instruction, width: int) -> None:
+        form, d = instruction.form, instruction.d
+        self.instruction = instruction
+        self.cost = machine.cost(instruction, width)
+        self.cycles = machine.cycles(self.cost)
+        self.times = 0
+        width = form.width or width
+        sources = dict(zip("ab", instruction.sources, strict=False))
+        pairs = {"d": instruction.result_pair, "t": SCRATCH, **dict(zip("ab", instruction.source_pairs, strict=False))}
+        m0 = {f"{name}{word}": Operand("m0", 2 * pair + word) for name, pair in pairs.items() for word in (0, 1)}
+        # Each is a word of M0, the operand in memory, and the distance from that operand's address.
+        self.loads = [
+            (m0[f"{name}{word}"], source, word + (form.high and name == "b"))
+            for name, source in sources.items()
+            for word in range(form.words(name, width))
+            if source.space != "m0"
+        ]
+        self.stores = [(m0[f"d{word}"], d, word) for word in range(form.words("d", width)) if d and d.space != "m0"]
+        # A step's operand is None for the constant 0.
+        self.steps = [
+            (m0[step.target], step.operator, [m0.get(name) for name in (step.left, step.right) if name])
+            for step in form.steps.get(width, ())
+        ]
+        # The operands of a builtin, for each of its adder cycles.
+        self.rows = [[m0[f"{name}{word}"] for name in sources] for word in range(form.words("a", width) or 1)]
+        self.result = m0["d0"]
+
+
 class ReferenceEngine:
     """An `Engine` that can also `step`. Then `word`, `instruction`, `before` and `events` tell what that step did."""
 
@@ -40,9 +71,8 @@ class ReferenceEngine:
         self.events: list[Event] = []
         self.cycles = 0
         self._host_cycles = 0
-        self._executed: Counter[tuple[LevelName, int, int]] = Counter()
         self._transfers: Counter[Space] = Counter()
-        self._decoded: dict[tuple[LevelName, int, int], tuple[Instruction, Cost, int]] = {}
+        self._decoded: dict[tuple[LevelName, int, int], Decoded] = {}
         self._mask = (1 << machine.word_bits) - 1
         self._negated_inverses = [-pow(modulus, -1, self._mask + 1) & self._mask for modulus in machine.moduli]
 
@@ -75,7 +105,7 @@ class ReferenceEngine:
         return request
 
     def counters(self) -> Counters:
-        cost = sum((self._decoded[key][1] * times for key, times in self._executed.items()), Cost())
+        cost = sum((decoded.cost * decoded.times for decoded in self._decoded.values()), Cost())
         return Counters(
             cycles=self.cycles,
             **vars(cost),
@@ -91,7 +121,10 @@ class ReferenceEngine:
 
     def step(self, cycle_limit: int) -> Request | None:
         self.before, self.state, self.events = self.state, copy(self.state), []
-        instruction = self.instruction = self._fetch()
+        decoded = self._fetch()
+        instruction = self.instruction = decoded.instruction
+        decoded.times += 1
+        self.cycles += decoded.cycles
         if self.cycles > cycle_limit:
             raise self._fault(Cause.CYCLE_LIMIT, f"the limit is {cycle_limit:,}")
         self.state.address += 1
@@ -99,12 +132,12 @@ class ReferenceEngine:
         if instruction.form.takes_addresses:
             request = self._sequence(instruction)
         else:
-            self._compute(instruction)
+            self._compute(decoded)
         if instruction.returns and instruction.form.operation != "call":
             self._return()
         return request
 
-    def _fetch(self) -> Instruction:
+    def _fetch(self) -> Decoded:
         level, address, width = self.state.level, self.state.address, self.state.width
         if address >= len(self.code[level]):
             raise self._fault(Cause.END_OF_CODE)
@@ -118,35 +151,22 @@ class ReferenceEngine:
             form = instruction.form
             if form.steps and (form.width or width) not in form.steps:
                 raise self._fault(Cause.ILLEGAL_WORD, f"`{form.mnemonic}` does not exist at this width")
-            cost = self.machine.cost(instruction, width)
-            self._decoded[key] = instruction, cost, self.machine.cycles(cost)
-        instruction, _, cycles = self._decoded[key]
-        self._executed[key] += 1
-        self.cycles += cycles
-        return instruction
+            self._decoded[key] = Decoded(self.machine, instruction, width)
+        return self._decoded[key]
 
-    def _compute(self, instruction: Instruction) -> None:
+    def _compute(self, decoded: Decoded) -> None:
         """Load the sources into M0, work there, and store the result."""
-        form = instruction.form
-        width = form.width or self.state.width
-        pairs = {"d": 2 * instruction.result_pair, "t": 2 * SCRATCH}
-        for name, source, pair in zip("ab", instruction.sources, instruction.source_pairs, strict=False):
-            pairs[name] = 2 * pair
-            if source.space != "m0":
-                place = self._address(source) + (form.high and name == "b")
-                for word in range(form.words(name, width)):
-                    self._transfer(Operand("m0", 2 * pair + word), place + word)
-        if form.steps:
-            for step in form.steps[width]:
-                operands = tuple(self._register(pairs, name) for name in (step.left, step.right) if name)
-                target = Operand("m0", pairs[step.target[0]] + int(step.target[1]))
-                unit: Unit = "multiplier" if step.operator == "*" else "adder"
-                self._write(unit, target, self._arithmetic(step.operator, operands), operands=operands)
-        else:
-            self._word_operation(instruction, pairs, width)
-        if instruction.d is not None and instruction.d.space != "m0":
-            for word in range(form.words("d", width)):
-                self._transfer(self._address(instruction.d) + word, Operand("m0", 2 * RR + word))
+        m0 = self.memories["m0"]
+        for register, source, word in decoded.loads:
+            self._transfer(register, self._address(source) + word)
+        for target, operator, registers in decoded.steps:
+            operands = tuple([m0[each.offset] if each else 0 for each in registers])
+            unit: Unit = "multiplier" if operator == "*" else "adder"
+            self._write(unit, target, self._arithmetic(operator, operands), operands=operands)
+        if not decoded.steps:
+            self._word_operation(decoded, [tuple(m0[each.offset] for each in row) for row in decoded.rows])
+        for register, target, word in decoded.stores:
+            self._transfer(self._address(target) + word, register)
 
     def _arithmetic(self, operator: str, operands: tuple[int, ...]) -> int:
         """Defined for all words, reduced or not. Moves and selects pass on a never-written word as it is."""
@@ -167,18 +187,14 @@ class ReferenceEngine:
             result = (product + quotient * modulus) >> self.machine.word_bits
         return (result - modulus if result >= modulus else result) & self._mask
 
-    def _word_operation(self, instruction: Instruction, pairs: dict[str, int], width: int) -> None:
+    def _word_operation(self, decoded: Decoded, rows: list[tuple[int, ...]]) -> None:
+        instruction = decoded.instruction
         state, n, operation = self.state, instruction.n, instruction.form.operation
-        names = "ab"[: len(instruction.sources)]
-        rows = [
-            tuple(self._register(pairs, f"{name}{word}") for name in names)
-            for word in range(instruction.form.words("a", width) or 1)
-        ]
         for row in rows:
             self._require_written(row)
         a, b, *_ = (*rows[0], 0, 0)
         if instruction.d is not None:
-            self._write("adder", Operand("m0", pairs["d"]), self._word_result(operation, a, n), operands=rows[0])
+            self._write("adder", decoded.result, self._word_result(operation, a, n), operands=rows[0])
             return
         self.events += [Event("adder", None, 0, 0, operands=row) for row in rows]
         match operation:
@@ -298,9 +314,6 @@ class ReferenceEngine:
         if operand.space in BASES:
             return self.state.bases[BASES.index(operand.space)] + offset
         return Operand(operand.space, offset)
-
-    def _register(self, pairs: dict[str, int], name: str) -> int:
-        return 0 if name == "0" else self.memories["m0"][pairs[name[0]] + int(name[1])]
 
     def _transfer(self, target: Operand, source: Operand) -> None:
         outer = source if target.space == "m0" else target

@@ -48,7 +48,9 @@ class Symbols:
         several = position.level == "instruction" and len(self.program.overlays) > 1
         return f"{position.level} {position.address}" + (f" of overlay {overlay}" if several else "")
 
-    def diagnostic(self, message: str, overlay: int, position: Position, callers: Sequence[Position] = ()) -> Diagnostic:
+    def diagnostic(
+        self, message: str, overlay: int, position: Position, callers: Sequence[Position] = ()
+    ) -> Diagnostic:
         """A message at a word's source line, with a note for each call that led there."""
         *outer, own = self.stack(overlay, [*callers, position])
         notes = tuple(self._at(frame, f"called from `{frame.function}`") for frame in reversed(outer))
