@@ -1,0 +1,194 @@
+"""A program as C sees it: its types, and the prototypes of its functions. Nothing here knows of the driver."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Literal
+
+from pairc.isa import (
+    DEFAULT_MACHINE,
+    ArrayType,
+    BoolType,
+    Description,
+    Diagnostic,
+    ExtensionType,
+    FieldType,
+    PaircError,
+    PointType,
+    Port,
+    RecordType,
+    Signature,
+    Type,
+    WordKind,
+    read_description,
+    size_of,
+)
+
+LIBRARY_TYPES = frozenset({"Fp", "Fq", "Fp2", "Fp6", "Fp12", "GT", "G1", "G2", "E1", "E2", "Jubjub", "Word"})
+DRIVER_NAMES = frozenset({"status", "ready", "cancel"})
+
+# The keywords of C23, C++23 and GNU C, and the object-like macros of their libraries that are not in capitals.
+RESERVED = re.compile(
+    r"""alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|co_yield
+    |compl|complex|concept|const|const_cast|consteval|constexpr|constinit|continue|decltype|default|delete|do|double
+    |dynamic_cast|else|enum|errno|explicit|export|extern|false|float|for|friend|goto|i386|if|imaginary|inline|int|linux
+    |long|math_errhandling|mutable|namespace|new|noexcept|noreturn|not|not_eq|nullptr|operator|or|or_eq|private
+    |protected|public|register|reinterpret_cast|requires|restrict|return|short|signed|sizeof|static|static_assert
+    |static_cast|stderr|stdin|stdout|struct|switch|template|this|thread_local|throw|true|try|typedef|typeid|typename
+    |typeof|typeof_unqual|union|unix|unsigned|using|virtual|void|volatile|while|xor|xor_eq
+    |I|L_tmpnam|(PRI|SCN)\w+|\w+_t|pairc\w*|[A-Z][A-Z0-9]*[A-Z_][A-Z0-9_]*""",
+    re.VERBOSE,
+)
+
+Role = Literal["call", "start", "next", "finish"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`position` counts the signature's inputs, then its outputs."""
+
+    name: str
+    declaration: str
+    port: Port
+    position: int
+
+
+@dataclass(frozen=True)
+class Function:
+    """`call` does all of a run. `start` is named `_begin` in a program with a `T[]`, which has `next` and no `call`."""
+
+    role: Role
+    name: str
+    parameters: tuple[Parameter, ...]
+
+    @property
+    def prototype(self) -> str:
+        return f"pairc_status {self.name}({', '.join(each.declaration for each in self.parameters) or 'void'})"
+
+
+class CInterface:
+    """`declarations` is C text: `pairc_status` and the types that `functions` take. Any number can be put together."""
+
+    def __init__(self, name: str, signature: Signature, machine: Description) -> None:
+        self.name = _identifier(name)
+        self._word_bytes = machine.word_bits // 8
+        standard = machine.moduli == read_description(DEFAULT_MACHINE).moduli
+        self._library_prefix = "pairc_" if standard else f"pairc_{_identifier(machine.name)}_"
+        if self.name in DRIVER_NAMES or self.name in map(str.lower, LIBRARY_TYPES):
+            message = f"a program cannot be named `{name}`: the C header already has a `pairc_{self.name}`"
+            raise PaircError(Diagnostic(message, hint="rename the program"))
+        suffixes = ("", "_start", "_begin", "_next", "_finish")
+        self._taken = {f"pairc_{self.name}{suffix}" for suffix in suffixes}
+        self._types: dict[object, tuple[str, str]] = {}
+        self._definitions = [c_text("status.h")]
+        self.functions = self._functions(signature)
+        self.declarations = "\n".join(self._definitions)
+
+    def bytes_of(self, kind: WordKind) -> int:
+        """The size of one word on the host, where it is big-endian and has no padding around it."""
+        if isinstance(kind, FieldType):
+            return -(-kind.modulus.bit_length() // 8)
+        return 1 if isinstance(kind, BoolType) else self._word_bytes
+
+    def _functions(self, signature: Signature) -> tuple[Function, ...]:
+        names: set[str] = set()
+        parameters = []
+        for position, port in enumerate((*signature.inputs, *signature.outputs)):
+            if not port.random:
+                is_input = position < len(signature.inputs)
+                # The prefix keeps a name clear of every keyword and macro.
+                name = _unique(("in_" if is_input else "out_") + _identifier(port.name), names)
+                parameters.append(Parameter(name, "const " * is_input + self._pointer(port, name), port, position))
+
+        def roles(parameter: Parameter) -> tuple[Role, ...]:
+            if parameter.port.address is not None:
+                return ("call", "start" if parameter.position < len(signature.inputs) else "finish")
+            return ("next",) if parameter.port.length is None else ("call", "next", "finish")
+
+        suffixes: dict[Role, str] = {"start": "_start", "finish": "_finish", "call": ""}
+        if any(is_stream(port) for port in (*signature.inputs, *signature.outputs)):
+            suffixes = {"start": "_begin", "next": "_next", "finish": "_finish"}
+        return tuple(
+            Function(role, f"pairc_{self.name}{suffix}", tuple(each for each in parameters if role in roles(each)))
+            for role, suffix in suffixes.items()
+        )
+
+    def _pointer(self, port: Port, name: str) -> str:
+        type_ = port.type if port.address is not None or port.length is None else ArrayType(port.type, port.length)
+        if not size_of(type_):
+            return f"void *{name}"
+        return self._declare(type_, name if isinstance(type_, ArrayType) else f"*{name}")[0]
+
+    def _declare(self, type_: Type, name: str) -> tuple[str, str]:
+        """A declaration of `name`, and the same by the structure's tag, which is alike in all headers."""
+        if isinstance(type_, ArrayType):
+            return self._declare(type_.element, f"{name}[{type_.length}]")
+        if isinstance(type_, BoolType):
+            return f"bool {name}", f"bool {name}"
+        key = (type_.name, self.bytes_of(type_)) if isinstance(type_, WordKind) else type_
+        if key not in self._types:
+            self._types[key] = self._define(type_)
+        typedef, tag = self._types[key]
+        return f"{typedef} {name}", f"{tag} {name}"
+
+    def _define(self, type_: Type) -> tuple[str, str]:
+        if isinstance(type_, WordKind):
+            members = [(f"uint8_t bytes[{self.bytes_of(type_)}]",) * 2]
+        else:
+            names: set[str] = set()
+            members = [self._declare(part, _member(name, names)) for name, part in _members(type_) if size_of(part)]
+        stem = _identifier(type_.name).lower()
+        typedef = self._library_prefix + stem
+        if type_.name not in LIBRARY_TYPES or typedef in self._taken:
+            typedef = f"pairc_{self.name}_{stem}"
+        typedef = _unique(typedef, self._taken)
+        # Programs that share a user's type each have a name for it, and the digest makes them one type all the same.
+        digest = hashlib.sha256(repr([type_.name, [tagged for _, tagged in members]]).encode()).hexdigest()[:8]
+        tag = f"pairc1_{stem}_{digest}"
+        body = " ".join(f"{member};" for member, _ in members)
+        self._definitions.append(
+            _once(tag, f"struct {tag} {{ {body} }};") + _once(f"{typedef}_{digest}", f"typedef struct {tag} {typedef};")
+        )
+        return typedef, tag
+
+
+def is_stream(port: Port) -> bool:
+    """Whether the port is a `T[]`."""
+    return port.address is None and port.length is None
+
+
+def c_text(name: str) -> str:
+    return (files(__package__) / "c" / name).read_text(encoding="utf-8")
+
+
+def _members(type_: Type) -> list[tuple[str, Type]]:
+    match type_:
+        case ExtensionType():
+            return [(f"c{power}", type_.base) for power in range(type_.degree)]
+        case PointType():
+            return [(name, type_.coordinate) for name in "xyz"[: type_.coordinates]]
+    assert isinstance(type_, RecordType)
+    return list(type_.fields)
+
+
+def _member(name: str, taken: set[str]) -> str:
+    name = _identifier(name)
+    if not name[:1].isalpha():
+        name = f"member{name}"
+    return _unique(f"{name}_" if RESERVED.fullmatch(name) else name, taken)
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W+", "_", re.sub(r"\W+$", "", name), flags=re.ASCII)
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def _once(key: str, text: str) -> str:
+    return f"#ifndef PAIRC1_HAS_{key}\n#define PAIRC1_HAS_{key}\n{text}\n#endif\n"

@@ -1,0 +1,159 @@
+"""The C header: a program's image as tables, the driver that reads them, and typed functions around both."""
+
+import hashlib
+import textwrap
+from collections.abc import Iterable
+from itertools import accumulate, groupby
+
+import msgspec
+
+from pairc.isa import BoolType, FieldType, Image, Port, WordKind, size_of, word_kinds
+from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Command, State
+
+from .c_interface import CInterface, Function, c_text, is_stream
+
+LIMB_BITS = 32
+
+SUMMARIES = {
+    "call": "Run the program, sleeping while it computes. Outputs may alias inputs.",
+    "start": "Start the program, and return while it computes.",
+    "next": "Move one element of each stream. A null input has no more elements.",
+    "finish": "Sleep until the program halts, read its outputs, and wipe the coprocessor.",
+}
+
+
+def c_header(image: Image) -> str:
+    """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
+    interface = CInterface(image.program.name, image.program.signature, image.machine)
+    ports = (*image.program.signature.inputs, *image.program.signature.outputs)
+    guard = f"PAIRC1_PROGRAM_{interface.name}"
+    sections = [
+        f"/* The program {interface.name} for a pairing coprocessor, with its driver. Written by pairc. */",
+        f"#ifndef {guard}\n#define {guard}",
+        interface.declarations,
+        _driver(with_random=any(port.random or port.shares > 1 for port in ports)),
+        _tables(image, interface),
+        *(_definition(function, interface.name, ports) for function in interface.functions),
+        "#endif",
+    ]
+    return "\n\n".join(section.strip() for section in sections) + "\n"
+
+
+def c_driver() -> str:
+    """The register map and the whole driver, with no program."""
+    return f"{c_text('status.h')}\n{_driver(with_random=True)}"
+
+
+def _driver(with_random: bool) -> str:
+    lines = [
+        "#ifndef PAIRC1_REGISTERS",
+        "#define PAIRC1_REGISTERS",
+        "#ifndef PAIRC_BASE",
+        f"#define PAIRC_BASE {REGISTER_PAGE.start:#x}u",
+        "#endif",
+        "#define PAIRC1_AT(offset) ((volatile uint32_t *)((uintptr_t)(PAIRC_BASE) + (offset)))",
+        *(
+            f"#define PAIRC_{each.unit.upper()}_{each.name.upper()} "
+            f"({'*' * (each.count == 1)}PAIRC1_AT({each.offset:#05x}))"
+            for each in REGISTERS
+        ),
+        *(f"#define PAIRC_COMMAND_{each.name} {each.value}u" for each in Command),
+        *(f"#define PAIRC_STATE_{each.name} {each.value}u" for each in State),
+        "#endif\n",
+        c_text("driver.h"),
+    ]
+    return "\n".join([*lines, c_text("random.h")] if with_random else lines)
+
+
+def _tables(image: Image, interface: CInterface) -> str:
+    """A function that holds the tables, so that they have no names outside it and vanish if it is not called."""
+    program, signature = image.program, image.program.signature
+    limbs = -(-image.machine.instruction.bits // LIMB_BITS)
+    overlays = [[limb for word in code.words for limb in _limbs(word, limbs)] for code in program.overlays]
+    data = []
+    for place, value in sorted(program.data.items()):
+        count = -(-value.bit_length() // LIMB_BITS)
+        data += [place << 8 | count, *_limbs(value, count)]
+
+    tables = _Tables()
+    rows = [_port(port, "write", interface, tables) for port in signature.inputs]
+    rows += [_port(port, "read", interface, tables) for port in signature.outputs]
+    digest = hashlib.sha256(msgspec.json.encode([program.name, signature, overlays, data])).digest()
+    members = [
+        f"{image.rom.identity if image.rom.code.words or image.rom.constants else 0:#010x}u",
+        # The top bits keep every overlay's tag from 0, which says that nothing is resident.
+        f"{1 << 31 | int.from_bytes(digest[:4]) >> 2:#010x}u",
+        tables.words("code", (limb for overlay in overlays for limb in overlay)),
+        tables.words("starts", accumulate(map(len, overlays), initial=0)),
+        tables.words("data", data),
+        tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in rows)),
+        *map(str, (len(overlays), len(program.data), len(signature.inputs), len(signature.outputs))),
+    ]
+    body = [*tables.definitions, f"static const pairc1_program program = {{\n    {', '.join(members)}\n}};"]
+    return _function(f"const pairc1_program *pairc1_program_{interface.name}(void)", [*body, "return &program;"])
+
+
+class _Tables:
+    """Constant arrays, each defined once."""
+
+    def __init__(self) -> None:
+        self.definitions: list[str] = []
+        self._names: dict[tuple[str, str], str] = {}
+
+    def add(self, type_: str, stem: str, rows: str) -> str:
+        """The array's name, or a null pointer if it is empty."""
+        if not rows:
+            return "0"
+        if (type_, rows) not in self._names:
+            name = self._names[type_, rows] = f"{stem}_{len(self._names)}"
+            self.definitions.append(f"static const {type_} {name}[] = {{\n{textwrap.indent(rows, '    ')}\n}};")
+        return self._names[type_, rows]
+
+    def words(self, stem: str, words: Iterable[int]) -> str:
+        return self.add("uint32_t", stem, textwrap.fill(" ".join(f"{word:#010x}," for word in words), 96))
+
+
+def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables) -> str:
+    move = "draw" if port.random else "split" if port.shares > 1 and plain_move == "write" else plain_move
+    runs, total = [], 0
+    for kind, words in groupby(word_kinds(port.type)):
+        count, size = sum(1 for _ in words), interface.bytes_of(kind)
+        largest = _limbs(_limit(kind) - 1, -(-size // 4)) if move != plain_move else []
+        runs.append(f"{{{count}, {size}, {tables.words('largest', largest)}}},")
+        total += count * size
+    flow = "IN_MEMORY" if port.address is not None else "STREAM" if is_stream(port) else "ARRAY"
+    table = tables.add("pairc1_run", "runs", "\n".join([*runs, "{0, 0, 0},"]))
+    numbers = f"{port.length or 0}, {total}, {port.address or 0}, {size_of(port.type)}"
+    return f"{{pairc1_{move}, {table}, {numbers}, PAIRC1_{flow}, {port.shares}}}"
+
+
+def _definition(function: Function, name: str, ports: tuple[Port, ...]) -> str:
+    values = [
+        "PAIRC1_DRAWN" if port.random and (function.role == "next" or not is_stream(port)) else "PAIRC1_ABSENT"
+        for port in ports
+    ]
+    for parameter in function.parameters:
+        values[parameter.position] = f"(uintptr_t){parameter.name}"
+    # Assignments, because a compiler may turn an initialiser into a call of memset.
+    body = [f"uintptr_t values[{len(values) or 1}];"]
+    body += [f"values[{position}] = {value};" for position, value in enumerate(values or ["PAIRC1_ABSENT"])]
+    start = f"pairc1_start(pairc1_program_{name}(), values)"
+    serve = f"pairc1_serve(pairc1_program_{name}(), values, {'false' if function.role == 'next' else 'true'})"
+    if function.role == "call":
+        body += [f"pairc_status status = {start};", f"return status != PAIRC_OK ? status : {serve};"]
+    else:
+        body.append(f"return {start if function.role == 'start' else serve};")
+    return f"/* {SUMMARIES[function.role]} */\n{_function(function.prototype, body)}"
+
+
+def _function(prototype: str, statements: list[str]) -> str:
+    body = textwrap.indent("\n".join(statements), "    ")
+    return f"static inline {prototype}\n{{\n{body}\n}}"
+
+
+def _limit(kind: WordKind) -> int:
+    return kind.modulus if isinstance(kind, FieldType) else 2 if isinstance(kind, BoolType) else kind.limit
+
+
+def _limbs(value: int, count: int) -> list[int]:
+    return [value >> LIMB_BITS * limb & (1 << LIMB_BITS) - 1 for limb in range(count)]

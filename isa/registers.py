@@ -1,0 +1,88 @@
+"""The host's memory map and its units' registers, declared once for the driver, the simulator and the manual.
+
+The papers give the sizes of the memories and the list of units. Every address and register is pairc's own.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+CODE_MEMORY = range(0x1000_0000, 0x1000_0000 + (32 << 10))
+DATA_MEMORY = range(0x2000_0000, 0x2000_0000 + (64 << 10))
+REGISTER_PAGE = range(0x4000_0000, 0x4000_1000)
+
+
+class Command(IntEnum):
+    """What the host writes to a unit's `command`."""
+
+    LOAD = 1
+    START = 2
+    RESUME = 3
+    RESUME_EMPTY = 4
+    WIPE = 5
+    FINISH = 6
+    ENCRYPT_128 = 7
+    ENCRYPT_256 = 8
+    DECRYPT_128 = 9
+    DECRYPT_256 = 10
+
+
+class State(IntEnum):
+    """What the host reads from a unit's `status`. Only the coprocessor has the states after `BUSY`."""
+
+    IDLE = 0
+    BUSY = 1
+    HALT = 2
+    OVERLAY = 3
+    RECEIVE = 4
+    SEND = 5
+    FAULT = 6
+
+
+@dataclass(frozen=True)
+class Register:
+    """`count` registers of 32 bits, from `offset` bytes into the register page."""
+
+    unit: str
+    name: str
+    offset: int
+    access: Literal["r", "w", "rw"]
+    summary: str
+    count: int = 1
+
+
+def _accelerator(unit: str, base: int, commands: str) -> tuple[Register, ...]:
+    return (
+        Register(unit, "clock", base, "rw", "1 runs the unit's clock; while it is 0, only this and `status` answer"),
+        Register(unit, "status", base + 4, "r", "The state. Reading it takes back the unit's interrupt"),
+        Register(unit, "command", base + 8, "w", commands),
+    )
+
+
+REGISTERS = (
+    *_accelerator(
+        "coprocessor",
+        0x000,
+        "`LOAD` empties the instruction memory; `START` runs from address 0; `RESUME` goes on after a request, and "
+        "`RESUME_EMPTY` after a `receive` with no element; `WIPE` stops the program and zeroes M0, M1 and M2",
+    ),
+    Register("coprocessor", "rom", 0x00C, "r", "The identity of the microcode and the constants"),
+    Register("coprocessor", "resident", 0x010, "rw", "The driver's tag for the loaded code; `LOAD` clears it"),
+    Register("coprocessor", "code", 0x014, "w", "Appends an instruction to the instruction memory"),
+    Register("coprocessor", "request", 0x018, "r", "The number of the overlay, input or output that is asked for"),
+    Register("coprocessor", "element", 0x01C, "r", "How many elements of that input or output have been moved"),
+    Register("coprocessor", "store", 0x020, "w", "Moves `word` to this place in M2, or in the element asked for"),
+    Register("coprocessor", "fetch", 0x024, "w", "Fills `word` from this place in M2, or in the element offered"),
+    Register("coprocessor", "word", 0x080, "rw", "One word, lowest 32 bits first; `store` leaves it zero", 32),
+    *_accelerator("sha", 0x100, "`START` begins a message; `FINISH` pads it and gives `digest`; `WIPE` forgets both"),
+    Register("sha", "byte", 0x10C, "w", "Appends one byte to the message"),
+    Register("sha", "word", 0x110, "w", "Appends four bytes, the highest first"),
+    Register("sha", "digest", 0x120, "r", "The SHA-256 digest, as big-endian words", 8),
+    *_accelerator("aes", 0x200, "`ENCRYPT_128`, `ENCRYPT_256`, `DECRYPT_128` or `DECRYPT_256` of `block`; `WIPE`"),
+    Register("aes", "block", 0x210, "rw", "The block, as big-endian words, which the result replaces", 4),
+    Register("aes", "key", 0x220, "w", "The key, as big-endian words; AES-128 takes the first four", 8),
+    Register("system", "console", 0x300, "rw", "Writes a byte; reads the next byte of input, or −1 at its end"),
+    Register("system", "entropy", 0x304, "r", "32 fresh bits from the entropy source"),
+    Register("system", "exit", 0x308, "w", "Ends the run with this status"),
+    Register("system", "cycles", 0x310, "r", "Cycles since reset, the low half first", 2),
+)
