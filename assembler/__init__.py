@@ -1,0 +1,23 @@
+"""Between assembly text, symbolic modules and images; and the files that are made of an image."""
+
+from .formatter import format_module
+from .header import c_header
+from .linker import link, link_microcode
+from .module import Item, Label, Module, Statement, Unit
+from .outputs import disassemble, output_files
+from .reader import assemble
+
+__all__ = [
+    "Item",
+    "Label",
+    "Module",
+    "Statement",
+    "Unit",
+    "assemble",
+    "c_header",
+    "disassemble",
+    "format_module",
+    "link",
+    "link_microcode",
+    "output_files",
+]

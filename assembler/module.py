@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 
 from pairc.isa import Binding, Description, Operand, Origin, Probe, Rom, Signature, Sources
 
+from .syntax import spell
+
+RAW_WORD = ".word"
+
 
 @dataclass(frozen=True)
 class Label:
@@ -14,7 +18,7 @@ class Label:
 class Statement:
     """One word. A string among the arguments names a label: of this overlay, or of the ROM for `micro`.
 
-    `overlay n, label` names one of overlay n.
+    `overlay n, label` names one of overlay n. The mnemonic `RAW_WORD` takes the word itself.
     """
 
     mnemonic: str
@@ -23,6 +27,13 @@ class Statement:
     origin: Origin = ()
     bindings: tuple[Binding, ...] = ()
     declassifies: bool = False
+
+    def __str__(self) -> str:
+        if self.mnemonic == RAW_WORD:
+            arguments = [f"{word:#x}" if isinstance(word, int) else str(word) for word in self.arguments]
+        else:
+            arguments = [spell(each) if isinstance(each, str) else str(each) for each in self.arguments]
+        return f"{self.mnemonic + '.ret' * self.returns:<10} {', '.join(arguments)}".rstrip()
 
 
 Item = Label | Statement

@@ -1,7 +1,16 @@
 """Machine descriptions, encodings, images and values: what every other part of pairc agrees on."""
 
 from .debug_table import Annotation, Binding, Code, Frame, Origin, Sources
-from .description import DEFAULT_MACHINE, Description, Space, read_description, shipped_machines, with_settings
+from .description import (
+    DEFAULT_MACHINE,
+    Description,
+    Space,
+    changed_settings,
+    description_from_json,
+    read_description,
+    shipped_machines,
+    with_settings,
+)
 from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
 from .encoding import BASES, Argument, EncodingError, Form, Instruction, Level, LevelName, Operand
 from .files import read_text, write_files
@@ -24,6 +33,7 @@ from .signature import (
     size_of,
     word_kinds,
 )
+from .validation import port_fault, type_fault, validate_image
 
 __all__ = [
     "BASES",
@@ -74,10 +84,13 @@ __all__ = [
     "Type",
     "WordKind",
     "WordType",
+    "changed_settings",
+    "description_from_json",
     "deserialise",
     "did_you_mean",
     "load_machine",
     "parts",
+    "port_fault",
     "read_description",
     "read_image",
     "read_rom",
@@ -86,6 +99,8 @@ __all__ = [
     "shipped_machines",
     "shipped_roms",
     "size_of",
+    "type_fault",
+    "validate_image",
     "with_settings",
     "word_kinds",
     "write_files",

@@ -3,6 +3,8 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -141,6 +143,23 @@ def with_settings(description: Description, settings: Mapping[str, object]) -> D
             section = section[part]
         section[matches[0][-1]] = value
     return _convert(table, None)
+
+
+def changed_settings(base: Description, changed: Description) -> dict[str, object] | None:
+    """The numbers and names that `with_settings` needs to make one description of another, if it can."""
+    before, after = msgspec.to_builtins(base), msgspec.to_builtins(changed)
+    if _leaves(before) != _leaves(after):
+        return None
+    values = {path: [reduce(getitem, path, table) for table in (before, after)] for path in _leaves(after)}
+    settings = {".".join(path): new for path, (old, new) in values.items() if old != new}
+    return settings if all(type(value) in (int, str) for value in settings.values()) else None
+
+
+def description_from_json(text: str) -> Description:
+    try:
+        return _convert(msgspec.json.decode(text), None)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise PaircError(f"bad machine description: {error}") from None
 
 
 def _leaves(table: Mapping[str, Any], prefix: tuple[str, ...] = ()) -> list[tuple[str, ...]]:

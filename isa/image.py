@@ -22,7 +22,7 @@ class Routine(Struct, frozen=True, omit_defaults=True):
 
     It reads `x` and `y` words at those bases, writes `d` words, and changes M0, the flag, the pending bases and the M1
     words in `clobbers`. The result may lie exactly at the arguments named in `may_alias`, and overlaps none otherwise.
-    `fingerprint` is a digest of its results on fixed arguments, by which the compiler knows that a function is this one.
+    `fingerprint` is a digest of its results on fixed arguments, by which the compiler knows a function for this one.
     """
 
     name: str

@@ -1,0 +1,130 @@
+"""The debug table as assembly text, in both directions.
+
+A word names its note as `@n`, so that lines can be added and moved. The notes stand at the end of the file, one
+`.debug` record of JSON a line; each may refer to frames and types above it by their numbers.
+"""
+
+from collections.abc import Hashable
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from pairc.isa import Binding, Frame, Operand, Origin, Probe, Sources, Type
+
+from .expressions import checked
+from .syntax import LineError
+
+
+class _Record(Struct, frozen=True, array_like=True, tag_field="kind"):
+    pass
+
+
+class _Source(_Record, frozen=True, tag="source"):
+    file: str
+    lines: dict[int, str]
+
+
+class _RomSource(_Source, frozen=True, tag="rom-source"):
+    pass
+
+
+class _Frame(_Record, frozen=True, tag="frame"):
+    number: int
+    frame: Frame
+
+
+class _Type(_Record, frozen=True, tag="type"):
+    number: int
+    type: Type
+
+
+class _Binding(Struct, frozen=True, array_like=True):
+    function: str
+    name: str
+    type: int
+    first: int
+    words: tuple[Operand | int, ...]
+    before: bool
+
+
+class _Note(_Record, frozen=True, tag="note"):
+    number: int
+    frames: tuple[int, ...]
+    bindings: tuple[_Binding, ...]
+
+
+class _Probe(_Record, frozen=True, tag="probe"):
+    probe: Probe
+
+
+_DECODER = msgspec.json.Decoder(_Source | _RomSource | _Frame | _Type | _Note | _Probe)
+Key = TypeVar("Key", bound=Hashable)
+
+
+class NoteWriter:
+    def __init__(self) -> None:
+        self._frames: dict[Frame, int] = {}
+        self._types: dict[Type, int] = {}
+        self._notes: dict[tuple[tuple[int, ...], tuple[_Binding, ...]], int] = {}
+
+    def number(self, origin: Origin, bindings: tuple[Binding, ...]) -> int:
+        frames = tuple(_number(self._frames, frame) for frame in origin)
+        records = tuple(
+            _Binding(each.function, each.name, _number(self._types, each.type), each.first, each.words, each.before)
+            for each in bindings
+        )
+        return _number(self._notes, (frames, records))
+
+    def lines(self, sources: Sources, rom_sources: Sources, probes: tuple[Probe, ...]) -> list[str]:
+        records = [
+            *(_Source(file, lines) for file, lines in sources.items()),
+            *(_RomSource(file, lines) for file, lines in rom_sources.items()),
+            *map(_Probe, probes),
+            *(_Frame(number, frame) for frame, number in self._frames.items()),
+            *(_Type(number, type_) for type_, number in self._types.items()),
+            *(_Note(number, *note) for note, number in self._notes.items()),
+        ]
+        return [f".debug {msgspec.json.encode(record).decode()}" for record in records]
+
+
+class NoteReader:
+    def __init__(self) -> None:
+        self.sources: Sources = {}
+        self.rom_sources: Sources = {}
+        self.probes: list[Probe] = []
+        self.notes: dict[int, tuple[Origin, tuple[Binding, ...]]] = {}
+        self._frames: dict[int, Frame] = {}
+        self._types: dict[int, Type] = {}
+
+    def read(self, text: str, column: int) -> None:
+        try:
+            self._add(_DECODER.decode(text), column)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise LineError(f"the debug record is malformed: {error}", column) from None
+        except KeyError as error:
+            raise LineError(f"the note needs frame or type {error}, which no line above defines", column) from None
+
+    def _add(self, record: _Record, column: int) -> None:
+        match record:
+            case _Source():
+                sources = self.rom_sources if isinstance(record, _RomSource) else self.sources
+                sources.setdefault(record.file, {}).update(record.lines)
+            case _Probe():
+                self.probes.append(record.probe)
+            case _Frame():
+                self._frames[record.number] = record.frame
+            case _Type():
+                self._types[record.number] = checked(record.type, column)
+            case _Note():
+                self.notes[record.number] = (
+                    tuple(self._frames[number] for number in record.frames),
+                    tuple(
+                        Binding(each.function, each.name, self._types[each.type], each.first, each.words, each.before)
+                        for each in record.bindings
+                    ),
+                )
+
+
+def _number(table: dict[Key, int], key: Key) -> int:
+    return table.setdefault(key, len(table))

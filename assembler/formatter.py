@@ -1,0 +1,141 @@
+"""A module as assembly text that a person can read and edit, and that assembles to the module's own image."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from pairc.isa import (
+    Code,
+    Description,
+    Location,
+    Machine,
+    Port,
+    Rom,
+    Routine,
+    Sources,
+    changed_settings,
+    read_description,
+    read_rom,
+    shipped_machines,
+    shipped_roms,
+)
+
+from .debug_notes import NoteWriter
+from .module import Item, Label, Module, Unit
+from .syntax import spell
+from .type_syntax import TypeWriter
+from .unlinker import unlink_microcode
+
+NOTE_COLUMN = 64
+
+
+def format_module(module: Module) -> str:
+    return _Formatter(module).text()
+
+
+def source_line(where: Location, sources: Sources) -> str:
+    return _one_line(f"{where.file}:{where.line}: {sources.get(where.file, {}).get(where.line, '')}")
+
+
+class _Formatter:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._machine = Machine(module.machine)
+        self._types = TypeWriter(self._machine)
+        self._notes = NoteWriter()
+
+    def text(self) -> str:
+        module, rom = self._module, self._module.rom
+        shipped = rom.name in shipped_roms() and read_rom(rom.name) == rom
+        body = [*self._unit(f".program {spell(module.program.name)}", module.program)]
+        if not shipped:
+            body += self._rom(rom)
+        for name, unit in module.checks.items():
+            body += ["", f"; Only the simulator runs this: it checks an input of the type {_one_line(name)}."]
+            body += self._unit(f".check {spell(name)}, name = {spell(unit.name)}", unit)
+        if module.instrumented:
+            body += ["", "; Only the simulator runs this: the program again, with its prints and asserts."]
+            body += self._unit(f".instrumented {spell(module.instrumented.name)}", module.instrumented)
+        lines = [
+            *_machine_lines(module.machine),
+            *([f".rom {rom.name}"] if shipped else []),
+            *self._types.lines,
+            "",
+            *body,
+            "",
+            "; The debug table. A word with `@n` has note n; a word without one is traced to its line in this file.",
+            *self._notes.lines(module.sources, {} if shipped else rom.sources, module.probes),
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _unit(self, heading: str, unit: Unit) -> Iterator[str]:
+        yield heading
+        yield from (self._port(".input ", port) for port in unit.signature.inputs)
+        yield from (self._port(".output", port) for port in unit.signature.outputs)
+        yield from (f".data {word:#x}, at = m2[{address}]" for address, word in sorted(unit.data.items()))
+        for number, items in enumerate(unit.overlays):
+            yield ""
+            if len(unit.overlays) > 1:
+                yield f".overlay {number}"
+            yield from self._code(items, self._module.sources)
+
+    def _port(self, directive: str, port: Port) -> str:
+        options = {
+            "secret": port.secret,
+            "random": port.random,
+            "stream": port.address is None,
+            f"length = {port.length}": port.address is None and port.length is not None,
+            f"shares = {port.shares}": port.shares != 1,
+            f"at = m2[{port.address}]": port.address is not None,
+        }
+        chosen = ", ".join(option for option, applies in options.items() if applies)
+        return f"{directive} {spell(port.name)}: {self._types.spell(port.type)}, {chosen}"
+
+    def _rom(self, rom: Rom) -> Iterator[str]:
+        items = unlink_microcode(self._machine, rom.code)
+        yield ""
+        yield f".microcode {spell(rom.name)}"
+        yield from (f".constant {word:#x}  ; c[{number}]" for number, word in enumerate(rom.constants))
+        yield from (_routine(routine, rom.code) for routine in rom.routines)
+        yield from self._code(items, rom.sources)
+
+    def _code(self, items: Sequence[Item], sources: Sources) -> Iterator[str]:
+        shown = None
+        for item in items:
+            if isinstance(item, Label):
+                yield f"{spell(item.name)}:"
+                continue
+            where = item.origin[-1].location if item.origin else None
+            if where and (where.file, where.line) != shown:
+                shown = where.file, where.line
+                yield f"    ; {source_line(where, sources)}"
+            if item.declassifies:
+                yield "    .declassify"
+            yield f"    {item!s:<{NOTE_COLUMN}} @{self._notes.number(item.origin, item.bindings)}"
+
+
+def _machine_lines(description: Description) -> list[str]:
+    """A shipped machine with its changed parameters, or else the whole description."""
+    if description.name in shipped_machines():
+        settings = changed_settings(read_description(description.name), description)
+        if settings is not None:
+            values = {key: value if isinstance(value, int) else spell(str(value)) for key, value in settings.items()}
+            return [f".machine {description.name}", *(f".set {spell(key)} = {value}" for key, value in values.items())]
+    return [f".machine {msgspec.json.encode(description).decode()}"]
+
+
+def _routine(routine: Routine, code: Code) -> str:
+    labels = code.annotation(routine.entry).labels
+    options = {
+        "entry": "" if routine.name in labels else spell(labels[0]) if labels else routine.entry,
+        **{key: getattr(routine, key) for key in ("width", "modulus", "d", "x", "y")},
+        "clobbers": list(routine.clobbers),
+        "may_alias": f"[{', '.join(routine.may_alias)}]",
+        "fingerprint": routine.fingerprint and spell(routine.fingerprint),
+    }
+    given = (f"{key} = {value}" for key, value in options.items() if value != "")
+    return f".routine {spell(routine.name)}, {', '.join(given)}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,29 @@
+"""The files that are made of an image."""
+
+from pairc.isa import Image, Machine, serialise
+
+from .formatter import format_module
+from .header import c_header
+from .listing import listing
+from .memories import constants_hex, data_hex, instruction_hex, microcode_hex, rom_verilog
+from .unlinker import unlink
+
+
+def disassemble(image: Image) -> str:
+    """Assembly for the same image. A target without a label gains one, and nothing else changes."""
+    return format_module(unlink(image))
+
+
+def output_files(image: Image, machine: Machine | None = None) -> dict[str, str]:
+    """The text of every file but the assembly, by file name. `machine` chooses the listing's timing."""
+    texts = {
+        "lst": listing(image, machine),
+        "hex": instruction_hex(image),
+        "data.hex": data_hex(image),
+        "microcode.hex": microcode_hex(image),
+        "constants.hex": constants_hex(image),
+        "rom.v": rom_verilog(image),
+        "h": c_header(image),
+        "pimg": serialise(image),
+    }
+    return {f"{image.program.name}.{suffix}": text for suffix, text in texts.items()}

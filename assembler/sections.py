@@ -1,0 +1,155 @@
+"""The parts of an assembly file as they are gathered: programs with their ports and data, and the microcode."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pairc.isa import Machine, Operand, Port, Routine, Signature, port_fault
+
+from .expressions import Evaluator, Value, bind, describe, items, unkeyed
+from .module import Item, Unit
+from .syntax import Argument, LineError, Name, Node
+
+PORT_FLAGS = ("secret", "random", "stream")
+MAX_COUNT = 1 << 24
+
+
+@dataclass
+class Section:
+    name: str
+    machine: Machine
+    symbols: dict[str, Value] = field(default_factory=dict)
+    overlays: list[list[Item]] = field(default_factory=lambda: [[]])
+
+    def define(self, name: Name | None, value: Value) -> None:
+        if name and name.text in self.symbols:
+            raise LineError(f"`{name.text}` is defined twice", name.column)
+        if name:
+            self.symbols[name.text] = value
+
+
+@dataclass
+class ProgramSection(Section):
+    """Whatever names no place in M2 goes above all that came before it."""
+
+    inputs: list[Port] = field(default_factory=list)
+    outputs: list[Port] = field(default_factory=list)
+    data: dict[int, int] = field(default_factory=dict)
+    top: int = 0
+
+    def unit(self) -> Unit:
+        return Unit(self.name, Signature(tuple(self.inputs), tuple(self.outputs)), self.overlays, self.data)
+
+    def add_port(self, ports: list[Port], arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        if not arguments or not (name := arguments[0].key):
+            raise LineError("expected a name and a type", hint="write `.input a: Fp`")
+        flags = set()
+        for node in (each.value for each in arguments[1:] if not each.key):
+            if scope.text(node) not in PORT_FLAGS:
+                raise LineError(f"there is no flag `{scope.text(node)}`", node.column, f"try {', '.join(PORT_FLAGS)}")
+            flags.add(scope.text(node))
+        streamed = "stream" in flags
+        given = bind((each for each in arguments[1:] if each.key), [], 0, ["length" if streamed else "at", "shares"])
+        port = Port(
+            name.text,
+            scope.type(arguments[0].value),
+            address=None if streamed else self._address(given.get("at"), scope),
+            length=scope.number(given["length"], 0, MAX_COUNT) if "length" in given else None,
+            secret="secret" in flags,
+            random="random" in flags,
+            shares=scope.number(given["shares"], 1, 8) if "shares" in given else 1,
+        )
+        # An input and an output may share a name; then it stands for the first of them.
+        if name.text not in self.symbols or all(name.text != other.name for other in self.inputs + self.outputs):
+            self.define(name, len(ports) if port.address is None else Operand("m2", port.address))
+        elif any(name.text == other.name for other in ports):
+            raise LineError(f"`{name.text}` is defined twice", name.column)
+        if port.address is not None:
+            self._occupy(port.address, port.words)
+        if fault := port_fault(port, self.machine):
+            raise LineError(fault, name.column)
+        ports.append(port)
+
+    def add_data(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        name, nodes, address = self._placed(arguments, scope)
+        self._occupy(address, len(nodes))
+        for place, node in enumerate(nodes, address):
+            if place in self.data:
+                raise LineError(f"m2[{place}] already holds data", node.column)
+            self.data[place] = scope.word(node)
+        self.define(name, Operand("m2", address))
+
+    def reserve(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        name, nodes, address = self._placed(arguments, scope)
+        if not name or len(nodes) != 1:
+            raise LineError("expected a name and a number of words", hint="write `.reserve table: 16`")
+        self._occupy(address, scope.number(nodes[0], 0, MAX_COUNT))
+        self.define(name, Operand("m2", address))
+
+    def _placed(self, arguments: tuple[Argument, ...], scope: Evaluator) -> tuple[Name | None, list[Node], int]:
+        at = None
+        if len(arguments) > 1 and arguments[-1].key and arguments[-1].key.text == "at":
+            arguments, at = arguments[:-1], arguments[-1].value
+        return *_named_values(arguments), self._address(at, scope)
+
+    def _address(self, node: Node | None, scope: Evaluator) -> int:
+        if node is None:
+            return self.top
+        place = scope.value(node)
+        if not isinstance(place, Operand) or place.space != "m2" or place.offset < 0:
+            raise LineError(f"expected a place such as m2[0], not {describe(place)}", node.column)
+        return place.offset
+
+    def _occupy(self, address: int, words: int) -> None:
+        size = self.machine.memories.m2
+        if address + words > size:
+            raise LineError(f"M2 holds {size} words, and this needs {address + words - size} more")
+        self.top = max(self.top, address + words)
+
+
+@dataclass
+class MicrocodeSection(Section):
+    constants: list[int] = field(default_factory=list)
+
+    def add_constants(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        name, nodes = _named_values(arguments)
+        room = self.machine.memories.constants
+        if len(self.constants) + len(nodes) > room:
+            raise LineError(
+                f"the ROM holds {room} constants, and this needs {len(self.constants) + len(nodes) - room} more"
+            )
+        self.define(name, Operand("c", len(self.constants)))
+        self.constants += map(scope.word, nodes)
+
+    def routine(self, arguments: tuple[Argument, ...], scope: Evaluator, labels: dict[str, int]) -> Routine:
+        """A manifest entry. Its `entry` is the label of its own name, unless it gives another, or an address."""
+        options = ["entry", "width", "modulus", "d", "x", "y", "clobbers", "may_alias", "fingerprint"]
+        given = bind(arguments, ["name"], 0, options)
+
+        def number(key: str, lowest: int, highest: int) -> Any:
+            return scope.number(given[key], lowest, highest) if key in given else lowest
+
+        entry = given.get("entry", given["name"])
+        if isinstance(entry, Name) and scope.text(entry) not in labels:
+            raise LineError(f"there is no label `{scope.text(entry)}` in the ROM", entry.column)
+        aliases: list[Any] = [scope.text(node) for node in items(given.get("may_alias"))]
+        if set(aliases) - {"x", "y"}:
+            raise LineError("a result may alias only x and y", given["may_alias"].column)
+        return Routine(
+            scope.text(given["name"]),
+            labels[scope.text(entry)] if isinstance(entry, Name) else number("entry", 0, MAX_COUNT),
+            number("width", 1, 2),
+            number("modulus", 0, len(self.machine.moduli) - 1),
+            d=number("d", 0, MAX_COUNT),
+            x=number("x", 0, MAX_COUNT),
+            y=number("y", 0, MAX_COUNT),
+            clobbers=tuple(scope.number(node, 0, MAX_COUNT) for node in items(given.get("clobbers"))),
+            may_alias=tuple(aliases),
+            fingerprint=scope.text(given["fingerprint"]) if "fingerprint" in given else "",
+        )
+
+
+def _named_values(arguments: tuple[Argument, ...]) -> tuple[Name | None, list[Node]]:
+    """`name = a, b, c`, in which the name may be left out."""
+    if not arguments:
+        raise LineError("expected at least one value")
+    return arguments[0].key, [arguments[0].value, *unkeyed(arguments[1:])]

@@ -1,0 +1,105 @@
+"""From words back to symbolic statements. Whatever no mnemonic would give back becomes a raw word."""
+
+from collections.abc import Sequence
+
+from pairc.isa import Code, EncodingError, Image, Instruction, Level, Machine, Operand, Program
+
+from .linker import rom_labels, unmatched_loops
+from .module import RAW_WORD, Item, Label, Module, Statement, Unit
+
+
+def unlink(image: Image) -> Module:
+    machine = Machine(image.machine)
+    entries = {address: name for name, address in rom_labels(image.rom).items()}
+
+    def unit(program: Program) -> Unit:
+        overlays = _Unlinker(machine.instruction, program.overlays, entries, invent_labels=True).overlays()
+        return Unit(program.name, program.signature, overlays, program.data)
+
+    return Module(
+        image.machine,
+        image.rom,
+        unit(image.program),
+        {name: unit(program) for name, program in image.checks.items()},
+        unit(image.instrumented) if image.instrumented else None,
+        image.probes,
+        image.sources,
+    )
+
+
+def unlink_microcode(machine: Machine, code: Code) -> list[Item]:
+    """No label is invented here, since that would change the ROM."""
+    return _Unlinker(machine.microcode, [code], {}, invent_labels=False).overlays()[0]
+
+
+class _Unlinker:
+    def __init__(self, level: Level, codes: Sequence[Code], entries: dict[int, str], *, invent_labels: bool) -> None:
+        self._level = level
+        self._codes = codes
+        self._entries = entries
+        self._invent_labels = invent_labels
+        self._labels = [_distinct_labels(code) for code in codes]
+
+    def overlays(self) -> list[list[Item]]:
+        # All statements come first, because a word of any overlay may add a label to another.
+        statements = [self._statements(number) for number in range(len(self._codes))]
+        return list(map(_interleave, statements, self._labels))
+
+    def _statements(self, overlay: int) -> list[Statement]:
+        code = self._codes[overlay]
+        decoded = [decode(self._level, word) for word in code.words]
+        for position in unmatched_loops([each.form.operation if each else "" for each in decoded]):
+            decoded[position] = None
+        statements = []
+        for address, (word, instruction) in enumerate(zip(code.words, decoded, strict=True)):
+            note = code.annotation(address)
+            said = (
+                (instruction.form.mnemonic, self._arguments(instruction, overlay), instruction.returns)
+                if instruction
+                else (RAW_WORD, (word,), False)
+            )
+            statements.append(Statement(*said, note.origin, note.bindings, note.declassifies))
+        return statements
+
+    def _arguments(self, instruction: Instruction, overlay: int) -> tuple[Operand | int | str, ...]:
+        overlay = instruction.n if instruction.form.operation == "overlay" else overlay
+        return tuple(
+            self._target(field.letter, overlay, instruction.target) if field.letter in "tu" else argument
+            for field, argument in zip(instruction.form.fields, instruction.arguments, strict=True)
+        )
+
+    def _target(self, letter: str, overlay: int, address: int) -> str | int:
+        if letter == "u" and self._level.name == "instruction":
+            return self._entries.get(address, address)
+        if overlay >= len(self._codes) or address > len(self._codes[overlay].words):
+            return address
+        labels = self._labels[overlay]
+        if address not in labels and self._invent_labels:
+            name = f"at_{address}"
+            while any(name in names for names in labels.values()):
+                name += "_"
+            labels[address] = [name]
+        return labels[address][0] if address in labels else address
+
+
+def decode(level: Level, word: int) -> Instruction | None:
+    try:
+        return level.decode(word)
+    except EncodingError:
+        return None
+
+
+def _interleave(statements: list[Statement], labels: dict[int, list[str]]) -> list[Item]:
+    items: list[Item] = []
+    for address in range(len(statements) + 1):
+        items += map(Label, labels.get(address, ()))
+        items += statements[address : address + 1]
+    return items
+
+
+def _distinct_labels(code: Code) -> dict[int, list[str]]:
+    addresses = {label: address for address, each in enumerate(code.annotations) for label in each.labels}
+    labels: dict[int, list[str]] = {}
+    for label, address in addresses.items():
+        labels.setdefault(address, []).append(label)
+    return labels

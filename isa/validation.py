@@ -1,0 +1,160 @@
+"""What must hold of an image beyond its schema, so that no reader of one needs to check it again."""
+
+import re
+from collections.abc import Iterator
+
+from .debug_table import Code
+from .diagnostics import PaircError
+from .encoding import Level
+from .image import Image, Program, Rom
+from .machine import Machine
+from .signature import (
+    ArrayType,
+    BoolType,
+    ExtensionType,
+    FieldType,
+    PointType,
+    Port,
+    RecordType,
+    Type,
+    WordType,
+    parts,
+    size_of,
+    word_kinds,
+)
+
+MAX_TYPE_DEPTH = 32
+MAX_TYPE_PARTS = 4096
+MAX_TYPE_WORDS = 1 << 20
+
+
+def validate_image(image: Image, machine: Machine | None = None) -> None:
+    """Raise the first fault. Illegal words are none: they are faults only when they are run."""
+    for fault in _image_faults(image, machine or Machine(image.machine)):
+        raise PaircError(fault)
+
+
+def type_fault(type_: Type) -> str | None:
+    pending, nodes = [(type_, 1, 1)], []
+    while pending:
+        node, depth, copies = pending.pop()
+        nodes.append(node)
+        if depth > MAX_TYPE_DEPTH or len(nodes) > MAX_TYPE_PARTS:
+            return f"a type may be nested {MAX_TYPE_DEPTH} deep and have {MAX_TYPE_PARTS} parts at most"
+        if copies > MAX_TYPE_WORDS:
+            return f"a type may have {MAX_TYPE_WORDS:,} words at most"
+        pending += [(part, depth + 1, copies * max(times, 1)) for part, times in parts(node)]
+    return next(filter(None, map(_own_fault, reversed(nodes))), None)
+
+
+def port_fault(port: Port, machine: Machine) -> str | None:
+    if fault := type_fault(port.type):
+        return fault
+    if port.words > machine.memories.m2 or (port.address or 0) + port.words > machine.memories.m2:
+        return f"`{port.name}` does not fit the {machine.memories.m2} words of M2"
+    for kind in word_kinds(port.type):
+        limit = kind.modulus if isinstance(kind, FieldType) else kind.limit if isinstance(kind, WordType) else 2
+        if limit > 1 << machine.word_bits:
+            return f"the type {kind.name} of `{port.name}` does not fit a word"
+        if port.shares > 1 and not isinstance(kind, FieldType):
+            return f"`{port.name}` cannot be split into shares: only field elements can"
+    if any(isinstance(part, PointType) and part.coordinates != 2 for part in _nested(port.type)):
+        return f"the points of `{port.name}` must have two coordinates"
+    return None
+
+
+def _nested(type_: Type) -> Iterator[Type]:
+    yield type_
+    for part, _ in parts(type_):
+        yield from _nested(part)
+
+
+def _own_fault(type_: Type) -> str | None:
+    match type_:
+        case FieldType() if type_.modulus < 2:
+            return f"the field {type_.name} needs a modulus of at least 2"
+        case WordType() if type_.limit < 1:
+            return f"the type {type_.name} needs a limit of at least 1"
+        case ExtensionType() if type_.degree < 1 or not isinstance(type_.base, FieldType | ExtensionType):
+            return f"the extension {type_.name} needs a field as its base, and a degree of at least 1"
+        case RecordType() if len(dict(type_.fields)) < len(type_.fields):
+            return f"the record {type_.name} has two fields of one name"
+        case PointType():
+            return _point_fault(type_)
+        case ArrayType() | RecordType() if size_of(type_) > MAX_TYPE_WORDS:
+            return f"a type may have {MAX_TYPE_WORDS:,} words at most"
+    return None
+
+
+def _point_fault(point: PointType) -> str | None:
+    if not isinstance(point.coordinate, FieldType | ExtensionType) or point.coordinates < 2:
+        return f"the point type {point.name} needs coordinates in a field"
+    size = size_of(point.coordinate)
+    whole = (2 * size, size_of(point))
+    if len(point.identity) not in whole or len(point.generator) not in (0, *whole) or len(point.b) not in (0, size):
+        return (
+            f"the point type {point.name} needs {2 * size} words for its identity and its generator, and {size} for b"
+        )
+    modulus = next(kind.modulus for kind in word_kinds(point.coordinate) if isinstance(kind, FieldType))
+    if not all(0 <= word < modulus for word in (*point.identity, *point.generator, *point.b)):
+        return f"the point type {point.name} holds a number outside its field"
+    return None
+
+
+def _image_faults(image: Image, machine: Machine) -> Iterator[str]:
+    # The name becomes part of file names and of C identifiers.
+    if not re.fullmatch(r"\w{1,200}", image.program.name):
+        yield f"a program's name has 1 to 200 letters, digits and underscores, unlike {image.program.name[:200]!r}"
+    yield from rom_faults(image.rom, machine)
+    for program in filter(None, (image.program, *image.checks.values(), image.instrumented)):
+        yield from (f"in `{program.name}`, {fault}" for fault in _program_faults(program, machine))
+    for name, check in image.checks.items():
+        inputs, outputs = check.signature.inputs, check.signature.outputs
+        placed = all(port.address is not None for port in inputs + outputs)
+        if not (placed and len(inputs) == len(outputs) == 1 and isinstance(outputs[0].type, BoolType)):
+            yield f"the check of {name} must take one value and give one Bool"
+    outputs = image.instrumented.signature.outputs if image.instrumented else ()
+    for name in sorted({probe.port for probe in image.probes} - {port.name for port in outputs}):
+        yield f"the probe `{name}` is no output of the instrumented program"
+
+
+def rom_faults(rom: Rom, machine: Machine) -> Iterator[str]:
+    faults = _code_faults(rom.code, machine.microcode, machine.memories.microcode)
+    yield from (f"in the ROM, {fault}" for fault in faults)
+    if len(rom.constants) > machine.memories.constants:
+        yield f"the ROM has {len(rom.constants)} constants, and the machine holds {machine.memories.constants}"
+    if any(word >> machine.word_bits for word in rom.constants):
+        yield f"a constant of the ROM does not fit {machine.word_bits} bits"
+    for routine in rom.routines:
+        if not 0 <= routine.entry < len(rom.code.words) or not 0 <= routine.modulus < len(machine.moduli):
+            yield f"the routine `{routine.name}` starts outside the ROM, or names no modulus"
+        if not all(0 <= count <= 1 << 24 for count in (routine.d, routine.x, routine.y, *routine.clobbers)):
+            yield f"the routine `{routine.name}` has a size or an address out of range"
+
+
+def _program_faults(program: Program, machine: Machine) -> Iterator[str]:
+    if not program.overlays or not program.overlays[0].words:
+        yield "there are no instructions"
+    for code in program.overlays:
+        yield from _code_faults(code, machine.instruction, machine.memories.instructions)
+    for address, word in program.data.items():
+        if not 0 <= address < machine.memories.m2 or word >> machine.word_bits:
+            yield f"the data at m2[{address}] lies outside M2, or does not fit {machine.word_bits} bits"
+    for ports in (program.signature.inputs, program.signature.outputs):
+        yield from filter(None, (port_fault(port, machine) for port in ports))
+        if len({port.name for port in ports}) < len(ports):
+            yield "two inputs or two outputs have one name"
+
+
+def _code_faults(code: Code, level: Level, room: int) -> Iterator[str]:
+    if len(code.words) > room:
+        yield f"there are {len(code.words)} {level.name} words, and the machine holds {room}"
+    if any(word >> level.bits for word in code.words):
+        yield f"a word does not fit {level.bits} bits"
+    if len(code.annotations) not in (0, len(code.words)):
+        yield f"there are {len(code.annotations)} annotations for {len(code.words)} words"
+    bindings = [binding for annotation in code.annotations for binding in annotation.bindings]
+    yield from filter(None, map(type_fault, dict.fromkeys(binding.type for binding in bindings)))
+    for binding in bindings:
+        if binding.first < 0 or binding.first + len(binding.words) > size_of(binding.type):
+            yield f"the debug table gives `{binding.name}` words outside its type"
