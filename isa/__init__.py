@@ -13,7 +13,7 @@ from .description import (
 )
 from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
 from .encoding import BASES, Argument, EncodingError, Form, Instruction, Level, LevelName, Operand
-from .files import read_text, write_files
+from .files import open_input, open_output, read_text, write_files
 from .image import Image, Probe, Program, Rom, Routine, deserialise, read_image, read_rom, serialise, shipped_roms
 from .machine import Cost, Machine, load_machine
 from .operations import BUILTINS, INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS, RA, RB, REGISTER_NAMES, RR, SCRATCH, Step
@@ -89,6 +89,8 @@ __all__ = [
     "deserialise",
     "did_you_mean",
     "load_machine",
+    "open_input",
+    "open_output",
     "parts",
     "port_fault",
     "read_description",

@@ -1,45 +1,68 @@
 """Reading the user's files, and writing ours whole or not at all."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from .diagnostics import Diagnostic, Location, PaircError
 
 MAX_FILE_BYTES = 256 << 20
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """The text of a UTF-8 file, less any byte-order mark, with every line ending in a line feed."""
+@contextmanager
+def open_input(path: Path) -> Iterator[TextIO]:
+    """A UTF-8 file, less any byte-order mark, with every line ending in a line feed."""
     where = Location(str(path))
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+            yield file
     except OSError as error:
         raise PaircError(Diagnostic(f"cannot read the file: {error.strerror}", where)) from None
     except UnicodeDecodeError:
         raise PaircError(Diagnostic("the file is not UTF-8 text", where, hint="save it as UTF-8")) from None
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    with open_input(path) as file:
+        text = file.read(limit + 1)
     if len(text) > limit:
-        raise PaircError(Diagnostic(f"the file is larger than the limit of {limit:,} characters", where))
+        raise PaircError(Diagnostic(f"the file is larger than the limit of {limit:,} characters", Location(str(path))))
     return text
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
-    """Write every file beside its target first, so that a failure leaves the earlier versions whole."""
-    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in contents}
-    started: list[Path] = []
+@contextmanager
+def open_output(path: Path) -> Iterator[TextIO]:
+    """A draft beside the target, which it replaces only if the block succeeds. A pipe or a device needs none."""
+    where = Location(str(path))
     try:
-        for path, content in contents.items():
-            if path.is_dir():
-                raise PaircError(Diagnostic("cannot write the file: it is a folder", Location(str(path))))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("wb") as file:
-                started.append(drafts[path])
-                file.write(content.encode() if isinstance(content, str) else content)
-        for path, draft in drafts.items():
-            draft.replace(path)
+        if path.is_dir():
+            raise PaircError(Diagnostic("cannot write the file: it is a folder", where))
+        if path.exists() and not path.is_file():
+            with path.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            try:
+                yield file
+                file.close()
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise PaircError(Diagnostic(f"cannot write the file: {error.strerror}", Location(str(path)))) from None
-    finally:
-        for draft in started:
-            draft.unlink(missing_ok=True)
+        raise PaircError(Diagnostic(f"cannot write the file: {error.strerror}", where)) from None
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """Write every draft before any replaces its target, so that a failure leaves the earlier versions whole."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            file = stack.enter_context(open_output(path))
+            file.buffer.write(content.encode() if isinstance(content, str) else content)
+            file.flush()

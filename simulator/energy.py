@@ -58,18 +58,7 @@ def estimate(machine: Machine, counters: Counters, point: Supply | None = None) 
     It is divided among the units by their weights and the cycles in which each is clocked.
     """
     point = point or supply(machine)
-    weights = machine.description.energy
-    multiplying = counters.multiplications * machine.multiplication_cycles
-    adding = (counters.additions + counters.word_steps) * machine.description.cycles.addition
-    moving = machine.transfer_cycles
-    shares = {
-        "sequencer": weights.sequencer * counters.cycles,
-        "multiplier": weights.multiplier * multiplying,
-        "adder": weights.adder * adding,
-        "m0": weights.m0_clock * (multiplying + adding + counters.transfers * moving),
-        "m1": weights.m1_clock * counters.m1_transfers * moving,
-        "m2": weights.m2_clock * (counters.m2_transfers * moving + counters.host_cycles),
-    }
+    weights, shares = machine.description.energy, energy_shares(machine, counters)
     always_clocked = (weights.sequencer + weights.m0_clock + weights.m1_clock + weights.m2_clock) * counters.cycles
     scale = counters.cycles * point.picojoules_per_cycle / 1e6 / (sum(shares.values()) or 1)
     return Energy(
@@ -77,3 +66,18 @@ def estimate(machine: Machine, counters: Counters, point: Supply | None = None) 
         ungated_microjoules=(always_clocked + shares["multiplier"] + shares["adder"]) * scale,
         milliseconds=counters.cycles / point.megahertz / 1000,
     )
+
+
+def energy_shares(machine: Machine, counters: Counters) -> dict[str, float]:
+    """Each unit's weight times the cycles in which it is clocked. Only the ratios mean anything."""
+    weights, moving = machine.description.energy, machine.transfer_cycles
+    multiplying = counters.multiplications * machine.multiplication_cycles
+    adding = (counters.additions + counters.word_steps) * machine.description.cycles.addition
+    return {
+        "sequencer": weights.sequencer * counters.cycles,
+        "multiplier": weights.multiplier * multiplying,
+        "adder": weights.adder * adding,
+        "m0": weights.m0_clock * (multiplying + adding + counters.transfers * moving),
+        "m1": weights.m1_clock * counters.m1_transfers * moving,
+        "m2": weights.m2_clock * (counters.m2_transfers * moving + counters.host_cycles),
+    }

@@ -15,6 +15,9 @@ class Position(NamedTuple):
     level: LevelName
     address: int
 
+    def __str__(self) -> str:
+        return f"{'u' if self.level == 'microcode' else 'i'}{self.address}"
+
 
 @dataclass(frozen=True)
 class Counters:

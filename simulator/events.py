@@ -1,5 +1,6 @@
 """What happens in one step. Traces, waveforms, profiles, the debugger and the leakage model all read these records."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -92,6 +93,20 @@ def unit_cycles(machine: Machine) -> dict[Unit, int]:
         "adder": machine.description.cycles.addition,
         "host": 0,
     }
+
+
+def activity(machine: Machine, record: Record) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """A step as spans of time: the first cycle, the length, and the units at work and the memories clocked."""
+    lengths = unit_cycles(machine)
+    cycle, end = record.cycle + machine.description.cycles.issue, record.cycle + record.cycles
+    yield record.cycle, cycle - record.cycle, ()
+    for event in record.events:
+        if length := lengths[event.unit]:
+            spaces = (event.source.space, event.target.space) if event.source and event.target else ("m0",)
+            yield cycle, length, (event.unit, *spaces)
+            cycle += length
+    if cycle < end:
+        yield cycle, end - cycle, ("host", "m2")
 
 
 def word_name(place: Operand) -> str:

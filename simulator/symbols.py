@@ -1,10 +1,31 @@
 """The debug tables of a program and its ROM, read by position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from pairc.isa import Annotation, Code, Diagnostic, EncodingError, Frame, Image, Location, Machine, Program
+from pairc.isa import (
+    Annotation,
+    Code,
+    Diagnostic,
+    EncodingError,
+    Frame,
+    Image,
+    Location,
+    Machine,
+    PaircError,
+    Program,
+    did_you_mean,
+)
 
 from .engine import Position
+
+
+def is_named(function: str, name: str) -> bool:
+    """A generic function answers to its name with or without its arguments."""
+    return name in (function, function.partition("<")[0])
+
+
+def file_and_line(location: Location) -> str:
+    return f"{location.file}:{location.line}" if location.line else ""
 
 
 class Symbols:
@@ -30,6 +51,18 @@ class Symbols:
     def stack(self, overlay: int, positions: Sequence[Position]) -> tuple[Frame, ...]:
         """Every frame of a chain of calls, expanded in place or not, outermost first."""
         return tuple(frame for position in positions for frame in self.frames(overlay, position))
+
+    def require_function(self, name: str) -> None:
+        known = {frame.function for overlay, position in self.positions() for frame in self.frames(overlay, position)}
+        if not any(is_named(function, name) for function in known):
+            hint = did_you_mean(name, sorted(known)) or "`pairc profile` lists the functions that left any code"
+            raise PaircError(Diagnostic(f"the program has no function `{name}`", hint=hint))
+
+    def positions(self) -> Iterator[tuple[int, Position]]:
+        """Every word, with its overlay. Microcode comes last, under overlay 0."""
+        for overlay, code in enumerate(self.program.overlays):
+            yield from ((overlay, Position("instruction", address)) for address in range(len(code.words)))
+        yield from ((0, Position("microcode", address)) for address in range(len(self.image.rom.code.words)))
 
     def source_line(self, location: Location) -> str | None:
         own, roms = (sources.get(location.file, {}) for sources in (self.image.sources, self.image.rom.sources))

@@ -1,0 +1,168 @@
+"""The cost of every step of a run, summed by call stack, and from there by function and by line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, fields
+from typing import TypeVar
+
+from pairc.isa import Frame, Instruction, Location, Operand
+
+from ..energy import Energy, Supply, energy_shares, estimate
+from ..engine import DEFAULT_CYCLE_LIMIT, Counters, Position
+from ..events import Record, activity
+from ..host import Host
+from ..symbols import Symbols
+
+MAX_SLICES = 512
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Spent:
+    words: int = 0
+    cycles: int = 0
+    multiplications: int = 0
+    additions: int = 0
+    transfers: int = 0
+    energy_uj: float = 0
+
+    def __add__(self, other: "Spent") -> "Spent":
+        return Spent(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
+
+
+@dataclass(frozen=True)
+class Row:
+    """A function, or one of its lines. `total` includes what it calls, and `own` does not."""
+
+    function: str
+    file: str
+    line: int
+    own: Spent
+    total: Spent
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, self.line)
+
+
+@dataclass
+class Timeline:
+    """The busy cycles of each unit and memory in equal slices of time, which widen as the run grows."""
+
+    width: int = 1
+    slices: list[Counter[str]] = field(default_factory=list)
+
+    def add(self, cycle: int, length: int, names: tuple[str, ...]) -> None:
+        end = cycle + length
+        while end > self.width * MAX_SLICES:
+            self.width *= 2
+            self.slices = [sum(self.slices[even : even + 2], Counter()) for even in range(0, len(self.slices), 2)]
+        while cycle < end:
+            number = cycle // self.width
+            if number == len(self.slices):
+                self.slices.append(Counter())
+            busy, part = self.slices[number], min(end, (number + 1) * self.width) - cycle
+            for name in names:
+                busy[name] += part
+            cycle += part
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`stacks` are in the order of their first step. `words` is by overlay (0 for microcode) and position."""
+
+    symbols: Symbols
+    counters: Counters
+    supply: Supply
+    energy: Energy
+    stacks: dict[tuple[Frame, ...], Spent]
+    words: dict[tuple[int, Position], Spent]
+    reads: Counter[Operand]
+    writes: Counter[Operand]
+    timeline: Timeline
+
+    @property
+    def gating_saves(self) -> float:
+        """The fraction of the energy without clock gating that gating saves."""
+        return 1 - self.energy.microjoules / self.energy.ungated_microjoules
+
+    def functions(self) -> list[Row]:
+        return self._rows(lambda frame: (frame.function, frame.location.file, 0))
+
+    def lines(self) -> list[Row]:
+        rows = self._rows(lambda frame: (frame.function, frame.location.file, frame.location.line))
+        return [row for row in rows if row.line]
+
+    def _rows(self, key: Callable[[Frame], tuple[str, str, int]]) -> list[Row]:
+        own = _sum_by((key(stack[-1]), spent) for stack, spent in self.stacks.items())
+        # A function that is in a stack twice still counts once.
+        total = _sum_by(
+            (each, spent) for stack, spent in self.stacks.items() for each in dict.fromkeys(map(key, stack))
+        )
+        rows = [Row(*each, own.get(each, Spent()), spent) for each, spent in total.items()]
+        return sorted(rows, key=lambda row: -row.total.cycles)
+
+
+@dataclass
+class _Site:
+    """The executions of one word under one chain of calls."""
+
+    instruction: Instruction
+    times: int = 0
+    cycles: int = 0
+    transfers: Counter[str] = field(default_factory=Counter)
+
+
+def profile(host: Host, point: Supply, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Profile:
+    machine, symbols, timeline = host.machine, host.symbols, Timeline()
+    sites: dict[tuple[int, tuple[Position, ...], int], _Site] = {}
+    reads: Counter[Operand] = Counter()
+    writes: Counter[Operand] = Counter()
+    for record in host.records(cycle_limit):
+        key = (record.overlay, (*record.before.callers, record.before.position), record.before.width)
+        if key not in sites:
+            sites[key] = _Site(record.instruction)
+        _count(record, sites[key], reads, writes)
+        for span in activity(machine, record):
+            timeline.add(*span)
+
+    counters = host.engine.counters()
+    energy = estimate(machine, counters, point)
+    microjoules_per_share = energy.microjoules / sum(energy_shares(machine, counters).values())
+    costs = []
+    for (overlay, positions, width), site in sites.items():
+        cost = machine.cost(site.instruction, width) * site.times
+        own = Counters(
+            cycles=site.cycles,
+            **vars(cost),
+            m1_transfers=site.transfers["m1"],
+            m2_transfers=site.transfers["m2"],
+            host_cycles=site.cycles - machine.cycles(cost),
+        )
+        microjoules = sum(energy_shares(machine, own).values()) * microjoules_per_share
+        spent = Spent(site.times, site.cycles, cost.multiplications, cost.additions, cost.transfers, microjoules)
+        costs.append((overlay, positions, spent))
+    stacks = _sum_by((symbols.stack(overlay, positions), spent) for overlay, positions, spent in costs)
+    words = _sum_by(
+        ((overlay if positions[-1].level == "instruction" else 0, positions[-1]), spent)
+        for overlay, positions, spent in costs
+    )
+    return Profile(symbols, counters, point, energy, stacks, words, reads, writes, timeline)
+
+
+def _count(record: Record, site: _Site, reads: Counter[Operand], writes: Counter[Operand]) -> None:
+    site.times += 1
+    site.cycles += record.cycles
+    for event in record.events:
+        if event.target:
+            writes[event.target] += 1
+            if event.source:
+                reads[event.source] += 1
+                site.transfers[event.source.space if event.target.space == "m0" else event.target.space] += 1
+
+
+def _sum_by(costs: Iterable[tuple[Key, Spent]]) -> dict[Key, Spent]:
+    sums: defaultdict[Key, Spent] = defaultdict(Spent)
+    for key, spent in costs:
+        sums[key] += spent
+    return dict(sums)
