@@ -105,6 +105,10 @@ class Engine(Protocol):
 
 
 def open_engine(name: EngineName, machine: Machine, rom: Rom) -> Engine:
+    if name == "native":
+        from .native.engine import NativeEngine
+
+        return NativeEngine(machine, rom)
     from .reference import ReferenceEngine
 
     return ReferenceEngine(machine, rom)

@@ -1,0 +1,108 @@
+"""From LLVM IR to functions that Python can call, by way of a cache on disk."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import llvmlite
+import llvmlite.binding as llvm
+from llvmlite import ir
+from platformdirs import user_cache_path
+
+from pairc.isa import PaircError, write_files
+
+DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+@dataclass(frozen=True)
+class Processor:
+    """What code is generated for. The names are LLVM's."""
+
+    triple: str
+    name: str
+    features: frozenset[str]
+
+    def has(self, *features: str) -> bool:
+        return self.features.issuperset(features)
+
+
+@cache
+def host_processor() -> Processor:
+    """This computer's processor, less the features that `PAIRC_DISABLE_CPU_FEATURES` lists."""
+    disabled = os.environ.get("PAIRC_DISABLE_CPU_FEATURES", "").replace(",", " ").split()
+    features = frozenset(name for name, present in llvm.get_host_cpu_features().items() if present)
+    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features.difference(disabled))
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PAIRC_CACHE") or user_cache_path("pairc"))
+
+
+def compile_module(module: ir.Module, processor: Processor, kind: Literal["object", "assembly"] = "object") -> bytes:
+    machine = _target_machine(processor)
+    module.triple, module.data_layout = processor.triple, str(machine.target_data)
+    parsed = llvm.parse_assembly(str(module))
+    parsed.verify()
+    # The emitters write the code that they mean, so it needs tidying only; LLVM's full pipeline takes far longer.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return bytes(machine.emit_object(parsed)) if kind == "object" else str(machine.emit_assembly(parsed)).encode()
+
+
+class Library:
+    """Machine code for this processor, loaded into this process.
+
+    `build` runs only if the cache lacks the code. The `repr` of `key` must hold all that `build` depends on, apart
+    from the processor and the source files in this folder.
+    """
+
+    def __init__(self, key: object, build: Callable[[], ir.Module]) -> None:
+        processor = host_processor()
+        described = (key, processor.triple, processor.name, sorted(processor.features), llvmlite.__version__)
+        identity = hashlib.sha256(repr(described).encode() + _emitters()).hexdigest()
+        code = _cached(cache_folder() / f"{identity}.code", lambda: compile_module(build(), processor))
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(processor))
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+
+    def address(self, function: str) -> int:
+        """Where a function begins, for as long as this library lives."""
+        return int(self._engine.get_function_address(function))
+
+
+def _cached(path: Path, make: Callable[[], bytes]) -> bytes:
+    def digest(code: bytes) -> bytes:
+        return hashlib.sha256(path.name.encode() + code).digest()
+
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:DIGEST_BYTES] == digest(stored[DIGEST_BYTES:]):
+            return stored[DIGEST_BYTES:]
+    code = make()
+    with suppress(PaircError):  # Without a cache, runs only start more slowly.
+        write_files({path: digest(code) + code})
+    return code
+
+
+@cache
+def _emitters() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+def _target_machine(processor: Processor) -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
+    # A processor's name implies features that a virtual machine may have turned off, so each is stated either way.
+    known = sorted(processor.features.union(llvm.get_host_cpu_features()), key=lambda name: (processor.has(name), name))
+    features = ",".join(("+" if processor.has(name) else "-") + name for name in known)
+    target = llvm.Target.from_triple(processor.triple)
+    return target.create_target_machine(cpu=processor.name, features=features, opt=2, jit=True)

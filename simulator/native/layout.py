@@ -1,0 +1,89 @@
+"""The structures that Python and the executor share. Places and lengths count words of the machine."""
+
+from ctypes import Structure, c_uint32, c_uint64, c_void_p, sizeof
+from enum import IntEnum, IntFlag
+
+from pairc.isa import BASES, LevelName, Space
+
+# The memories lie end to end in this order. An operand is an offset from one of `ORIGINS`.
+MEMORIES: tuple[Space, ...] = ("m0", "m1", "m2", "c")
+ORIGINS = (*MEMORIES, *BASES)
+
+# The table of steps has a section for each level and width. They are equally long, and end in a step that faults.
+SECTIONS: tuple[tuple[LevelName, int], ...] = (("instruction", 1), ("microcode", 1), ("microcode", 2))
+
+
+class Stop(IntEnum):
+    """Why the executor returned. The first two are also opcodes, and the kernels' opcodes follow them."""
+
+    UNTRANSLATED = 0
+    FAULT = 1
+    REQUEST = 2
+    PAUSE = 3
+    DIVERGENCE = 4
+
+
+FIRST_OPCODE = Stop.FAULT + 1
+
+
+class Keep(IntFlag):
+    """The pairs of M0 that a step has to fill. It skips those that are overwritten before anything reads them."""
+
+    A = 1
+    B = 2
+    RESULT = 4
+    SCRATCH = 8
+
+
+class Step(Structure):
+    """One word, decoded. `section` is where its target lies, and `pops` how many calls it needs in progress."""
+
+    _fields_ = (
+        ("opcode", c_uint32),
+        ("keep", c_uint32),
+        ("returns", c_uint32),
+        ("pops", c_uint32),
+        *((f"{operand}_{part}", c_uint32) for operand in "dab" for part in ("origin", "offset", "pair")),
+        ("address", c_uint32),
+        ("section", c_uint32),
+        ("count", c_uint32),
+        ("n", c_uint64),
+        ("target", c_uint64),
+        ("cycles", c_uint64),
+        ("cost", c_uint64 * 5),
+    )
+
+
+STEP_BYTES = sizeof(Step)
+
+
+class Base(Structure):
+    """A place in the memories, where its own memory ends, and which of `MEMORIES` that is."""
+
+    _fields_ = (("start", c_uint64), ("end", c_uint32), ("memory", c_uint32))
+
+
+class Frame(Structure):
+    _fields_ = (("step", c_void_p), ("bases", Base * len(BASES)))
+
+
+class Round(Structure):
+    _fields_ = (("start", c_uint64), ("rounds", c_uint64), ("finished", c_uint64))
+
+
+class State(Structure):
+    """The sequencer. `flag` has a bit for each lane, and `target` is the address that was last jumped to.
+
+    The executor pauses after `fuel` jumps, so that Python can notice an interrupt.
+    """
+
+    _fields_ = (
+        *((name, c_void_p) for name in ("step", "request", "table", "memory", "moduli", "modulus", "calls", "loops")),
+        *((name, c_uint64) for name in ("section_length", "call_depth", "call_limit", "loop_depth", "loop_limit")),
+        *((name, c_uint64) for name in ("flag", "index", "target", "fuel", "cycle_limit", "cycles")),
+        ("cost", c_uint64 * 5),
+        ("transfers", c_uint64 * len(MEMORIES)),
+        ("place", Base),
+        ("origins", Base * len(ORIGINS)),
+        ("pending", Base * len(BASES)),
+    )

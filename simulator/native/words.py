@@ -1,0 +1,130 @@
+"""What a representation of the machine's words provides: their bytes, and LLVM IR for each operation on them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from llvmlite import ir
+
+BIT, BYTE, I32, I64, POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.PointerType()
+Value: TypeAlias = ir.Value
+Builder: TypeAlias = ir.IRBuilder
+
+
+def displaced(builder: Builder, pointer: Value, offset: Value | int) -> Value:
+    """The pointer that lies `offset` bytes further on."""
+    return builder.gep(pointer, [I64(offset) if isinstance(offset, int) else offset], source_etype=BYTE)
+
+
+def temporary(builder: Builder, type_: ir.Type) -> Value:
+    """Room on the stack. It is reserved on entry to the function, so that a loop does not grow the stack."""
+    entry = ir.IRBuilder()
+    entry.position_at_start(builder.function.entry_basic_block)
+    room = entry.alloca(type_)
+    room.type = POINTER
+    builder.position_at_end(builder.block)
+    return room
+
+
+def intrinsic(builder: Builder, name: str, result: ir.Type, *arguments: Value) -> Value:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, signature, name), arguments)
+
+
+def subroutine(builder: Builder, name: str, body: Callable[..., None], *pointers: Value) -> None:
+    """Call a function of pointers that is never inlined. On first use, `body(builder, *pointers)` defines it."""
+    if name not in builder.module.globals:
+        function = ir.Function(builder.module, ir.FunctionType(ir.VoidType(), [POINTER] * len(pointers)), name)
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        function.attributes.add("nounwind")
+        inner = Builder(function.append_basic_block())
+        body(inner, *function.args)
+        inner.ret_void()
+    builder.call(builder.module.globals[name], pointers)
+
+
+class Words(ABC):
+    """Emits the arithmetic of `lanes` independent machines at once, exact for any words, reduced or not.
+
+    A word is one LLVM value of `type`, which fills `size` bytes of memory. A condition has one bit a lane, and a number
+    is an i64 that all lanes share. A `modulus` is a pointer to the bytes that `pack_modulus` gives. The `repr`
+    tells apart any two that emit different code.
+    """
+
+    bits: int
+    lanes: int
+    size: int
+    type: ir.Type
+    condition_type: ir.Type
+    alignment: int
+
+    @abstractmethod
+    def pack(self, lanes: Sequence[Sequence[int]]) -> bytes:
+        """The memory that holds these words, given lane by lane. Too few lanes are repeated."""
+
+    @abstractmethod
+    def unpack(self, memory: bytes) -> list[list[int]]:
+        """The words in this memory, lane by lane."""
+
+    def pack_modulus(self, modulus: int) -> bytes:
+        """Two words: m, and −1/m modulo the word's range."""
+        return self.pack([[modulus, pow(-modulus, -1, 1 << self.bits)]])
+
+    def load(self, builder: Builder, pointer: Value, word: int = 0) -> Value:
+        return builder.load(displaced(builder, pointer, word * self.size), typ=self.type, align=self.alignment)
+
+    def store(self, builder: Builder, value: Value, pointer: Value, word: int = 0) -> None:
+        builder.store(value, displaced(builder, pointer, word * self.size), align=self.alignment)
+
+    def copy(self, builder: Builder, target: Value, source: Value, words: int = 1) -> None:
+        """Copy between places that do not overlap."""
+        size = I64(words * self.size)
+        intrinsic(builder, "llvm.memcpy.inline.p0.p0.i64", ir.VoidType(), target, source, size, BIT(0))
+
+    def multiply(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
+        """The Montgomery product. It is too long to repeat at each use, so it is a call."""
+        product, left, right = (temporary(builder, self.type) for _ in range(3))
+        self.store(builder, a, left)
+        self.store(builder, b, right)
+        subroutine(builder, f"multiply.{self.lanes}", self._multiply, product, left, right, modulus)
+        return self.load(builder, product)
+
+    @abstractmethod
+    def _multiply(self, builder: Builder, product: Value, a: Value, b: Value, modulus: Value) -> None: ...
+
+    @abstractmethod
+    def add(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value: ...
+
+    @abstractmethod
+    def subtract(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value: ...
+
+    @abstractmethod
+    def select(self, builder: Builder, condition: Value, a: Value, b: Value) -> Value: ...
+
+    @abstractmethod
+    def equal(self, builder: Builder, a: Value, b: Value) -> Value: ...
+
+    @abstractmethod
+    def less(self, builder: Builder, a: Value, b: Value) -> Value: ...
+
+    @abstractmethod
+    def odd(self, builder: Builder, a: Value) -> Value: ...
+
+    @abstractmethod
+    def shift_left(self, builder: Builder, a: Value, count: Value) -> Value:
+        """Here and in `shift_right` and `low`, the count is any unsigned number."""
+
+    @abstractmethod
+    def shift_right(self, builder: Builder, a: Value, count: Value) -> Value: ...
+
+    @abstractmethod
+    def low(self, builder: Builder, a: Value, count: Value) -> Value: ...
+
+    @abstractmethod
+    def from_number(self, builder: Builder, number: Value) -> Value:
+        """The word that equals a number in every lane."""
+
+    @abstractmethod
+    def to_number(self, builder: Builder, a: Value, bits: int) -> tuple[Value, Value]:
+        """The lowest bits, 52 at most, of the first lane, and one bit for whether all lanes have the same."""
