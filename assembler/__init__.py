@@ -1,19 +1,22 @@
 """Between assembly text, symbolic modules and images; and the files that are made of an image."""
 
+from .expansion import MAX_FILE_CHARACTERS
 from .formatter import format_module
-from .header import c_header
+from .header import c_driver, c_header
 from .linker import link, link_microcode
 from .module import Item, Label, Module, Statement, Unit
 from .outputs import disassemble, output_files
 from .reader import assemble
 
 __all__ = [
+    "MAX_FILE_CHARACTERS",
     "Item",
     "Label",
     "Module",
     "Statement",
     "Unit",
     "assemble",
+    "c_driver",
     "c_header",
     "disassemble",
     "format_module",

@@ -34,6 +34,7 @@ from .signature import (
     word_kinds,
 )
 from .validation import port_fault, type_fault, validate_image
+from .values import decode_value, default_words, encode_value
 
 __all__ = [
     "BASES",
@@ -85,9 +86,12 @@ __all__ = [
     "WordKind",
     "WordType",
     "changed_settings",
+    "decode_value",
+    "default_words",
     "description_from_json",
     "deserialise",
     "did_you_mean",
+    "encode_value",
     "load_machine",
     "open_input",
     "open_output",

@@ -99,6 +99,11 @@ def word_kinds(type_: Type) -> Iterator[WordKind]:
             yield from word_kinds(part)
 
 
+def characteristic(type_: Type) -> int:
+    """The prime beneath a field, a point, or an array of either."""
+    return type_.modulus if isinstance(type_, FieldType) else characteristic(parts(type_)[0][0])
+
+
 class Port(Struct, frozen=True, omit_defaults=True):
     """An input or an output. The host sees field elements in ordinary form; the program converts them.
 

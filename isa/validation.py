@@ -18,6 +18,7 @@ from .signature import (
     RecordType,
     Type,
     WordType,
+    characteristic,
     parts,
     size_of,
     word_kinds,
@@ -95,8 +96,7 @@ def _point_fault(point: PointType) -> str | None:
         return (
             f"the point type {point.name} needs {2 * size} words for its identity and its generator, and {size} for b"
         )
-    modulus = next(kind.modulus for kind in word_kinds(point.coordinate) if isinstance(kind, FieldType))
-    if not all(0 <= word < modulus for word in (*point.identity, *point.generator, *point.b)):
+    if not all(0 <= word < characteristic(point) for word in (*point.identity, *point.generator, *point.b)):
         return f"the point type {point.name} holds a number outside its field"
     return None
 

@@ -1,0 +1,56 @@
+"""The `pairc` command. Each module here whose name has no leading underscore is a subcommand, and defines `command`.
+
+`pairc --help` imports them all, so each imports the compiler and the simulator's heavy parts only as it runs.
+"""
+
+import os
+from difflib import get_close_matches
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from pairc.isa import PaircError
+
+INTERNAL_ERROR = 70
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in iter_modules(__path__) if not module.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
+            command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+            return command
+        if not ctx.resilient_parsing and (close := get_close_matches(cmd_name, names, n=1)):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PaircError as error:
+            click.echo(str(error), err=True)
+            ctx.exit(1)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("PAIRC_TRACEBACK"):
+                raise
+            click.echo(f"pairc: internal error: {error!r}", err=True)
+            click.echo("    hint: this is a fault in pairc; PAIRC_TRACEBACK=1 shows where", err=True)
+            ctx.exit(INTERNAL_ERROR)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="pairc", prog_name="pairc")
+def main() -> None:
+    """Compile, assemble and simulate programs for pairing coprocessors.
+
+    \b
+    Example:
+      pairc run pairing p=generator q=generator
+    """

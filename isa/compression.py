@@ -1,0 +1,103 @@
+"""Zcash's compressed points: those of BLS12-381's G1 and G2, and those of Jubjub."""
+
+from .signature import PointType, characteristic, size_of
+
+COMPRESSED, INFINITY, LARGER = 0x80, 0x40, 0x20
+# Jubjub is −x² + y² = 1 + d·x²·y², with d = −10240/10241.
+JUBJUB_D = (-10240, 10241)
+# Half of all numbers are non-squares, so this many tries fail only if the modulus is no prime.
+TRIES = 128
+
+# a + b·√n, where n is −1 in Fp2. An element of the prime field has b = 0.
+Pair = tuple[int, int]
+
+
+def decompress(point: PointType, encoding: bytes) -> list[int]:
+    """The words of x and y. Raises `ValueError` for any encoding but the canonical one of a point on the curve."""
+    return (_weierstrass if point.model == "weierstrass" else _jubjub)(point, characteristic(point), encoding)
+
+
+def _weierstrass(point: PointType, p: int, encoding: bytes) -> list[int]:
+    """x is big-endian, highest coefficient first, beneath three flags."""
+    degree, length = size_of(point.coordinate), -(-p.bit_length() // 8)
+
+    def right_side(x: Pair) -> Pair:
+        cube, b = _product(_product(x, x, -1, p), x, -1, p), _pair(point.b)
+        return (cube[0] + b[0]) % p, (cube[1] + b[1]) % p
+
+    gx, gy = _pair(point.generator[:degree]), _pair(point.generator[degree:])
+    known_curve = point.b and degree <= 2 and (not point.generator or _product(gy, gy, -1, p) == right_side(gx))
+    if not known_curve or 8 * length - p.bit_length() < 3 or (degree == 2 and p % 4 != 3):
+        raise ValueError("this curve has no such encoding")
+    _expect_length(encoding, degree * length)
+    flags, body = encoding[0] & 0xE0, bytes([encoding[0] & 0x1F]) + encoding[1:]
+    if not flags & COMPRESSED:
+        raise ValueError("its compression flag is clear")
+    if flags & INFINITY:
+        if flags & LARGER or any(body):
+            raise ValueError("it has the infinity flag, and other bits too")
+        return list(point.identity)
+    x = tuple(int.from_bytes(body[start : start + length]) for start in reversed(range(0, len(body), length)))
+    if max(x) >= p:
+        raise ValueError("its x is not below the modulus")
+    square = right_side(_pair(x))
+    y = next((root for root in _roots(square, p) if _product(root, root, -1, p) == square), None)
+    if y is None or any(y[degree:]):
+        raise ValueError("no point of the curve has its x")
+    smaller, larger = sorted([y, (-y[0] % p, -y[1] % p)], key=lambda root: root[::-1])
+    return [*x, *(larger if flags & LARGER else smaller)[:degree]]
+
+
+def _jubjub(point: PointType, p: int, encoding: bytes) -> list[int]:
+    """y is little-endian, beneath the lowest bit of x. As in ZIP 216, x = 0 must have that bit clear."""
+    numerator, denominator = JUBJUB_D
+    gx, gy = (word**2 for word in _pair(point.generator))
+    if len(point.generator) != 2 or (denominator * (gy - gx - 1) - numerator * gx * gy) % p:
+        raise ValueError("this curve has no such encoding")
+    _expect_length(encoding, 32)
+    odd, y = divmod(int.from_bytes(encoding, "little"), 1 << 255)
+    if y >= p:
+        raise ValueError("its y is not below the modulus")
+    square = denominator * (y * y - 1) * pow(numerator * y * y + denominator, -1, p) % p
+    x = _root(square, p)
+    if x * x % p != square or (odd and x == 0):
+        raise ValueError("no point of the curve has its y and its sign")
+    return [x if x % 2 == odd else p - x, y]
+
+
+def _expect_length(encoding: bytes, length: int) -> None:
+    if len(encoding) != length:
+        raise ValueError(f"it has {len(encoding)} bytes, not {length}")
+
+
+def _pair(words: tuple[int, ...]) -> Pair:
+    first, second, *_ = (*words, 0, 0)
+    return first, second
+
+
+def _product(left: Pair, right: Pair, n: int, p: int) -> Pair:
+    return (left[0] * right[0] + n * left[1] * right[1]) % p, (left[0] * right[1] + left[1] * right[0]) % p
+
+
+def _roots(square: Pair, p: int) -> list[Pair]:
+    """Candidates for a square root in Fp2, by way of the norm: one of them is right if any root exists."""
+    a, b = square
+    if b == 0:
+        return [(_root(a, p), 0), (0, _root(-a % p, p))]
+    norm = _root((a * a + b * b) % p, p)
+    reals = (_root((a + sign * norm) * (p + 1) // 2 % p, p) for sign in (1, -1))
+    return [(real, b * pow(2 * real, -1, p) % p) for real in reals if real]
+
+
+def _root(square: int, p: int) -> int:
+    """A square root if there is one, by Cipolla's method; else some other number."""
+    if p % 4 == 3:
+        return pow(square, (p + 1) // 4, p)
+    t = next((t for t in range(TRIES) if pow(t * t - square, (p - 1) // 2, p) == p - 1), None)
+    if t is None:
+        return 0
+    power, n = (1, 0), t * t - square
+    for bit in f"{(p + 1) // 2:b}":
+        power = _product(power, power, n, p)
+        power = _product(power, (t, 1), n, p) if bit == "1" else power
+    return power[0]

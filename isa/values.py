@@ -1,0 +1,190 @@
+"""Values as users write them, in JSON or in Python, and as the words that the host moves."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from .compression import decompress
+from .diagnostics import Diagnostic, PaircError, did_you_mean
+from .hashing import hash_to_field
+from .signature import (
+    ArrayType,
+    BoolType,
+    ExtensionType,
+    FieldType,
+    PointType,
+    RecordType,
+    Type,
+    WordType,
+    characteristic,
+    parts,
+    size_of,
+)
+
+# JSON readers that hold numbers as doubles lose nothing up to here.
+EXACT_IN_JSON = 1 << 53
+_NUMBER = re.compile(r"[0-9]{1,1000}|0[xX][0-9a-fA-F]{1,1000}")
+
+
+def encode_value(type_: Type, value: object, name: str, *, trusted: bool = False) -> list[int]:
+    """The words of an input called `name`, in ordinary form. Only a `trusted` one may have unreduced numbers.
+
+    Whether a point is on its curve and in its group is for the image's own checks to say.
+    """
+    return _Encoder(trusted).words(type_, value, name)
+
+
+def decode_value(type_: Type, words: Sequence[int], *, integers: bool = False) -> Any:
+    """A value as JSON has it. Field elements are hex strings of their field's full length, unless `integers`."""
+    return _decode(type_, iter(words), integers)
+
+
+def default_words(type_: Type) -> list[int]:
+    """Some valid value, for a run that only measures cost: ones and generators."""
+    match type_:
+        case PointType():
+            return list(type_.generator or type_.identity)
+        case ExtensionType():
+            return [1] + [0] * (size_of(type_) - 1)
+        case RecordType() | ArrayType():
+            return [word for part, times in parts(type_) for word in default_words(part) * times]
+        case WordType():
+            return [min(1, type_.limit - 1)]
+    return [1]
+
+
+class _Encoder:
+    def __init__(self, trusted: bool) -> None:
+        self._trusted = trusted
+
+    def words(self, type_: Type, value: object, name: str) -> list[int]:
+        field = type_.element if isinstance(type_, ArrayType) else type_
+        if isinstance(value, Mapping) and isinstance(field, FieldType | ExtensionType):
+            return _from_message(type_, value, name)
+        match type_:
+            case FieldType():
+                return [self._number(type_, type_.modulus, value, name)]
+            case WordType():
+                return [self._number(type_, type_.limit, value, name)]
+            case BoolType():
+                if isinstance(value, bool | str) and str(value).lower() in ("true", "false"):
+                    return [int(str(value).lower() == "true")]
+                raise _refusal(name, f"must be true or false, not {_show(value)}")
+            case ExtensionType():
+                prime = FieldType(type_.name, characteristic(type_))
+                return self._list(prime, size_of(type_), value, name, f"numbers for {type_.name}")
+            case ArrayType():
+                return self._list(type_.element, type_.length, value, name, f"values of {type_.element.name}")
+            case RecordType():
+                return self._fields(dict(type_.fields), value, name)
+            case PointType():
+                return self._point(type_, value, name)
+
+    def _number(self, type_: Type, limit: int, value: object, name: str) -> int:
+        if isinstance(value, str) and _NUMBER.fullmatch(text := value.strip()):
+            value = int(text, 10 if text.isdecimal() else 16)
+        if not isinstance(value, int) or isinstance(value, bool) or value < 0:
+            hint = "write a whole number from 0 up, in decimal or as 0x and hex digits"
+            raise _refusal(name, f"must be a number, not {_show(value)}", hint)
+        if value >= limit and not self._trusted:
+            raise _refusal(name, f"is too large for {type_.name}", f"it must be below {limit:#x}")
+        return value
+
+    def _list(self, element: Type, length: int, value: object, name: str, what: str) -> list[int]:
+        if not isinstance(value, list | tuple) or len(value) != length:
+            raise _refusal(name, f"must be a list of {length} {what}, not {_show(value)}")
+        return [word for index, each in enumerate(value) for word in self.words(element, each, f"{name}[{index}]")]
+
+    def _fields(self, fields: Mapping[str, Type], value: object, name: str) -> list[int]:
+        if isinstance(value, list | tuple) and len(value) == len(fields):
+            value = dict(zip(fields, value, strict=True))
+        given = _keys(value, list(fields), name)
+        return [word for key, type_ in fields.items() for word in self.words(type_, given[key], f"{name}.{key}")]
+
+    def _point(self, type_: PointType, value: object, name: str) -> list[int]:
+        if not isinstance(value, str | bytes):
+            return self._fields({"x": type_.coordinate, "y": type_.coordinate}, value, name)
+        named = {"infinity": type_.identity, "generator": type_.generator}
+        if isinstance(value, str) and value.lower() in named:
+            if not named[value.lower()]:
+                raise _refusal(name, f"cannot be the generator: {type_.name} has none")
+            return list(named[value.lower()])
+        hint = 'write generator, infinity, {"x": …, "y": …} or the hex of a compressed point'
+        encoding = _bytes(value, name, "a point", (isinstance(value, str) and did_you_mean(value[:20], named)) or hint)
+        return _explained(name, f"is not a compressed {type_.name}", lambda: decompress(type_, encoding))
+
+
+def _from_message(type_: Type, value: object, name: str) -> list[int]:
+    given = _keys(value, ["message", "dst"], name)
+    message = _bytes(given["message"], f"{name}.message", "hex", 'the message "abc" is written "616263"')
+    tag = given["dst"]
+    if not isinstance(tag, str | bytes):
+        raise _refusal(f"{name}.dst", f"must be text, not {_show(tag)}")
+    return _explained(
+        name,
+        "cannot be made from a message",
+        lambda: hash_to_field(
+            message, tag.encode() if isinstance(tag, str) else tag, characteristic(type_), size_of(type_)
+        ),
+    )
+
+
+def _explained(name: str, verdict: str, compute: Callable[[], list[int]]) -> list[int]:
+    try:
+        return compute()
+    except ValueError as error:
+        raise _refusal(name, f"{verdict}: {error}") from None
+
+
+def _keys(value: object, keys: list[str], name: str) -> Mapping[str, object]:
+    if not isinstance(value, Mapping) or set(value) != set(keys):
+        raise _refusal(name, f"must be an object with the keys {', '.join(keys)}, not {_show(value)}")
+    return value
+
+
+def _bytes(value: object, name: str, what: str, hint: str) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, str) and (match := re.fullmatch(r"(?:0x)?((?:[0-9a-f]{2})*)", value.strip().lower())):
+        return bytes.fromhex(match[1])
+    raise _refusal(name, f"must be {what}, not {_show(value)}", hint)
+
+
+def _refusal(name: str, message: str, hint: str | None = None) -> PaircError:
+    return PaircError(Diagnostic(f"the input `{name}` {message}", hint=hint))
+
+
+def _show(value: object) -> str:
+    match value:
+        case list() | tuple():
+            return f"a list of {len(value)}"
+        case Mapping():
+            return f"an object with the keys {', '.join(map(str, islice(value, 8)))}" if value else "an empty object"
+        case None:
+            return "null"
+    text = hex(value) if isinstance(value, int) and abs(value) > EXACT_IN_JSON else str(value)
+    return f"`{text}`" if len(text) <= 40 else f"`{text[:40]}…`"
+
+
+def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
+    match type_:
+        case BoolType():
+            return bool(next(words))
+        case WordType():
+            return next(words) if integers or type_.limit <= EXACT_IN_JSON else hex(next(words))
+        case FieldType():
+            return next(words) if integers else f"0x{next(words):0{-(-type_.modulus.bit_length() // 8) * 2}x}"
+        case ExtensionType():
+            return _decode(ArrayType(FieldType(type_.name, characteristic(type_)), size_of(type_)), words, integers)
+        case ArrayType():
+            return [_decode(type_.element, words, integers) for _ in range(type_.length)]
+        case RecordType():
+            return {key: _decode(field, words, integers) for key, field in type_.fields}
+        case PointType():
+            own = tuple(islice(words, size_of(type_)))
+            # An Edwards curve's identity has coordinates like any other point.
+            if type_.model == "weierstrass" and own == type_.identity:
+                return "infinity"
+            coordinates = _decode(ArrayType(type_.coordinate, type_.coordinates), iter(own), integers)
+            return dict(zip("xyzt", coordinates, strict=False))

@@ -1,0 +1,142 @@
+"""From a source, assembly or an image to something that runs. Each tool is imported only when it is needed."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pairc.isa import (
+    DEFAULT_MACHINE,
+    Description,
+    Diagnostic,
+    Location,
+    Machine,
+    PaircError,
+    read_description,
+    read_image,
+    read_text,
+    validate_image,
+    with_settings,
+)
+
+from .catalogue import LIBRARY, find_source
+from .executable import Executable
+
+MachineChoice = str | Path | Machine | None
+
+
+def compile(
+    source: str | Path,
+    *,
+    program: str | None = None,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    defines: Mapping[str, object] | None = None,
+    optimise: bool = True,
+    microcode: str | Path = "standard",
+    validate: bool = True,
+) -> Executable:
+    """Build any program: a shipped one or a `.pair` file is compiled, assembly assembled, and an image loaded."""
+    path = find_source(source)
+    if path.suffix.lower() == ".pair":
+        from pairc.compiler import Options, compile_source
+
+        if program is None and source == path.stem and program_names(source) == [source]:
+            program = path.stem
+        chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
+        options = Options(
+            library=LIBRARY,
+            program=program,
+            defines=_spelt(defines),
+            optimise=optimise,
+            microcode=str(microcode),
+            validate=validate,
+        )
+        compilation = compile_source(path, chosen, options)
+        return Executable(compilation.image, chosen, path, compilation.explanation, compilation.assembly)
+    if microcode != "standard":
+        raise _misplaced(path, "assembly and images name their own ROM")
+    if path.suffix.lower() == ".s":
+        built = assemble(path, machine=machine, timing=timing, settings=settings, defines=defines)
+    elif defines:
+        raise _misplaced(path, "an image has no constants left to define")
+    else:
+        built = load(path, machine=machine, timing=timing, settings=settings)
+    if program not in (None, built.name):
+        raise PaircError(Diagnostic(f"there is no program `{program}` here, only `{built.name}`", Location(str(path))))
+    return built
+
+
+def assemble(
+    path: str | Path,
+    *,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    defines: Mapping[str, object] | None = None,
+) -> Executable:
+    """Assemble a file. `machine` takes the place of the one that the file names."""
+    from pairc import assembler
+
+    path = Path(path)
+    given = Machine(_description(machine)) if machine else None
+    text = read_text(path, assembler.MAX_FILE_CHARACTERS)
+    image = assembler.assemble(text, path, given, settings=_settings(timing, settings), defines=_spelt(defines))
+    return Executable(image, Machine(image.machine), path)
+
+
+def load(
+    path: str | Path,
+    *,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Executable:
+    """Read an image. It may move to a machine of other sizes and speeds, if its words mean the same there."""
+    path = Path(path)
+    image = read_image(path)
+    chosen = _machine(_description(machine) if machine else image.machine, timing, settings)
+    if chosen.description != image.machine:
+        for part in ("word_bits", "moduli", "arithmetic", "instruction", "microcode"):
+            if getattr(chosen.description, part) != getattr(image.machine, part):
+                raise _misplaced(path, f"the image was built for a machine with other `{part}`")
+        image = replace(image, machine=chosen.description)
+        validate_image(image, chosen)
+    return Executable(image, chosen, path)
+
+
+def program_names(source: str | Path) -> list[str]:
+    """The programs that a `.pair` file holds, or the one that a shipped name stands for. Other files give none."""
+    path = find_source(source)
+    if path.suffix.lower() != ".pair":
+        return []
+    from pairc import compiler
+
+    names = compiler.program_names(path)
+    return [path.stem] if source == path.stem and source in names else names
+
+
+def _description(machine: str | Path | Machine) -> Description:
+    if isinstance(machine, Machine):
+        return replace(machine.description, default_timing=machine.timing)
+    return read_description(machine)
+
+
+def _settings(timing: str | None, settings: Mapping[str, object] | None) -> dict[str, object]:
+    """The timing becomes the description's default, so that the image remembers it."""
+    return {**(settings or {}), **({"default_timing": timing} if timing else {})}
+
+
+def _machine(description: Description, timing: str | None, settings: Mapping[str, object] | None) -> Machine:
+    return Machine(with_settings(description, _settings(timing, settings)))
+
+
+def _spelt(defines: Mapping[str, object] | None) -> dict[str, str]:
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in (defines or {}).items()
+    }
+
+
+def _misplaced(path: Path, message: str) -> PaircError:
+    return PaircError(Diagnostic(message, Location(str(path)), hint="build it again from its source"))

@@ -1,0 +1,81 @@
+"""How commands print values, sizes and costs."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pairc import Executable, PaircError, Result
+from pairc.executable import COSTS
+from pairc.isa import write_files
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def value_lines(name: str, value: object) -> Iterator[str]:
+    """One line for each number, named as it would be reached: `r.x[1] = 0x…`."""
+    if isinstance(value, dict) and value:
+        for key, part in value.items():
+            yield from value_lines(f"{name}.{key}", part)
+    elif isinstance(value, list) and value:
+        for index, part in enumerate(value):
+            yield from value_lines(f"{name}[{index}]", part)
+    else:
+        yield f"{name} = {value if isinstance(value, str) else json.dumps(value)}"
+
+
+def echo_values(values: Mapping[str, object]) -> None:
+    for name, value in values.items():
+        click.echo("\n".join(value_lines(name, value)))
+
+
+def cost_lines(result: Result) -> list[str]:
+    machine = result.executable.machine
+    return [
+        f"cycles           {result.cycles:,} (timing {machine.timing})",
+        f"multiplications  {result.multiplications:,}",
+        f"additions        {result.additions:,}",
+        f"transfers        {result.transfers:,}",
+        f"energy           {result.energy_uj:,.3f} µJ (an estimate)",
+    ]
+
+
+def size_lines(executable: Executable) -> list[str]:
+    sizes, memories = executable.sizes(), executable.machine.memories
+    overlays = f", in the largest of {sizes['overlays']} overlays" if sizes["overlays"] > 1 else ""
+    return [
+        f"instructions     {sizes['instruction_words']} of {memories.instructions}{overlays}",
+        f"microcode        {sizes['microcode_words']} of {memories.microcode}",
+    ]
+
+
+def write_and_report(executables: Sequence[Executable], directory: Path, as_json: bool) -> None:
+    """Write the files of every program, or of none; then print each one's size and cost."""
+    write_files({path: text for each in executables for path, text in each.files(directory).items()})
+    figures: dict[str, dict[str, Any]] = {}
+    for executable in executables:
+        result = _measure(executable)
+        figures[executable.name] = result.figures() if result else dict.fromkeys(COSTS) | executable.sizes()
+        if not as_json:
+            open_streams = any(
+                port.address is None and port.length is None for port in executable.image.program.signature.inputs
+            )
+            lines = size_lines(executable) + (cost_lines(result) if result else [])
+            lines += ["(the cost is that of one element in each stream)"] * open_streams
+            click.echo("\n  ".join([f"{executable.name}: wrote {directory / executable.name}.*", *lines]))
+    if as_json:
+        echo_json(figures if len(figures) > 1 else figures[executables[0].name])
+
+
+def _measure(executable: Executable) -> Result | None:
+    """A program that faults on the default inputs may be right on real ones, so this only warns."""
+    try:
+        return executable.cost()
+    except PaircError as error:
+        click.echo("\n".join(diagnostic.render("warning") for diagnostic in error.diagnostics), err=True)
+        click.echo(f"pairc: warning: no cost is known: `{executable.name}` does not halt on default inputs", err=True)
+        return None

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from pairc import shipped_programs
+from pairc.isa import read_description, read_text, shipped_machines
+
+from ._options import json_option
+from ._reports import echo_json
+
+
+@click.command("list")
+@json_option
+def command(as_json: bool) -> None:
+    """Show the shipped programs and machines.
+
+    \b
+    Example:
+      pairc list
+    """
+    programs = {name: {"summary": _summary(path), "path": str(path)} for name, path in shipped_programs().items()}
+    machines = {
+        name: {"summary": description.summary, "timings": [*description.timings]}
+        for name, description in ((name, read_description(name)) for name in shipped_machines())
+    }
+    if as_json:
+        echo_json({"programs": programs, "machines": machines})
+        return
+    formatter = click.get_current_context().make_formatter()
+    with formatter.section("Programs"):
+        formatter.write_dl([(name, each["summary"]) for name, each in programs.items()])
+    with formatter.section("Machines"):
+        rows = [(name, f"{each['summary']}; timings {', '.join(each['timings'])}") for name, each in machines.items()]
+        formatter.write_dl(rows)
+    click.echo(formatter.getvalue(), nl=False)
+
+
+def _summary(path: Path) -> str:
+    """The first sentence of the comment that opens the file."""
+    words = []
+    for line in read_text(path).splitlines():
+        if not line.startswith(("//", ";")) or not line.strip("/; "):
+            break
+        words += line.lstrip("/; ").split()
+    return " ".join(words).partition(". ")[0].removesuffix(".")

@@ -1,0 +1,243 @@
+"""A built program, and what a run of it gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pairc.isa import (
+    ArrayType,
+    Diagnostic,
+    Image,
+    Machine,
+    PaircError,
+    Port,
+    decode_value,
+    default_words,
+    did_you_mean,
+    encode_value,
+    size_of,
+    write_files,
+)
+
+if TYPE_CHECKING:
+    from pairc.simulator import Counters, EngineName, Run, Words
+
+Inputs = Mapping[str, object]
+COSTS = ("cycles", "multiplications", "additions", "transfers", "energy_uj")
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """One run. `outputs` has values as JSON has them, and `integers` has the same with numbers for hex strings."""
+
+    executable: "Executable"
+    _run: "Run"
+
+    def __repr__(self) -> str:
+        return f"<pairc.Result of {self.executable.name}: {', '.join(self.outputs)} in {self.cycles:,} cycles>"
+
+    def __getitem__(self, name: str) -> Any:
+        return self.outputs[name]
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        return self._decoded(integers=False)
+
+    @cached_property
+    def integers(self) -> dict[str, Any]:
+        return self._decoded(integers=True)
+
+    @property
+    def prints(self) -> list[tuple[str, Any]]:
+        """The text and the value of each `print` that was reached, in order."""
+        return [(each.probe.text, decode_value(each.type, each.words)) for each in self._run.prints]
+
+    @property
+    def counters(self) -> "Counters":
+        return self._run.counters
+
+    @property
+    def cycles(self) -> int:
+        return self.counters.cycles
+
+    @property
+    def multiplications(self) -> int:
+        return self.counters.multiplications
+
+    @property
+    def additions(self) -> int:
+        return self.counters.additions
+
+    @property
+    def transfers(self) -> int:
+        return self.counters.transfers
+
+    @property
+    def energy_uj(self) -> float:
+        from pairc.simulator import estimate
+
+        return round(estimate(self.executable.machine, self.counters).microjoules, 6)
+
+    def figures(self) -> dict[str, float]:
+        """The cost of the run and the size of the program, by the keys of `--json`."""
+        return {key: getattr(self, key) for key in COSTS} | self.executable.sizes()
+
+    def _decoded(self, integers: bool) -> dict[str, Any]:
+        def decoded(port: Port, words: Any) -> Any:
+            if port.address is None:
+                return [decode_value(port.type, element, integers=integers) for element in words]
+            return decode_value(port.type, words, integers=integers)
+
+        ports = self.executable.image.program.signature.outputs
+        return {port.name: decoded(port, self._run.outputs[port.name]) for port in ports}
+
+
+@dataclass(frozen=True, repr=False)
+class Executable:
+    """An image on its machine. `path` is the file that it came from, and `explanation` what the compiler decided."""
+
+    image: Image
+    machine: Machine
+    path: Path
+    explanation: tuple[str, ...] = ()
+    _assembly: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<pairc.Executable {self.name} for {self.machine.name}>"
+
+    @property
+    def name(self) -> str:
+        return self.image.program.name
+
+    @property
+    def assembly(self) -> str:
+        """The compiler's output, or else the disassembly."""
+        from pairc.assembler import disassemble
+
+        return self._assembly or disassemble(self.image)
+
+    def sizes(self) -> dict[str, int]:
+        overlays = self.image.program.overlays
+        return {
+            "instruction_words": max(len(code.words) for code in overlays),
+            "microcode_words": len(self.image.rom.code.words),
+            "overlays": len(overlays),
+        }
+
+    def files(self, directory: str | Path) -> dict[Path, str]:
+        """What `write` writes. Assembly that lies in that folder is a source there, and gets no `NAME.s` beside it."""
+        from pairc.assembler import output_files
+
+        texts = output_files(self.image, self.machine)
+        if self.path.suffix.lower() == ".pair" or self.path.parent.resolve() != Path(directory).resolve():
+            texts = {f"{self.name}.s": self.assembly, **texts}
+        return {Path(directory, name): text for name, text in texts.items()}
+
+    def write(self, directory: str | Path) -> list[Path]:
+        """Write the assembly, listing, memory files, C header and image: all of them, or none."""
+        files = self.files(directory)
+        write_files(files)
+        return list(files)
+
+    def run(
+        self,
+        inputs: Inputs | None = None,
+        /,
+        *,
+        engine: "EngineName" = "native",
+        trust_inputs: bool = False,
+        seed: int | None = None,
+        cycle_limit: int | None = None,
+        **named: object,
+    ) -> Result:
+        """Simulate. Inputs are given by name; one that is called like an option goes in the mapping."""
+        from pairc import simulator
+
+        words = self.encode({**(inputs or {}), **named}, trust_inputs=trust_inputs)
+        run = simulator.run(
+            self.image,
+            words,
+            machine=self.machine,
+            engine=engine,
+            trust_inputs=trust_inputs,
+            seed=seed,
+            cycle_limit=cycle_limit or simulator.DEFAULT_CYCLE_LIMIT,
+        )
+        return Result(self, run)
+
+    def run_batch(
+        self,
+        batch: Sequence[Inputs],
+        *,
+        engine: "EngineName" = "native",
+        trust_inputs: bool = False,
+        seed: int | None = None,
+        cycle_limit: int | None = None,
+        jobs: int | None = None,
+    ) -> list[Result]:
+        """One result for each set of inputs."""
+        return [
+            self.run(each, engine=engine, trust_inputs=trust_inputs, seed=seed, cycle_limit=cycle_limit)
+            for each in batch
+        ]
+
+    def cost(self) -> Result:
+        """A run on `default_inputs`, with no check, print or assert: a constant-time program costs the same on any."""
+        from pairc.simulator import start
+
+        host = start(
+            self.image, self.default_inputs(), machine=self.machine, engine="native", trust_inputs=True, seed=0
+        )
+        return Result(self, host.run())
+
+    def default_inputs(self) -> "dict[str, Words]":
+        """Words for every input: ones and generators, and one element for a stream of open length."""
+        words: dict[str, Words] = {}
+        for port in self.image.program.signature.inputs:
+            if not port.random:
+                one = default_words(port.type)
+                words[port.name] = [one] * (1 if port.length is None else port.length) if port.address is None else one
+        return words
+
+    def encode(self, inputs: Inputs, *, trust_inputs: bool = False) -> "dict[str, Words]":
+        """Inputs as the simulator takes them. Every one that is unknown, missing or malformed is reported."""
+        ports = {port.name: port for port in self.image.program.signature.inputs}
+        wanted = ", ".join(f"{port.name}: {type_name(port)}" for port in ports.values() if not port.random)
+        hint = f"`{self.name}` takes {wanted or 'no inputs'}"
+        faults = [
+            Diagnostic(f"the program has no input `{name}`", hint=did_you_mean(str(name), ports) or hint)
+            for name in inputs
+            if name not in ports
+        ]
+        words = {}
+        for name, port in ports.items():
+            try:
+                if name in inputs:
+                    words[name] = _encode_port(port, inputs[name], trust_inputs)
+                elif not port.random:
+                    faults.append(Diagnostic(f"the input `{name}` is missing", hint=hint))
+            except PaircError as error:
+                faults += error.diagnostics
+        if faults:
+            raise PaircError(*faults)
+        return words
+
+
+def type_name(port: Port) -> str:
+    if port.address is None:
+        return f"{port.type.name}[{'' if port.length is None else port.length}]"
+    return port.type.name
+
+
+def _encode_port(port: Port, value: object, trusted: bool) -> "Words":
+    if port.address is not None:
+        return encode_value(port.type, value, port.name, trusted=trusted)
+    length = port.length
+    if length is None:
+        if not isinstance(value, list | tuple):
+            raise PaircError(f"the input `{port.name}` must be a list of values of {port.type.name}")
+        length = len(value)
+    words, size = encode_value(ArrayType(port.type, length), value, port.name, trusted=trusted), size_of(port.type)
+    return [words[index * size : (index + 1) * size] for index in range(length)]
