@@ -1,5 +1,6 @@
 """Engines that execute encoded words, the host that drives them, and the tools that watch a run."""
 
+from .batch import run_batch
 from .energy import Energy, Supply, estimate, supply
 from .engine import DEFAULT_CYCLE_LIMIT, Counters, EngineName
 from .host import AssertionFailed, Printed, Run, run, start
@@ -18,6 +19,7 @@ __all__ = [
     "Words",
     "estimate",
     "run",
+    "run_batch",
     "start",
     "supply",
 ]

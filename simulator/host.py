@@ -5,11 +5,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from pairc.isa import Diagnostic, Image, Location, Machine, Operand, PaircError, Port, Probe, Type, WordKind
+from pairc.isa import (
+    Diagnostic,
+    Image,
+    Location,
+    Machine,
+    Operand,
+    PaircError,
+    Port,
+    Probe,
+    Program,
+    Rom,
+    Type,
+    WordKind,
+)
 
 from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, open_engine
 from .events import Record
-from .inputs import Values, Words, check_shapes, draw, elements, input_parts, split, word_limit
+from .inputs import Values, Words, check_shapes, feed, input_parts, word_limit
 from .reference import ReferenceEngine
 from .symbols import Symbols
 
@@ -51,8 +64,8 @@ class Host:
         self.sent: list[tuple[Port, list[int]]] = []
         self._outputs: dict[str, Words] = {}
         self._generator = random.SystemRandom() if seed is None else random.Random(seed)
-        self._check_fit()
-        self._streams = {port.name: self._elements(port, inputs) for port in self.program.signature.inputs}
+        check_fit(self.machine, symbols.image.rom, self.program)
+        self._streams = {port.name: feed(port, inputs, self._generator) for port in self.program.signature.inputs}
         engine.load(self.program.overlays[0].words)
         for address, word in self.program.data.items():
             engine.write(Operand("m2", address), [word])
@@ -83,16 +96,6 @@ class Host:
     def result(self) -> Run:
         """What a halted program gave."""
         return Run(self._outputs, self.engine.counters(), self._prints())
-
-    def _elements(self, port: Port, inputs: Values) -> Iterator[list[int]]:
-        if port.name in inputs:
-            for element in elements(port, inputs[port.name]):
-                yield split(port, element, self._generator)
-            return
-        drawn = 0
-        while port.length is None or drawn < port.length:
-            yield split(port, draw(port, self._generator), self._generator)
-            drawn += 1
 
     def _serve(self, request: Request) -> None:
         signature = self.program.signature
@@ -155,22 +158,6 @@ class Host:
             failure.prints = self._prints()
             raise failure
 
-    def _check_fit(self) -> None:
-        program, rom, memories = self.program, self.symbols.image.rom, self.machine.memories
-        ports = (*program.signature.inputs, *program.signature.outputs)
-        ends = [port.address + port.words for port in ports if port.address is not None]
-        if not program.overlays or any(a < 0 or word >> self.machine.word_bits for a, word in program.data.items()):
-            raise PaircError(Diagnostic("the program has no code, or data that are no words", Location(program.name)))
-        for what, needed, available in (
-            ("instructions", max(len(overlay.words) for overlay in program.overlays), memories.instructions),
-            ("microcode words", len(rom.code.words), memories.microcode),
-            ("constants", len(rom.constants), memories.constants),
-            ("words of M2", max([0, *ends, *(address + 1 for address in program.data)]), memories.m2),
-        ):
-            if needed > available:
-                message = f"the program needs {needed} {what}, and the machine has {available}"
-                raise PaircError(Diagnostic(message, Location(program.name)))
-
     @contextmanager
     def _locating_faults(self) -> Iterator[None]:
         try:
@@ -178,6 +165,25 @@ class Host:
         except Fault as fault:
             message = fault.cause.value + (f": {fault.detail}" if fault.detail else "")
             raise PaircError(self.symbols.diagnostic(message, self.overlay, fault.position, fault.callers)) from fault
+
+
+def check_fit(machine: Machine, rom: Rom, program: Program) -> None:
+    memories = machine.memories
+    ports = (*program.signature.inputs, *program.signature.outputs)
+    ends = [port.address + port.words for port in ports if port.address is not None]
+    if not program.overlays or any(a < 0 or word >> machine.word_bits for a, word in program.data.items()):
+        raise PaircError(Diagnostic("the program has no code, or data that are no words", Location(program.name)))
+    if any(word >> machine.word_bits for word in rom.constants):
+        raise PaircError(Diagnostic("the ROM has constants that are no words", Location(program.name)))
+    for what, needed, available in (
+        ("instructions", max(len(overlay.words) for overlay in program.overlays), memories.instructions),
+        ("microcode words", len(rom.code.words), memories.microcode),
+        ("constants", len(rom.constants), memories.constants),
+        ("words of M2", max([0, *ends, *(address + 1 for address in program.data)]), memories.m2),
+    ):
+        if needed > available:
+            message = f"the program needs {needed} {what}, and the machine has {available}"
+            raise PaircError(Diagnostic(message, Location(program.name)))
 
 
 def check_inputs(machine: Machine, image: Image, inputs: Values, engine: EngineName = "native") -> None:

@@ -93,3 +93,15 @@ def split(port: Port, words: Sequence[int], generator: random.Random) -> list[in
     masks = [[generator.randrange(limit) for limit in limits] for _ in range(port.shares - 1)]
     last = [(word - sum(column)) % limit for word, limit, *column in zip(words, limits, *masks, strict=True)]
     return [word for share in (*masks, last) for word in share]
+
+
+def feed(port: Port, inputs: Values, generator: random.Random) -> Iterator[list[int]]:
+    """The elements that the host writes to a port, given or drawn."""
+    if port.name in inputs:
+        for element in elements(port, inputs[port.name]):
+            yield split(port, element, generator)
+        return
+    drawn = 0
+    while port.length is None or drawn < port.length:
+        yield split(port, draw(port, generator), generator)
+        drawn += 1

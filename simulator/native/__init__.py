@@ -5,5 +5,5 @@ translation  an image's words as steps: threaded code for the executor
 layout       the structures that Python and the executor share
 executor     LLVM IR for the sequencer, over any representation of `words`: `scalar` or `lanes`
 jit          compilation, and its cache
-core         one executor at work; `engine` makes it an `Engine`
+core         one executor at work; `engine` makes it an `Engine`, and `lockstep` runs batches on it
 """

@@ -40,12 +40,12 @@ class Core:
         self.machine = machine
         self.rom = rom
         self.words = words
-        self.code: Sequence[int] = ()
+        self.code: tuple[int, ...] = ()
         self._translator = translator_for(machine)
         self._execute = _executor(words, self._translator.kernels)
         self._length = max(machine.memories.instructions, len(rom.code.words)) + 1
         self._table = memoryview((Step * (len(SECTIONS) * self._length))()).cast("B")
-        self._overlays: dict[int, tuple[Sequence[int], bytes]] = {}
+        self._overlays: dict[tuple[int, ...], bytes] = {}
         self.calls = (Frame * machine.memories.call_stack)()
         self.loops = (Round * machine.memories.loop_stack)()
 
@@ -88,13 +88,14 @@ class Core:
 
         return restore
 
-    def load(self, code: Sequence[int]) -> None:
-        if code is not self.code:
-            old, new = (self._table[: len(words) * STEP_BYTES] for words in (self.code, code))
-            # Holding the code keeps its `id` from being reused.
-            self._overlays[id(self.code)] = (self.code, bytes(old))
+    def load(self, words: Sequence[int]) -> None:
+        """Swap the steps of the instruction memory for those that these words had when they were last loaded."""
+        code = tuple(words)
+        if code != self.code:
+            old, new = (self._table[: len(each) * STEP_BYTES] for each in (self.code, code))
+            self._overlays[self.code] = bytes(old)
             old[:] = bytes(len(old))
-            new[:] = self._overlays[id(code)][1] if id(code) in self._overlays else bytes(len(new))
+            new[:] = self._overlays.get(code) or bytes(len(new))
             self.code = code
 
     def write(self, place: Operand, lanes: Sequence[Sequence[int]]) -> None:

@@ -1,0 +1,124 @@
+"""Many independent runs of one image: side by side in vector lanes, and on all cores."""
+
+import os
+import random
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
+from operator import length_hint
+from typing import TYPE_CHECKING
+
+from pairc.isa import Diagnostic, Image, Machine, PaircError
+
+from .engine import DEFAULT_CYCLE_LIMIT, EngineName
+from .host import Run, run
+from .inputs import Values
+
+if TYPE_CHECKING:
+    from .native.lockstep import Crew
+
+# As many runs as there are lanes.
+CHUNK = 8
+CHUNKS_AHEAD = 4
+MOST_JOBS = 1024
+# One run's position in the batch, its inputs, and the seed of its draws.
+_Item = tuple[int, Values, int]
+
+
+def run_batch(
+    image: Image,
+    inputs: Iterable[Values],
+    *,
+    machine: Machine | None = None,
+    engine: EngineName = "native",
+    trust_inputs: bool = False,
+    seed: int | None = None,
+    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+    jobs: int | None = None,
+) -> Iterator[Run]:
+    """What `run` gives for each of the inputs, in order, up to the first that it refuses.
+
+    Inputs are taken only a little ahead of the results, so memory does not grow with the batch. Results depend on the
+    seed, and never on the number of jobs, which by default is that of the cores.
+    """
+    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+        raise PaircError(f"the number of jobs must be from 1 to {MOST_JOBS}, not {jobs}")
+    jobs = jobs or available_cores()
+    batch = _Batch(machine or Machine(image.machine), image, engine, trust_inputs, cycle_limit)
+    seeds = random.SystemRandom() if seed is None else random.Random(seed)
+    # A few long runs are better spread over the cores than over the lanes of one.
+    size = min(CHUNK, -(-length_hint(inputs) // jobs) or CHUNK)
+    items = ((number, values, seeds.getrandbits(256)) for number, values in enumerate(inputs))
+    pending: deque[Future[list[Run | PaircError]]] = deque()
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        while True:
+            while len(pending) < jobs * CHUNKS_AHEAD and (chunk := list(islice(items, size))):
+                pending.append(pool.submit(batch.run_chunk, chunk))
+            if not pending:
+                return
+            for result in pending.popleft().result():
+                if isinstance(result, PaircError):
+                    raise result
+                yield result
+    finally:
+        batch.abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Batch:
+    """Threads suffice, since the native engine runs without Python's lock."""
+
+    def __init__(
+        self, machine: Machine, image: Image, engine: EngineName, trust_inputs: bool, cycle_limit: int
+    ) -> None:
+        self.machine = machine
+        self.image = image
+        self.engine = engine
+        self.trust_inputs = trust_inputs
+        self.cycle_limit = cycle_limit
+        self.abandoned = threading.Event()
+        self._crews: dict[int, Crew] = {}
+
+    def run_chunk(self, chunk: Sequence[_Item]) -> list[Run | PaircError]:
+        """The results, up to the first error. A run that the fast path gives up on goes to `run`, which knows why."""
+        results: list[Run | PaircError] = []
+        for (number, inputs, seed), result in zip(chunk, self._fast_results(chunk), strict=True):
+            if self.abandoned.is_set():
+                break
+            try:
+                results.append(result or self._run_alone(inputs, seed))
+            except PaircError as error:
+                first, *others = error.diagnostics
+                note = Diagnostic(f"in run {number + 1} of the batch")
+                error.diagnostics = (replace(first, notes=(*first.notes, note)), *others)
+                return [*results, error]
+        return results
+
+    def _fast_results(self, chunk: Sequence[_Item]) -> Iterable[Run | None]:
+        if self.engine != "native" or self.image.instrumented is not None:
+            return [None] * len(chunk)
+        thread = threading.get_ident()
+        if thread not in self._crews:
+            from .native.lockstep import Crew
+
+            self._crews[thread] = Crew(self.machine, self.image, self.trust_inputs, self.cycle_limit)
+        return self._crews[thread].run([(inputs, seed) for _, inputs, seed in chunk])
+
+    def _run_alone(self, inputs: Values, seed: int) -> Run:
+        return run(
+            self.image,
+            inputs,
+            machine=self.machine,
+            engine=self.engine,
+            trust_inputs=self.trust_inputs,
+            seed=seed,
+            cycle_limit=self.cycle_limit,
+        )
