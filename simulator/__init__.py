@@ -1,25 +1,45 @@
 """Engines that execute encoded words, the host that drives them, and the tools that watch a run."""
 
 from .batch import run_batch
+from .comparison import Comparison, compare_trace
+from .debugger import Debugger
 from .energy import Energy, Supply, estimate, supply
 from .engine import DEFAULT_CYCLE_LIMIT, Counters, EngineName
-from .host import AssertionFailed, Printed, Run, run, start
+from .export import export_run
+from .host import Host, Printed, Run, check_inputs, run, run_probes, start
 from .inputs import Values, Words
+from .profiler import Profile, Row, profile
+from .random_programs import random_program
+from .trace import EVERY_STEP, Selection, TraceFormat, record_run
 
 __all__ = [
     "DEFAULT_CYCLE_LIMIT",
-    "AssertionFailed",
+    "EVERY_STEP",
+    "Comparison",
     "Counters",
+    "Debugger",
     "Energy",
     "EngineName",
+    "Host",
     "Printed",
+    "Profile",
+    "Row",
     "Run",
+    "Selection",
     "Supply",
+    "TraceFormat",
     "Values",
     "Words",
+    "check_inputs",
+    "compare_trace",
     "estimate",
+    "export_run",
+    "profile",
+    "random_program",
+    "record_run",
     "run",
     "run_batch",
+    "run_probes",
     "start",
     "supply",
 ]

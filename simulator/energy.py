@@ -46,7 +46,7 @@ def supply(machine: Machine, volts: float | None = None, megahertz: float | None
         clock = linear_regression([low.volts, high.volts], [low.megahertz, high.megahertz])
         energy = linear_regression([low.volts**2, high.volts**2], [picojoules, 1000 * high.milliwatts / high.megahertz])
         fastest, picojoules = clock.slope * volts + clock.intercept, energy.slope * volts**2 + energy.intercept
-    if megahertz is not None and not 0 < megahertz <= fastest:
+    if megahertz is not None and not 0 < megahertz <= round(fastest, 6):
         message = f"the machine cannot run at {megahertz:g} MHz at {volts:g} V"
         raise PaircError(Diagnostic(message, hint=f"its top clock there is {fastest:.3g} MHz"))
     return Supply(volts, megahertz or fastest, picojoules)

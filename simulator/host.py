@@ -1,5 +1,6 @@
 """The host: it loads a program into any engine, serves its requests, and collects its outputs."""
 
+import json
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from pairc.isa import (
     Rom,
     Type,
     WordKind,
+    decode_value,
 )
 
 from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, open_engine
@@ -25,6 +27,8 @@ from .events import Record
 from .inputs import Values, Words, check_shapes, feed, input_parts, word_limit
 from .reference import ReferenceEngine
 from .symbols import Symbols
+
+PRINTS_BEFORE_FAILURE = 20
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,6 @@ class Printed:
 class Run:
     outputs: dict[str, Words]
     counters: Counters
-    prints: tuple[Printed, ...] = ()
-
-
-class AssertionFailed(PaircError):
-    """An `assert` of the source was false. `prints` holds what was printed before it."""
-
     prints: tuple[Printed, ...] = ()
 
 
@@ -153,10 +151,15 @@ class Host:
 
     def _check_assertion(self, port: Port, words: list[int]) -> None:
         if not all(words) and (probe := self._probes("assert").get(port.name)):
+            notes = tuple(
+                Diagnostic(
+                    f"printed {each.probe.text} = {json.dumps(decode_value(each.type, each.words))}",
+                    each.probe.location,
+                )
+                for each in self._prints()[-PRINTS_BEFORE_FAILURE:]
+            )
             line = self.symbols.source_line(probe.location)
-            failure = AssertionFailed(Diagnostic(f"assertion failed: {probe.text}", probe.location, line))
-            failure.prints = self._prints()
-            raise failure
+            raise PaircError(Diagnostic(f"assertion failed: {probe.text}", probe.location, line, notes=notes))
 
     @contextmanager
     def _locating_faults(self) -> Iterator[None]:
@@ -227,7 +230,7 @@ def start(
 def run_probes(
     machine: Machine, image: Image, inputs: Values, engine: EngineName, seed: int | None, cycle_limit: int
 ) -> tuple[Printed, ...]:
-    """What the source's `print`s give. Raises `AssertionFailed` at the first `assert` that is false."""
+    """What the source's `print`s give. The first `assert` that is false is an error."""
     if image.instrumented is None:
         return ()
     host = Host(Symbols(machine, image, image.instrumented), open_engine(engine, machine, image.rom), inputs, seed)

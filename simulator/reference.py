@@ -23,6 +23,8 @@ from pairc.isa import (
 from .engine import Cause, Counters, Fault, Request
 from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit, word_name
 
+JUMPS_BEFORE_SUSPICION = 1 << 14
+
 
 class Decoded:
     """What a word means at one width, whatever the state: its cost, and the words of M0 that it moves and uses."""
@@ -71,6 +73,8 @@ class ReferenceEngine:
         self.events: list[Event] = []
         self.cycles = 0
         self._host_cycles = 0
+        self._jumps = 0
+        self._landmark: object = None
         self._transfers: Counter[Space] = Counter()
         self._decoded: dict[tuple[LevelName, int, int], Decoded] = {}
         self._mask = (1 << machine.word_bits) - 1
@@ -98,6 +102,7 @@ class ReferenceEngine:
     def wait(self, cycles: int) -> None:
         self.cycles += cycles
         self._host_cycles += cycles
+        self._landmark = None
 
     def run(self, cycle_limit: int) -> Request:
         while (request := self.step(cycle_limit)) is None:
@@ -255,6 +260,7 @@ class ReferenceEngine:
             case "jump" | "branch" | "branchnot":
                 if operation == "jump" or state.flag == (operation == "branch"):
                     state.address = instruction.target
+                    self._refuse_endless_loop()
             case "loop":
                 self._start_loop(n)
             case "next":
@@ -293,6 +299,14 @@ class ReferenceEngine:
         call, state.calls = state.calls[-1], state.calls[:-1]
         state.level, state.address = call.position.level, call.position.address + 1
         state.width, state.bases = call.width, call.bases
+
+    def _refuse_endless_loop(self) -> None:
+        """A state that recurs (Brent's method finds it) would take this engine hours to run to the limit."""
+        if (self.state, self.memories) == self._landmark:
+            raise self._fault(Cause.CYCLE_LIMIT, "this loop can never end")
+        self._jumps += 1
+        if self._jumps >= JUMPS_BEFORE_SUSPICION and self._jumps.bit_count() == 1:
+            self._landmark = self.state, {space: list(words) for space, words in self.memories.items()}
 
     def _start_loop(self, rounds: int) -> None:
         if len(self.state.loops) == self.machine.memories.loop_stack:

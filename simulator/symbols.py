@@ -1,6 +1,7 @@
 """The debug tables of a program and its ROM, read by position."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from pairc.isa import (
     Annotation,
@@ -52,10 +53,13 @@ class Symbols:
         """Every frame of a chain of calls, expanded in place or not, outermost first."""
         return tuple(frame for position in positions for frame in self.frames(overlay, position))
 
+    @cached_property
+    def functions(self) -> list[str]:
+        return sorted({frame.function for word in self.positions() for frame in self.frames(*word)})
+
     def require_function(self, name: str) -> None:
-        known = {frame.function for overlay, position in self.positions() for frame in self.frames(overlay, position)}
-        if not any(is_named(function, name) for function in known):
-            hint = did_you_mean(name, sorted(known)) or "`pairc profile` lists the functions that left any code"
+        if not any(is_named(function, name) for function in self.functions):
+            hint = did_you_mean(name, self.functions) or "`pairc profile` lists the functions that left any code"
             raise PaircError(Diagnostic(f"the program has no function `{name}`", hint=hint))
 
     def positions(self) -> Iterator[tuple[int, Position]]:

@@ -6,8 +6,20 @@ print(result.outputs["e"], result.cycles)
 
 from pairc.isa import PaircError
 
-from .building import assemble, compile, load
+from .building import assemble, compile, load, random_program
 from .catalogue import shipped_programs
 from .executable import Executable, Result
+from .firmware import build_firmware, run_firmware
 
-__all__ = ["Executable", "PaircError", "Result", "assemble", "compile", "load", "shipped_programs"]
+__all__ = [
+    "Executable",
+    "PaircError",
+    "Result",
+    "assemble",
+    "build_firmware",
+    "compile",
+    "load",
+    "random_program",
+    "run_firmware",
+    "shipped_programs",
+]

@@ -106,6 +106,17 @@ def load(
     return Executable(image, chosen, path)
 
 
+def random_program(
+    seed: int, *, machine: MachineChoice = None, timing: str | None = None, settings: Mapping[str, object] | None = None
+) -> Executable:
+    """A program for testing hardware: it halts, and executes every opcode of both levels on the way."""
+    from pairc import simulator
+
+    chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
+    image = simulator.random_program(chosen, seed)
+    return Executable(image, chosen, Path(f"{image.program.name}.pimg"))
+
+
 def program_names(source: str | Path) -> list[str]:
     """The programs that a `.pair` file holds, or the one that a shipped name stands for. Other files give none."""
     path = find_source(source)

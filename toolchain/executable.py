@@ -24,6 +24,8 @@ from pairc.isa import (
 if TYPE_CHECKING:
     from pairc.simulator import Counters, EngineName, Run, Words
 
+    from .inspection import Inspection
+
 Inputs = Mapping[str, object]
 COSTS = ("cycles", "multiplications", "additions", "transfers", "energy_uj")
 
@@ -182,6 +184,29 @@ class Executable:
             self.run(each, engine=engine, trust_inputs=trust_inputs, seed=seed, cycle_limit=cycle_limit)
             for each in batch
         ]
+
+    def inspect(
+        self,
+        inputs: Inputs | None = None,
+        /,
+        *,
+        trust_inputs: bool = False,
+        seed: int | None = None,
+        cycle_limit: int | None = None,
+        **named: object,
+    ) -> "Inspection":
+        """A run to trace, debug, profile or export; on `default_inputs` if none are given. The seed is 0 by default."""
+        from pairc.simulator import DEFAULT_CYCLE_LIMIT, check_inputs
+
+        from .inspection import Inspection
+
+        if inputs is None and not named:
+            words = self.default_inputs()
+        else:
+            words = self.encode({**(inputs or {}), **named}, trust_inputs=trust_inputs)
+            if not trust_inputs:
+                check_inputs(self.machine, self.image, words)
+        return Inspection(self, words, seed or 0, cycle_limit or DEFAULT_CYCLE_LIMIT)
 
     def cost(self) -> Result:
         """A run on `default_inputs`, with no check, print or assert: a constant-time program costs the same on any."""

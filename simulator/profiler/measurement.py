@@ -86,6 +86,24 @@ class Profile:
         """The fraction of the energy without clock gating that gating saves."""
         return 1 - self.energy.microjoules / self.energy.ungated_microjoules
 
+    def figures(self) -> dict[str, object]:
+        """The whole run, by the keys of `--json`."""
+        counters, energy = self.counters, self.energy
+        return {
+            **{key: getattr(counters, key) for key in ("cycles", "multiplications", "additions", "transfers")},
+            "volts": self.supply.volts,
+            "megahertz": self.supply.megahertz,
+            "milliseconds": energy.milliseconds,
+            "energy_uj": energy.microjoules,
+            "energy_by_unit_uj": energy.by_unit,
+            "ungated_energy_uj": energy.ungated_microjoules,
+        }
+
+    def html(self) -> str:
+        from .page import profile_page
+
+        return profile_page(self)
+
     def functions(self) -> list[Row]:
         return self._rows(lambda frame: (frame.function, frame.location.file, 0))
 

@@ -71,6 +71,13 @@ input_options = _together(
     click.option("--trust-inputs", is_flag=True, help="Skip the checks of range, curve and subgroup."),
 )
 
+run_options = _together(
+    click.option("--seed", type=int, metavar="N", help="Repeat the same random inputs and shares."),
+    click.option(
+        "--cycle-limit", type=click.IntRange(1, 1 << 62), metavar="N", help="Stop a run after this many cycles."
+    ),
+)
+
 
 def program_options(command: Command) -> Command:
     """Adds PROGRAM and the options that say how to build it. The command receives them as one `recipe`."""

@@ -6,7 +6,8 @@ import click
 from pairc import Result
 
 from ._inputs import read_inputs
-from ._options import Recipe, input_options, json_option, program_options
+from ._inspection import selection_options, single
+from ._options import Recipe, input_options, json_option, program_options, run_options
 from ._reports import cost_lines, echo_json, echo_values, value_lines
 
 
@@ -15,8 +16,13 @@ from ._reports import cost_lines, echo_json, echo_values, value_lines
 @input_options
 @click.option("--engine", type=click.Choice(["native", "reference"]), default="native", show_default=True)
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many runs of a batch go on at once.")
-@click.option("--seed", type=int, metavar="N", help="Repeat the same random inputs and shares.")
-@click.option("--cycle-limit", type=click.IntRange(1, 1 << 62), metavar="N", help="Stop a run after this many cycles.")
+@run_options
+@click.option(
+    "--trace", metavar="FILE", type=Path, help="Write one record a step; as JSON Lines if FILE ends in .jsonl."
+)
+@click.option("--trace-format", type=click.Choice(["text", "jsonl"]), help="Whatever the name of the file.")
+@click.option("--vcd", metavar="FILE", type=Path, help="Write a waveform.")
+@selection_options
 @json_option
 def command(
     recipe: Recipe, values: dict[str, str], inputs_file: Path | None, jobs: int | None, as_json: bool, **options: Any
@@ -24,16 +30,23 @@ def command(
     """Simulate a program, and print its outputs and cost.
 
     PROGRAM is a .pair, .s or .pimg file, or the name of a shipped program. An --inputs file that holds a list is a
-    batch, with one run for each member.
+    batch, with one run for each member. --trace and --vcd use the reference engine.
 
     \b
     Examples:
       pairc run pairing p=generator q=generator
       pairc run pairing --inputs points.json --json
     """
+    trace, vcd, trace_format, selection = map(options.pop, ("trace", "vcd", "trace_format", "selection"))
+    if not (trace or vcd) and (trace_format or selection != type(selection)()):
+        raise click.UsageError("the options of a trace need --trace or --vcd")
     inputs = read_inputs(values, inputs_file)
     executable = recipe.build()
-    if isinstance(inputs, list):
+    if trace or vcd:
+        del options["engine"]
+        inspection = executable.inspect(single(inputs), **options)
+        _report(inspection.trace(trace, vcd=vcd, format=trace_format, selection=selection), as_json)
+    elif isinstance(inputs, list):
         _report_batch(executable.run_batch(inputs, jobs=jobs, **options), as_json)
     else:
         _report(executable.run(inputs, **options), as_json)
