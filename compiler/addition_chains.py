@@ -52,7 +52,12 @@ def shortest_chain(exponent: int, square_cost: float = 1.0, signed: bool = False
     if odd.bit_length() > 16:
         tables = [*tables, _best_table(odd, 16)[0]]
     chains = (_chain(odd, table, square_cost, signed) for table in tables if max(table) <= odd)
-    best = min(chains, key=lambda sums: sum(square_cost if a == b else 1 for a, b in sums.values()))
+
+    def cost(sums: _Sums) -> tuple[float, int]:
+        products = sum(a != b for a, b in sums.values())
+        return products + square_cost * (len(sums) - products), products
+
+    best = min(chains, key=cost)
     numbers = {value: number for number, value in enumerate([1, *best])}
     steps = [(numbers[a], numbers[abs(b)], b < 0) for a, b in best.values()]
     return (*steps, *((number, number, False) for number in range(len(steps), len(steps) + zeros)))
@@ -125,7 +130,7 @@ def _chain(exponent: int, table: _Table, square_cost: float, signed: bool) -> _S
         beam = dict(ranked[:_CHAIN_BEAM])
 
     sums = _table_sums(table)
-    for smaller, shift, term in min(finished)[1]:
+    for smaller, shift, term in min(finished, key=lambda found: found[0])[1]:
         for doubled in (smaller << count for count in range(shift)):
             sums.setdefault(2 * doubled, (doubled, doubled))
         sums.setdefault((smaller << shift) + term, (smaller << shift, term))

@@ -5,7 +5,7 @@ to spare. Both know a linear form only by its value at one random point of a rin
 """
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -46,6 +46,7 @@ def _shortest_program(rows: tuple[tuple[Gaussian, ...], ...], gaussian: bool) ->
     outputs = [forms.dot([forms.embed(entry) for entry in row], inputs) for row in rows]
     steps = min((_arrange(forms, inputs, outputs, found) for found in search_values(rows, forms, inputs)), key=_cost)
     steps = _arrange(forms, inputs, outputs, _Walk(forms, inputs, outputs, steps, random).run())
+    steps = _scheduled(steps, outputs)
     numbers = {value: number for number, value in enumerate([*inputs, *steps])}
     return AdditionProgram(
         tuple((name, tuple(numbers[operand] for operand in operands)) for name, operands in steps.values()),
@@ -58,7 +59,7 @@ def _cost(steps: _Steps) -> tuple[int, int]:
 
 
 def _in_order(steps: _Steps, outputs: list[int]) -> _Steps:
-    """The steps that the outputs need, depth first, so that few values are live at once."""
+    """The steps that the outputs need, each after its operands."""
     ordered: _Steps = {}
     pending = [value for value in reversed(outputs) if value in steps]
     while pending:
@@ -69,6 +70,22 @@ def _in_order(steps: _Steps, outputs: list[int]) -> _Steps:
         else:
             value = pending.pop()
             ordered[value] = steps[value]
+    return ordered
+
+
+def _scheduled(steps: _Steps, outputs: list[int]) -> _Steps:
+    """The steps in an order that keeps few temporaries live: next comes the ready step that frees the most."""
+    waiting, ordered = dict(steps), dict[int, Step]()
+    users = Counter(operand for _, operands in steps.values() for operand in set(operands))
+
+    def freed(value: int) -> int:
+        last_uses = {v for v in steps[value][1] if users[v] == 1 and v in steps and v not in outputs}
+        return len(last_uses) + (value in outputs)
+
+    while waiting:
+        value = max((v for v, (_, operands) in waiting.items() if waiting.keys().isdisjoint(operands)), key=freed)
+        ordered[value] = waiting.pop(value)
+        users.subtract(set(steps[value][1]))
     return ordered
 
 

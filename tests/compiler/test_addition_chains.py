@@ -49,8 +49,9 @@ def test_small_chains_are_the_shortest():
     assert {exponent: sum(checked_chain(exponent)) for exponent in lengths} == lengths
 
 
-def test_cheap_squarings_and_division_factor_105():
-    assert checked_chain(105, 0.5, signed=True) == (7, 2)
+@pytest.mark.parametrize("square_cost", [0.5, 1.0])
+def test_division_factors_105(square_cost):
+    assert checked_chain(105, square_cost, signed=True) == (7, 2)
 
 
 def test_the_curve_parameter_takes_four_products():
