@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from pairc.isa import (
     Sources,
     description_from_json,
     did_you_mean,
+    located,
     read_description,
     read_rom,
     shipped_machines,
@@ -52,7 +53,8 @@ def assemble(
     `machine` takes the place of the text's `.machine` and `.set` lines, `settings` come after those, and each of
     `defines` takes the place of a `.const`.
     """
-    return _Reader(Path(path), machine, settings or {}, defines or {}).read(text)
+    with located(path):
+        return _Reader(Path(path), machine, settings or {}, defines or {}).read(text)
 
 
 class _Reader:
@@ -108,12 +110,11 @@ class _Reader:
         if self._declassify:
             self._errors.at(self._declassify, LineError("no word follows this `.declassify`"))
         self._errors.raise_any()
-        where = Location(str(self._path))
         for name in sorted(self._defines.keys() - self._constants.keys()):
             hint = did_you_mean(name, self._constants)
-            raise PaircError(Diagnostic(f"there is no `.const {name}` to define", where, hint=hint))
+            raise PaircError(Diagnostic(f"there is no `.const {name}` to define", hint=hint))
         if not self._program or not any(isinstance(item, Statement) for item in self._program.overlays[0]):
-            raise PaircError(Diagnostic("the program has no instructions", where, hint="the shortest is `halt`"))
+            raise PaircError(Diagnostic("the program has no instructions", hint="the shortest is `halt`"))
         return self._link(self._program)
 
     @cached_property
@@ -307,9 +308,14 @@ class _Reader:
         self._declassify = site
 
     def _link(self, program: ProgramSection) -> Image:
-        for section in (program, *self._checks.values(), self._instrumented, self._microcode):
-            if section:
-                self._annotate(section, self._notes.rom_sources if section is self._microcode else self._notes.sources)
+        sections = [each for each in (program, *self._checks.values(), self._instrumented, self._microcode) if each]
+        words = [
+            item for each in sections for overlay in each.overlays for item in overlay if isinstance(item, Statement)
+        ]
+        called = {target for word in words if word.mnemonic.startswith(("call", "micro")) for target in word.arguments}
+        for section in sections:
+            sources = self._notes.rom_sources if section is self._microcode else self._notes.sources
+            self._annotate(section, sources, called)
         self._errors.raise_any()
         linker = Linker(self._machine, self._blame)
         module = Module(
@@ -321,23 +327,21 @@ class _Reader:
             tuple(self._notes.probes),
             self._notes.sources,
         )
-        try:
-            return linker.image(module)
-        except PaircError as error:
-            where = Location(str(self._path))
-            raise PaircError(*(replace(each, location=each.location or where) for each in error.diagnostics)) from None
+        return linker.image(module)
 
-    def _annotate(self, section: Section, sources: Sources) -> None:
-        """Give each word the note that it names, or else its own line as its origin."""
+    def _annotate(self, section: Section, sources: Sources, called: Container[object]) -> None:
+        """Give each word the note that it names, or else its own line as origin. A called label starts a function."""
         for overlay in section.overlays:
+            function = section.name or "microcode"
             for position, item in enumerate(overlay):
                 if isinstance(item, Label):
+                    function = item.name if item.name in called else function
                     continue
                 site = self._sites.pop(id(item))
                 note = site.source.line.note
                 bindings: tuple[Binding, ...] = ()
                 if note is None:
-                    origin = site.origin(section.name or "microcode")
+                    origin = site.origin(function)
                     for where in (frame.location for frame in origin):
                         text = self._expander.texts[where.file][where.line - 1]
                         sources.setdefault(where.file, {})[where.line] = text

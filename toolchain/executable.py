@@ -1,7 +1,7 @@
 """A built program, and what a run of it gives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -179,11 +179,36 @@ class Executable:
         cycle_limit: int | None = None,
         jobs: int | None = None,
     ) -> list[Result]:
-        """One result for each set of inputs."""
-        return [
-            self.run(each, engine=engine, trust_inputs=trust_inputs, seed=seed, cycle_limit=cycle_limit)
-            for each in batch
-        ]
+        """One result for each set of inputs, with `jobs` runs at once: by default, one for each core."""
+        from pairc import simulator
+
+        words = []
+        for number, inputs in enumerate(batch, 1):
+            try:
+                words.append(self.encode(inputs, trust_inputs=trust_inputs))
+            except PaircError as error:
+                notes = (Diagnostic(f"in run {number} of the batch"),)
+                raise PaircError(*(replace(each, notes=notes) for each in error.diagnostics)) from None
+        runs = simulator.run_batch(
+            self.image,
+            words,
+            machine=self.machine,
+            engine=engine,
+            trust_inputs=trust_inputs,
+            seed=seed,
+            cycle_limit=cycle_limit or simulator.DEFAULT_CYCLE_LIMIT,
+            jobs=jobs,
+        )
+        return [Result(self, run) for run in runs]
+
+    def cost(self) -> Result:
+        """A run on `default_inputs`, with no check, print or assert: a constant-time program costs the same on any."""
+        from pairc.simulator import start
+
+        host = start(
+            self.image, self.default_inputs(), machine=self.machine, engine="native", trust_inputs=True, seed=0
+        )
+        return Result(self, host.run())
 
     def inspect(
         self,
@@ -207,15 +232,6 @@ class Executable:
             if not trust_inputs:
                 check_inputs(self.machine, self.image, words)
         return Inspection(self, words, seed or 0, cycle_limit or DEFAULT_CYCLE_LIMIT)
-
-    def cost(self) -> Result:
-        """A run on `default_inputs`, with no check, print or assert: a constant-time program costs the same on any."""
-        from pairc.simulator import start
-
-        host = start(
-            self.image, self.default_inputs(), machine=self.machine, engine="native", trust_inputs=True, seed=0
-        )
-        return Result(self, host.run())
 
     def default_inputs(self) -> "dict[str, Words]":
         """Words for every input: ones and generators, and one element for a stream of open length."""

@@ -1,0 +1,128 @@
+"""The verification kit: exported runs, and other people's traces."""
+
+import json
+import re
+
+import pytest
+
+import pairc
+from support.inspected import STEPS, SUMS, build, command
+
+
+@pytest.fixture
+def trace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build(tmp_path).inspect(a=10).trace("good.trace")
+    return (tmp_path / "good.trace").read_text()
+
+
+def compare(tmp_path, text, *options):
+    (tmp_path / "their.trace").write_bytes(text.encode() if isinstance(text, str) else text)
+    return command("verify", "compare", "sums.s", "a=10", "--trace", "their.trace", *options)
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text,
+        lambda text: "\ufeff# a title\n\n" + text.replace("\n", "\r\n").rstrip(),
+        lambda text: text.upper().replace(" ", "\t"),
+        lambda text: re.sub(r"\]=(\w+)", lambda match: f"]={match[1]:0>96}", text),
+        lambda text: text.replace("]=", " ] =  0x").replace("cycle=", "cycle=    "),
+        lambda text: re.sub(r"(step|cycle|word)=\w+|;.*", "", text),
+    ],
+)
+def test_a_trace_agrees_however_it_is_spelt(tmp_path, trace, respell):
+    assert compare(tmp_path, respell(trace)).stdout == f"the trace agrees with the model in all {STEPS} steps\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "step", "message"),
+    [
+        ("m2[1]=3c", "m2[1]=3d", 15, "m2[1] is 0x3d in the trace, and 0x3c in the model"),
+        ("m2[1]=3c", "m2[1]=xx", 15, "m2[1] is unknown in the trace"),
+        ("m2[1]=3c", "m2[2]=3c", 15, "the trace writes m2[2], and the model does not"),
+        ("m2[1]=3c", "", 15, "the model writes m2[1], and the trace does not"),
+        ("pc=i5", "pc=i2", 26, "pc is i2 in the trace, and i5 in the model"),
+        ("pc=i5", "pc=i5 flag=1", 26, "flag is 1 in the trace, and 0 in the model"),
+        ("cycle=4 ", "cycle=3 ", 1, "cycle is 3 in the trace, and 4 in the model"),
+        ("word=d0040004", "word=0", 0, "word is the illegal 0x0 in the trace"),
+    ],
+)
+def test_the_first_difference_is_named(tmp_path, trace, old, new, step, message):
+    result = compare(tmp_path, trace.replace(old, new, 1), "--json")
+    assert (result.exit_code, json.loads(result.stdout)["agreeing_steps"]) == (1, step)
+    assert f"first difference at step {step}," in result.stderr
+    assert f"their.trace:{step + 1}: note: {message}" in result.stderr
+
+
+def test_a_wrong_microcode_word_is_traced_to_its_line_and_callers(tmp_path, trace):
+    build(tmp_path, SUMS.replace("add.ret", "sub.ret")).inspect(a=10).trace("wrong.jsonl")
+    build(tmp_path)
+    message = compare(tmp_path, (tmp_path / "wrong.jsonl").read_text()).stderr
+    assert message.startswith("sums.s:18:5: error: first difference at step 7")
+    assert "word is `sub.ret d[0], x[0], m1[0]` in the trace, and `add.ret d[0], x[0], m1[0]`" in message
+    assert re.findall(r"sums.s:(\d+):\d+: note: called from", message) == ["13", "7"]
+
+
+def test_a_trace_of_the_wrong_length(tmp_path, trace):
+    lines = trace.splitlines(keepends=True)
+    assert "the trace ends before this step, after 5 records" in compare(tmp_path, "".join(lines[:5])).stderr
+    assert "after 0 records" in compare(tmp_path, "").stderr
+    assert f"their.trace:{STEPS + 1}: error: the trace goes on" in compare(tmp_path, trace + lines[0]).stderr
+
+
+def test_fields_are_left_out_only_on_request(tmp_path, trace):
+    bare = re.sub(r"m0\[\d\]=\w+", "", trace).replace("cycle=", "cycle=1")
+    assert "`--ignore m0` allows that" in compare(tmp_path, bare, "--ignore", "cycle").stderr
+    assert compare(tmp_path, bare, "--ignore", "cycle,m0").exit_code == 0
+    assert "`pc` cannot be ignored" in compare(tmp_path, bare, "--ignore", "pc").stderr
+    instructions = "".join(line for line in trace.splitlines(keepends=True) if "pc=i" in line)
+    assert compare(tmp_path, instructions, "--trace-level", "instruction").exit_code == 0
+
+
+def test_a_flag_that_changes_must_be_in_the_trace(tmp_path, trace):
+    inspection = build(tmp_path).inspect(a=0)
+    inspection.trace("zero.trace")
+    (tmp_path / "t").write_text((tmp_path / "zero.trace").read_text().replace("flag=1", ""))
+    assert "the model sets flag to 1" in inspection.compare("t").difference.render()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("VCD info: dumpfile opened", "expected NAME=VALUE, not `VCD`"),
+        ("cycle=0", "the record has no `pc`"),
+        ("pc=0", "`pc` must be `i` or `u`"),
+        ("pc=i0 pc=i1", "the line has two records"),
+        ("pc=i0 cylce=0", "a record has no field `cylce`; did you mean `cycle`?"),
+        ("pc=i0 cycle=1f", "`cycle` must be a decimal number"),
+        ("pc=i0 m2[0]=-1", "`m2[0]` must be a hexadecimal number"),
+        ('{"pc": "i0"', "Input data was truncated"),
+        ('{"pc": "i0", "writes": []}', "`writes` must be an object"),
+        pytest.param("a" * 2_000_000, "the line is longer than the limit", id="long"),
+    ],
+)
+def test_a_malformed_record(tmp_path, trace, line, message):
+    result = compare(tmp_path, f"; comment\n{line}\n")
+    assert (result.exit_code, f"their.trace:2: error: {message}" in result.stderr) == (1, True)
+
+
+def test_a_random_program_from_generation_to_comparison(tmp_path, trace):
+    assert command("verify", "generate", "--seed", 7, "--count", 2, "-o", "kit").exit_code == 0
+    assert command("verify", "export", "kit/random_8.pimg", "-o", "run").exit_code == 0
+    assert command("verify", "compare", "kit/random_8.pimg", "--trace", "run/expected.trace").exit_code == 0
+    assert command("verify", "compare", "kit/random_7.pimg", "--trace", "run/expected.trace").exit_code == 1
+
+    def words(name):
+        return [int(line, 16) for line in (tmp_path / "run" / name).read_text().splitlines()]
+
+    executable = pairc.random_program(8)
+    native = executable.run(seed=0)
+    assert words("m2.expected.hex") == native.integers["m2"]
+    assert words("output0.expected.hex") == [word for element in native.integers["sent"] for word in element]
+    assert json.loads((tmp_path / "run/counters.json").read_text())["cycles"] == native.cycles
+    assert dict(enumerate(words("m2.initial.hex"))) == executable.image.program.data
+    code = executable.image.program.overlays[1].words
+    assert words("overlay1.hex") == [*code, *[0] * (256 - len(code))]
+    assert (len(words("microcode.hex")), len(words("constants.hex")), len(words("input0.hex"))) == (768, 22, 3)
