@@ -10,6 +10,7 @@ from typing import Literal
 CODE_MEMORY = range(0x1000_0000, 0x1000_0000 + (32 << 10))
 DATA_MEMORY = range(0x2000_0000, 0x2000_0000 + (64 << 10))
 REGISTER_PAGE = range(0x4000_0000, 0x4000_1000)
+WORD_LIMBS = 32  # Enough for the widest word that a machine may have.
 
 
 class Command(IntEnum):
@@ -67,13 +68,19 @@ REGISTERS = (
         "`RESUME_EMPTY` after a `receive` with no element; `WIPE` stops the program and zeroes M0, M1 and M2",
     ),
     Register("coprocessor", "rom", 0x00C, "r", "The identity of the microcode and the constants"),
-    Register("coprocessor", "resident", 0x010, "rw", "The driver's tag for the loaded code; `LOAD` clears it"),
+    Register(
+        "coprocessor",
+        "resident",
+        0x010,
+        "rw",
+        "The driver's tag for the loaded code, readable while busy; `LOAD` clears it",
+    ),
     Register("coprocessor", "code", 0x014, "w", "Appends an instruction to the instruction memory"),
     Register("coprocessor", "request", 0x018, "r", "The number of the overlay, input or output that is asked for"),
     Register("coprocessor", "element", 0x01C, "r", "How many elements of that input or output have been moved"),
     Register("coprocessor", "store", 0x020, "w", "Moves `word` to this place in M2, or in the element asked for"),
     Register("coprocessor", "fetch", 0x024, "w", "Fills `word` from this place in M2, or in the element offered"),
-    Register("coprocessor", "word", 0x080, "rw", "One word, lowest 32 bits first; `store` leaves it zero", 32),
+    Register("coprocessor", "word", 0x080, "rw", "One word, lowest 32 bits first; `store` leaves it zero", WORD_LIMBS),
     *_accelerator("sha", 0x100, "`START` begins a message; `FINISH` pads it and gives `digest`; `WIPE` forgets both"),
     Register("sha", "byte", 0x10C, "w", "Appends one byte to the message"),
     Register("sha", "word", 0x110, "w", "Appends four bytes, the highest first"),

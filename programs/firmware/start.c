@@ -1,0 +1,64 @@
+/* From reset to `main`, and the four functions that a compiler may call in any freestanding program. */
+#include <stddef.h>
+#include "pairc_host.h"
+
+typedef void (*constructor)(void);
+extern const constructor __init_array_start[], __init_array_end[];
+extern const uint32_t __data_load[];
+extern uint32_t __data_start[], __data_end[], __bss_end[];
+int main(void);
+
+__asm__(".pushsection .text.reset, \"ax\"\n"
+        ".global _start\n"
+        "_start:\n"
+        "    la sp, __stack_top\n"
+        "    j host_reset\n"
+        ".size _start, . - _start\n"
+        ".popsection");
+
+__attribute__((used)) void host_reset(void)
+{
+    const uint32_t *initial = __data_load;
+    for (volatile uint32_t *word = __data_start; word != __bss_end; word++)
+        *word = (uintptr_t)word < (uintptr_t)__data_end ? *initial++ : 0;
+    for (const constructor *each = __init_array_start; each != __init_array_end; each++)
+        (*each)();
+    host_exit(main());
+}
+
+/* These are weak, so that firmware may bring its own; and volatile, lest a loop become a call of the function itself. */
+
+__attribute__((weak)) void *memcpy(void *target, const void *source, size_t size)
+{
+    size_t done = 0;
+    if (((uintptr_t)target | (uintptr_t)source) % 4 == 0)
+        for (; done + 4 <= size; done += 4)
+            *(volatile uint32_t *)((uintptr_t)target + done) = *(const volatile uint32_t *)((uintptr_t)source + done);
+    for (; done < size; done++)
+        ((volatile uint8_t *)target)[done] = ((const uint8_t *)source)[done];
+    return target;
+}
+
+__attribute__((weak)) void *memmove(void *target, const void *source, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        size_t at = (uintptr_t)target < (uintptr_t)source ? i : size - 1 - i;
+        ((volatile uint8_t *)target)[at] = ((const uint8_t *)source)[at];
+    }
+    return target;
+}
+
+__attribute__((weak)) void *memset(void *target, int byte, size_t size)
+{
+    while (size)
+        ((volatile uint8_t *)target)[--size] = (uint8_t)byte;
+    return target;
+}
+
+__attribute__((weak)) int memcmp(const void *left, const void *right, size_t size)
+{
+    int difference = 0;
+    for (size_t i = 0; i < size && !difference; i++)
+        difference = ((const volatile uint8_t *)left)[i] - ((const uint8_t *)right)[i];
+    return difference;
+}

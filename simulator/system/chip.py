@@ -1,0 +1,217 @@
+"""The host and its units on one bus and one clock, and the account of their cycles and energy."""
+
+import io
+import random
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from msgspec.structs import astuple
+
+from pairc.isa import Machine, PaircError, Rom
+from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Register, State
+
+from ..energy import supply
+from ..engine import DEFAULT_CYCLE_LIMIT, EngineName
+from .coprocessor import Coprocessor
+from .core import Core
+from .elf import Firmware
+from .meter import JUMP_TO_ITSELF, WFI
+from .units import Accelerator, Aes, Misuse, Sha
+
+ENTROPY_CYCLES = 32  # Assumed: the source gives one bit a cycle, and the host waits for it.
+SLICE_CYCLES = 20_000_000  # How long the host runs before Python has a chance to see Ctrl-C.
+MAX_VAIN_POLLS = 100_000
+# An access takes as long to simulate as this many cycles do, so the cycle limit bounds their number too.
+CYCLES_PER_ACCESS = 100
+
+_REGISTERS = {each.offset + 4 * index: (each, index) for each in REGISTERS for index in range(each.count)}
+
+
+@dataclass(frozen=True)
+class Usage:
+    cycles: int
+    energy_uj: float
+
+
+@dataclass(frozen=True)
+class FirmwareRun:
+    """What `main` returned and printed, and what that took.
+
+    `parts` has `host`, `transfers` (its loads and stores to the coprocessor), `coprocessor`, `sha` and `aes`. They can
+    work at once, so their cycles may add up to more than `cycles`. Runs that took the same branches have the same
+    `path`. `faults` says why the coprocessor stopped, each time that the driver returned `PAIRC_FAULT`.
+    """
+
+    status: int
+    output: bytes
+    cycles: int
+    milliseconds: float
+    multiplications: int
+    parts: dict[str, Usage]
+    path: int
+    faults: tuple[str, ...]
+
+    @property
+    def energy_uj(self) -> float:
+        return sum(part.energy_uj for part in self.parts.values())
+
+
+def run_firmware(
+    firmware: Firmware,
+    machine: Machine,
+    rom: Rom,
+    *,
+    input: bytes = b"",
+    echo: BinaryIO | None = None,
+    seed: int = 0,
+    engine: EngineName = "native",
+    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+) -> FirmwareRun:
+    """`cycle_limit` bounds the cycles in which the host is awake, and the coprocessor's between two requests."""
+    return _Chip(firmware, machine, rom, io.BytesIO(input), echo, seed, engine, cycle_limit).run()
+
+
+class _Chip:
+    def __init__(
+        self,
+        firmware: Firmware,
+        machine: Machine,
+        rom: Rom,
+        console: BinaryIO,
+        echo: BinaryIO | None,
+        seed: int,
+        engine: EngineName,
+        cycle_limit: int,
+    ) -> None:
+        for what, size in (("microcode", len(rom.code.words)), ("constants", len(rom.constants))):
+            if size > getattr(machine.memories, what):
+                raise PaircError(f"the ROM's {what} ({size} words) do not fit the machine {machine.name}")
+        self._machine, self._console, self._echo, self._limit = machine, console, echo, cycle_limit
+        self._entropy = random.Random(seed)
+        self._output = bytearray()
+        self._status: int | None = None
+        self._slept = self._transfer_cycles = self._accesses = self._vain_polls = 0
+        self._core = Core(machine, firmware, self._read, self._write)
+        self._meter = self._core.meter
+        self._coprocessor = Coprocessor(self._now, machine, rom, engine, cycle_limit)
+        self._units: dict[str, Accelerator] = {
+            "coprocessor": self._coprocessor,
+            "sha": Sha(self._now),
+            "aes": Aes(self._now),
+        }
+
+    def run(self) -> FirmwareRun:
+        core, meter = self._core, self._meter
+        while True:
+            due = self._until_interrupt()
+            last = core.run(min(self._limit, meter.cycles + min(due or SLICE_CYCLES, SLICE_CYCLES)))
+            if self._status is not None:
+                return self._account(self._status)
+            if meter.cycles >= self._limit:
+                raise self._past_limit(f"{self._limit:,} cycles")
+            if last == WFI:
+                self._slept += self._wait(core.wakes_on_interrupt(), "`wfi`")
+            elif last == JUMP_TO_ITSELF:
+                meter.cycles += self._wait(core.takes_interrupt(), "an empty loop")
+            if self._until_interrupt() == 0 and core.takes_interrupt():
+                core.interrupt()
+
+    def _now(self) -> int:
+        return int(self._meter.cycles) + self._slept
+
+    def _until_interrupt(self) -> int | None:
+        times = [unit.done_at for unit in self._units.values() if unit.interrupts]
+        return max(0, min(times) - self._now()) if times else None
+
+    def _wait(self, enabled: bool, where: str) -> int:
+        due = self._until_interrupt()
+        if due is None or not enabled:
+            hint = "no unit is at work" if due is None else "the external interrupt is not enabled"
+            raise self._core.error(f"the host waits in {where}, and nothing will end the wait", hint)
+        return due
+
+    def _read(self, offset: int, size: int) -> int:
+        register, index = self._decode(offset, size, "r")
+        if register.unit == "system":
+            return self._read_system(register.name, index)
+        if register.unit == "coprocessor":
+            self._transfer_cycles += self._machine.description.cycles.host_load
+        try:
+            value = self._units[register.unit].read(register.name, index)
+        except Misuse as misuse:
+            raise self._core.error(f"bad read of `{register.unit}.{register.name}`: {misuse}") from None
+        self._vain_polls = self._vain_polls + 1 if register.name == "status" and value != State.BUSY else 0
+        if self._vain_polls > MAX_VAIN_POLLS:
+            message = f"the host polls `{register.unit}.status`, and nothing will end the wait"
+            raise self._core.error(message, f"the unit is in the state {State(value).name}")
+        return value
+
+    def _write(self, offset: int, size: int, value: int) -> None:
+        register, index = self._decode(offset, size, "w")
+        self._vain_polls = 0
+        if register.unit == "system":
+            self._write_system(register.name, value)
+            return
+        if register.unit == "coprocessor":
+            self._transfer_cycles += self._machine.description.cycles.host_store
+        unit = self._units[register.unit]
+        try:
+            unit.write(register.name, index, value)
+        except Misuse as misuse:
+            raise self._core.error(f"bad write to `{register.unit}.{register.name}`: {misuse}") from None
+        if register.name == "command" and unit.interrupts:
+            self._meter.alarm = min(self._meter.alarm, max(0, unit.done_at - self._slept))
+
+    def _decode(self, offset: int, size: int, access: str) -> tuple[Register, int]:
+        self._accesses += 1
+        if self._accesses * CYCLES_PER_ACCESS > max(self._limit, SLICE_CYCLES):
+            raise self._past_limit(f"{self._accesses - 1:,} accesses to registers")
+        found = _REGISTERS.get(offset)
+        if found is None or size != 4 or access not in found[0].access:
+            message = f"cannot {'read' if access == 'r' else 'write'} {8 * size} bits at {REGISTER_PAGE[offset]:#010x}"
+            raise self._core.error(message, "registers take whole words, and some go only one way")
+        return found
+
+    def _read_system(self, name: str, index: int) -> int:
+        if name == "console":
+            return next(iter(self._console.read(1)), 0xFFFFFFFF)
+        if name == "entropy":
+            self._meter.cycles += ENTROPY_CYCLES
+            return self._entropy.getrandbits(32)
+        return self._now() >> 32 * index & 0xFFFFFFFF
+
+    def _write_system(self, name: str, value: int) -> None:
+        if name == "exit":
+            self._status, self._meter.alarm = int.from_bytes(value.to_bytes(4), signed=True), 0
+            return
+        self._output.append(value & 0xFF)
+        if self._echo:
+            self._echo.write(self._output[-1:])
+            if self._output.endswith(b"\n"):
+                self._echo.flush()
+
+    def _past_limit(self, what: str) -> PaircError:
+        return self._core.error(f"the firmware is still running after {what}", "`--cycle-limit` raises the limit")
+
+    def _account(self, status: int) -> FirmwareRun:
+        """Only the chip's power during a pairing is published. Whatever works is taken to draw that much, a sleeping
+        host nothing, and a unit whose clock runs for nothing the share of the coprocessor's sequencer.
+        """
+        point, weights = supply(self._machine), self._machine.description.energy
+        idle_share = weights.sequencer / (sum(astuple(weights)) or 1)
+
+        def usage(working: int, idle: int = 0) -> Usage:
+            return Usage(working, (working + idle * idle_share) * point.picojoules_per_cycle / 1e6)
+
+        parts = {"host": usage(self._meter.cycles - self._transfer_cycles), "transfers": usage(self._transfer_cycles)}
+        parts |= {name: usage(unit.working_cycles, unit.idle_cycles) for name, unit in self._units.items()}
+        return FirmwareRun(
+            status=status,
+            output=bytes(self._output),
+            cycles=self._now(),
+            milliseconds=self._now() / point.megahertz / 1000,
+            multiplications=self._coprocessor.multiplications,
+            parts=parts,
+            path=self._meter.path,
+            faults=tuple(self._coprocessor.faults),
+        )

@@ -1,0 +1,132 @@
+"""The coprocessor's registers, in front of an engine."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from pairc.isa import Machine, Operand, Rom
+from pairc.isa.registers import WORD_LIMBS, Command, State
+
+from ..engine import Engine, EngineName, Fault, Request, open_engine
+from .units import Accelerator, Misuse
+
+
+class Coprocessor(Accelerator):
+    """`faults` says why each program that ended in the state `FAULT` did."""
+
+    def __init__(self, now: Callable[[], int], machine: Machine, rom: Rom, engine: EngineName, limit: int) -> None:
+        super().__init__(now)
+        self.faults: list[str] = []
+        self.multiplications = 0
+        self._machine, self._rom, self._engine_name, self._limit = machine, rom, engine, limit
+        self._identity = rom.identity
+        self._code_limbs = -(-machine.instruction.bits // 32)
+        self._code: list[int] = []
+        self._code_changed = False
+        self._seen: dict[tuple[int, ...], tuple[int, ...]] = {}
+        self._resident = 0
+        self._reset()
+
+    def _reset(self) -> None:
+        self._opened: Engine | None = None
+        self._request: Request | None = None
+        self._elements: Counter[tuple[str, int]] = Counter()
+        self._word = [0] * WORD_LIMBS
+        self._cycles = self._multiplications = 0
+
+    @property
+    def _engine(self) -> Engine:
+        if self._opened is None:
+            self._opened = open_engine(self._engine_name, self._machine, self._rom)
+            self._code_changed = True
+        return self._opened
+
+    def _read(self, name: str, index: int) -> int:
+        request = self._request
+        match name:
+            case "word":
+                return self._word[index]
+            case "rom":
+                return self._identity
+            case "resident":
+                return self._resident
+            case "request":
+                return request.n if request else 0
+        return self._elements[request.operation, request.n] if request else 0
+
+    def _write(self, name: str, index: int, value: int) -> None:
+        match name:
+            case "code":
+                if len(self._code) == self._machine.memories.instructions * self._code_limbs:
+                    raise Misuse("the instruction memory is full")
+                self._code.append(value)
+                self._code_changed = True
+            case "word":
+                self._word[index] = value
+            case "resident":
+                self._resident = value
+            case "store":
+                place = self._place(value, State.RECEIVE)
+                if place.space == "c":
+                    raise Misuse("the constants cannot be written")
+                self._engine.write(place, [_join(self._word) & (1 << self._machine.word_bits) - 1])
+                self._word = [0] * WORD_LIMBS
+            case "fetch":
+                try:
+                    [word] = self._engine.read(self._place(value, State.SEND), 1)
+                except Fault as fault:
+                    raise Misuse(fault.cause.value) from None
+                self._word = [word >> 32 * limb & 0xFFFFFFFF for limb in range(WORD_LIMBS)]
+
+    def _place(self, offset: int, streaming: State) -> Operand:
+        element = self._request.place if self._request and self.state == streaming else None
+        place = (element or Operand("m2", 0)) + offset
+        if place.offset >= self._machine.sizes[place.space]:
+            raise Misuse(f"the coprocessor has no word {place}")
+        return place
+
+    def _command(self, command: int) -> bool:
+        match command, self.state:
+            case Command.LOAD, State.IDLE | State.OVERLAY:
+                self._code, self._code_changed, self._resident = [], True, 0
+                return True
+            case Command.RESUME | Command.RESUME_EMPTY, State.RECEIVE:
+                self._engine.set_flag(command == Command.RESUME)
+            case (Command.START, State.IDLE) | (Command.RESUME, State.OVERLAY | State.SEND):
+                pass
+            case _:
+                return False
+        if self._request and command == Command.RESUME:
+            self._elements[self._request.operation, self._request.n] += 1
+        self._run()
+        return True
+
+    def _run(self) -> None:
+        engine, limbs = self._engine, self._code_limbs
+        if self._code_changed:
+            pieces = range(0, len(self._code), limbs)
+            code = tuple(self._code if limbs == 1 else (_join(self._code[at : at + limbs]) for at in pieces))
+            # The native engine translates code again unless it is given the very object that it has seen.
+            engine.load(self._seen.setdefault(code, code))
+            self._code_changed = False
+        try:
+            self._request = engine.run(self._cycles + self._limit)
+        except Fault as fault:
+            detail = f": {fault.detail}" if fault.detail else ""
+            self.faults.append(f"{fault.cause.value}{detail} (at {fault.position.level} {fault.position.address})")
+            self.state = State.FAULT
+            self._work(1)
+            return
+        counters = engine.counters()
+        self.state = State[self._request.operation.upper()]
+        self._work(counters.cycles - self._cycles)
+        self.multiplications += counters.multiplications - self._multiplications
+        self._cycles, self._multiplications = counters.cycles, counters.multiplications
+
+    def _wipe(self) -> None:
+        """One word a transfer, as `clear` does it."""
+        self._reset()
+        self._work(sum(self._machine.sizes[space] for space in ("m0", "m1", "m2")) * self._machine.transfer_cycles)
+
+
+def _join(limbs: list[int]) -> int:
+    return sum(limb << 32 * position for position, limb in enumerate(limbs))

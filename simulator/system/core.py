@@ -1,0 +1,131 @@
+"""The RV32IM host, on unicorn: its memories, its sleep and its interrupts."""
+
+import ctypes
+from collections.abc import Callable
+
+import unicorn
+from unicorn import riscv_const as riscv
+from unicorn.unicorn_py3.unicorn import uclib
+
+from pairc.isa import Machine, PaircError
+from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE
+
+from .elf import Firmware
+from .meter import WFI, Meter, block_hook
+
+# From the RISC-V privileged specification.
+MSTATUS_MIE, MSTATUS_MPIE, MSTATUS_MPP = 1 << 3, 1 << 7, 3 << 11
+EXTERNAL_INTERRUPT = 11
+TRAPS = (0x00000073, 0x00100073, 0xC0001073)  # ecall, ebreak and unimp
+NO_END = 0xFFFFFFFF  # Unicorn wants an address to stop at; no jump reaches an odd one.
+
+ACCESSES = {
+    unicorn.UC_MEM_READ_UNMAPPED: "read of",
+    unicorn.UC_MEM_WRITE_UNMAPPED: "write to",
+    unicorn.UC_MEM_WRITE_PROT: "write to the code memory at",
+    unicorn.UC_MEM_FETCH_UNMAPPED: "jump to",
+    unicorn.UC_MEM_FETCH_PROT: "jump to the data at",
+}
+
+
+class Core:
+    """`read` and `write` serve the register page: they take an offset into it and a size, and `write` a value."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        firmware: Firmware,
+        read: Callable[[int, int], int],
+        write: Callable[[int, int, int], None],
+    ) -> None:
+        self._firmware = firmware
+        self._pc = firmware.entry
+        self._failure: BaseException | None = None
+        self._unicorn = core = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+        core.ctl_set_tcg_buffer_size(16 << 20)  # The default reserves a gigabyte.
+        core.mem_map(CODE_MEMORY.start, len(CODE_MEMORY), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        core.mem_map(DATA_MEMORY.start, len(DATA_MEMORY), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+        core.mmio_map(
+            REGISTER_PAGE.start,
+            len(REGISTER_PAGE),
+            self._guarded(lambda offset, size, _: read(offset, size)),
+            None,
+            self._guarded(lambda offset, size, value, _: write(offset, size, value)),
+            None,
+        )
+        for segment in firmware.segments:
+            if segment.contents:
+                core.mem_write(segment.load_address, segment.contents)
+        core.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._guarded(self._bad_access))
+        self.meter = Meter(machine, bytes(core.mem_read(CODE_MEMORY.start, len(CODE_MEMORY))))
+        self.meter.stop = ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p).value
+        self.meter.block = firmware.entry
+        # `Uc.hook_add` takes only Python callbacks, so the native one goes in through the C interface.
+        hook = (unicorn.UC_HOOK_BLOCK, ctypes.c_void_p(block_hook().address("count")), ctypes.byref(self.meter))
+        uclib.uc_hook_add(core._uch, ctypes.byref(ctypes.c_size_t()), *hook, ctypes.c_uint64(1), ctypes.c_uint64(0))
+
+    def run(self, until: int) -> int:
+        """Run at least one block, and at most up to that count of cycles. Returns the last instruction."""
+        meter = self.meter
+        before = meter.cycles, meter.path
+        meter.alarm, meter.next = max(until, meter.cycles + 1), 0
+        try:
+            self._unicorn.emu_start(self._pc, NO_END)
+        except unicorn.UcError:
+            self._failure = self._failure or self.error("an instruction that RV32IM does not have")
+        if self._failure:
+            raise self._failure
+        if (meter.cycles, meter.path) == before:
+            raise self._refusal()
+        last = meter.word_at(meter.end - 4)
+        self._pc = meter.next or (meter.end if last == WFI else self._unicorn.reg_read(riscv.UC_RISCV_REG_PC))
+        return last
+
+    def wakes_on_interrupt(self) -> bool:
+        return bool(self._unicorn.reg_read(riscv.UC_RISCV_REG_MIE) >> EXTERNAL_INTERRUPT & 1)
+
+    def takes_interrupt(self) -> bool:
+        return bool(self._unicorn.reg_read(riscv.UC_RISCV_REG_MSTATUS) & MSTATUS_MIE) and self.wakes_on_interrupt()
+
+    def interrupt(self) -> None:
+        """Enter the handler as the hardware would, since unicorn ignores a write to `mip`."""
+        core = self._unicorn
+        status, vector = core.reg_read(riscv.UC_RISCV_REG_MSTATUS), core.reg_read(riscv.UC_RISCV_REG_MTVEC)
+        core.reg_write(riscv.UC_RISCV_REG_MSTATUS, status & ~MSTATUS_MIE | MSTATUS_MPIE | MSTATUS_MPP)
+        core.reg_write(riscv.UC_RISCV_REG_MEPC, self._pc)
+        core.reg_write(riscv.UC_RISCV_REG_MCAUSE, 1 << 31 | EXTERNAL_INTERRUPT)
+        self._pc = (vector & ~3) + 4 * EXTERNAL_INTERRUPT * (vector & 1)
+
+    def error(self, message: str, hint: str | None = None) -> PaircError:
+        """A fault of the block that is running."""
+        return self._firmware.error(f"in {self._firmware.place(self.meter.block)}: {message}", hint)
+
+    def _refusal(self) -> PaircError:
+        if self._pc % 4:
+            return self.error(f"jump to {self._firmware.place(self._pc)}, which is not a multiple of 4")
+        self.meter.block = min(self.meter.first_refused(self._pc), CODE_MEMORY.stop - 4)
+        word = self.meter.word_at(self.meter.block)
+        if word in TRAPS:
+            return self.error("the firmware stopped at a trap instruction")
+        hint = "the host is RV32IM, with no compressed, atomic or floating-point instructions and no counters"
+        return self.error(f"{word:#010x} is not an instruction of the host", hint)
+
+    def _guarded(self, callback: Callable[..., int | None]) -> Callable[..., int]:
+        """A callback whose exception `run` raises. Unicorn's own guard can lose it, or print a traceback."""
+
+        def guarded(core: unicorn.Uc, *arguments: object) -> int:
+            try:
+                return callback(*arguments) or 0
+            except BaseException as error:
+                self._failure = self._failure or error
+                core.emu_stop()
+                return 0
+
+        return guarded
+
+    def _bad_access(self, access: int, address: int, *_: object) -> None:
+        stack = self._unicorn.reg_read(riscv.UC_RISCV_REG_SP)
+        if CODE_MEMORY.stop < stack <= address < DATA_MEMORY.start:
+            room = len(DATA_MEMORY) - self._firmware.used(DATA_MEMORY)
+            raise self.error("stack overflow", f"the variables leave it some {room:,} bytes of the data memory")
+        raise self.error(f"bad {ACCESSES.get(access, 'access to')} {self._firmware.place(address)}")

@@ -1,0 +1,104 @@
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+import pairc
+from pairc.isa import DEFAULT_MACHINE
+from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
+from pairc.simulator import DEFAULT_CYCLE_LIMIT
+
+from ._options import assignments, json_option
+from ._reports import echo_json
+
+MAX_INPUT_BYTES = 64 << 20
+
+
+@click.group("firmware")
+def command() -> None:
+    """Build C for the RISC-V host, and run it with the coprocessor.
+
+    \b
+    Example:
+      pairc compile pairing -o build
+      pairc firmware build main.c -I build -o main.elf
+      pairc firmware run main.elf
+    """
+
+
+@command.command()
+@click.argument("sources", metavar="FILE.c...", nargs=-1, required=True, type=Path)
+@click.option("-I", "include", metavar="DIR", multiple=True, type=Path, help="Look for headers here.")
+@click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
+@click.option("-o", "--output", metavar="FILE", type=Path, default="firmware.elf", show_default=True)
+@click.option("--cc", metavar="COMMAND", help="Another compiler than zig's, such as riscv64-unknown-elf-gcc.")
+@click.option("--cflags", metavar="FLAGS", type=shlex.split, default="", help="More options, such as '-O2 -Werror'.")
+def build(
+    sources: tuple[Path, ...],
+    include: tuple[Path, ...],
+    defines: tuple[str, ...],
+    output: Path,
+    cc: str | None,
+    cflags: list[str],
+) -> None:
+    """Cross-compile C or C++, with start-up code and pairc_host.h.
+
+    \b
+    Example:
+      pairc firmware build main.c -I build -o main.elf
+    """
+    flags = [*cflags, *(f"-D{define}" for define in defines)]
+    built = pairc.build_firmware(sources, output, include=include, cc=cc, flags=flags)
+    click.echo(built.warnings, err=True, nl=False)
+    click.echo(f"wrote {output}")
+    click.echo(f"  code  {built.code_bytes:,} of {len(CODE_MEMORY):,} bytes")
+    click.echo(f"  data  {built.data_bytes:,} of {len(DATA_MEMORY):,} bytes; the stack has the rest")
+
+
+@command.command()
+@click.argument("elf", metavar="FILE.elf", type=Path)
+@click.option("--input", "console", metavar="FILE", type=click.File("rb"), help="What the console reads; - is stdin.")
+@click.option("--seed", type=int, metavar="N", default=0, show_default=True, help="Seed of the entropy source.")
+@click.option("--machine", metavar="NAME|FILE", default=DEFAULT_MACHINE, help="A shipped machine, or a description.")
+@click.option("--timing", metavar="NAME", help="One of the machine's timings.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter.")
+@click.option("--microcode", metavar="standard|FILE", default="standard", help="The chip's ROM: a .rom or a .pimg.")
+@click.option("--engine", type=click.Choice(["native", "reference"]), default="native", show_default=True)
+@click.option(
+    "--cycle-limit",
+    type=click.IntRange(1, 1 << 62),
+    metavar="N",
+    default=DEFAULT_CYCLE_LIMIT,
+    help="Stop once the host has been awake for this many cycles.",
+)
+@json_option
+def run(elf: Path, console: BinaryIO | None, as_json: bool, **options: Any) -> None:
+    """Run firmware, passing on what `main` prints and returns.
+
+    Cycles and energy go to standard error.
+
+    \b
+    Example:
+      pairc firmware run main.elf
+    """
+    given = console.read(MAX_INPUT_BYTES + 1) if console else b""
+    if len(given) > MAX_INPUT_BYTES:
+        raise pairc.PaircError(f"the input is larger than the limit of {MAX_INPUT_BYTES:,} bytes")
+    echo = None if as_json else sys.stdout.buffer
+    result = pairc.run_firmware(elf, input=given, echo=echo, **options)
+    for fault in result.faults:
+        click.echo(f"{elf}: warning: the coprocessor stopped at a fault: {fault}", err=True)
+    if echo is None:
+        output = result.output.decode(errors="replace")
+        echo_json(asdict(result) | {"output": output, "path": f"{result.path:016x}", "energy_uj": result.energy_uj})
+    else:
+        echo.flush()
+        rows = [(name, part.cycles, part.energy_uj) for name, part in result.parts.items() if part.cycles]
+        click.echo(f"\n{'':12}{'cycles':>15}{'µJ (estimate)':>16}", err=True)
+        for name, cycles, energy in (*rows, ("in all", result.cycles, result.energy_uj)):
+            click.echo(f"{name:12}{cycles:15,}{energy:16,.3f}", err=True)
+    # A status keeps only 8 bits, and a failure must not become 0.
+    raise click.exceptions.Exit(result.status % 256 or int(result.status != 0))

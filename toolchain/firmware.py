@@ -1,0 +1,139 @@
+"""Firmware for the host: building it from C, and running it with the coprocessor."""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, BinaryIO
+
+from pairc import programs
+from pairc.isa import (
+    DEFAULT_MACHINE,
+    Diagnostic,
+    Location,
+    PaircError,
+    load_machine,
+    read_rom,
+    read_text,
+    write_files,
+)
+from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
+from pairc.simulator import DEFAULT_CYCLE_LIMIT, EngineName
+
+if TYPE_CHECKING:
+    from pairc.simulator.system import FirmwareRun
+
+RUNTIME = Path(programs.__file__).parent / "firmware"
+SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".S", ".s", ".o", ".a")
+COMMON_FLAGS = (
+    *("-Os", "-Wall", "-Wextra", "-ffreestanding", "-fno-exceptions", "-fno-asynchronous-unwind-tables"),
+    *("-ffunction-sections", "-fdata-sections", "-static", "-Wl,--gc-sections"),
+)
+
+
+@dataclass(frozen=True)
+class FirmwareBuild:
+    """`data_bytes` leaves out the stack, which has the rest of the data memory. `warnings` is the compiler's text."""
+
+    path: Path
+    code_bytes: int
+    data_bytes: int
+    warnings: str
+
+
+def build_firmware(
+    sources: Iterable[str | Path],
+    output: str | Path,
+    *,
+    include: Iterable[str | Path] = (),
+    cc: str | None = None,
+    flags: Sequence[str] = (),
+) -> FirmwareBuild:
+    """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's."""
+    _require("elftools", "unicorn", "cryptography", *(() if cc else ("ziglang",)))
+    from pairc.assembler import c_driver
+    from pairc.simulator.system import parse_firmware
+
+    paths, output = [Path(source) for source in sources], Path(output)
+    for path in paths:
+        if path.suffix not in SOURCE_SUFFIXES or not path.is_file():
+            reason = "this is no C, C++, assembly or object file" if path.is_file() else "there is no such file"
+            raise PaircError(Diagnostic(reason, Location(str(path))))
+        if path.resolve() == output.resolve():
+            raise PaircError(Diagnostic("the output would replace this source", Location(str(path))))
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        addresses = f"__code_start = {CODE_MEMORY.start:#x};\n__data_top = {DATA_MEMORY.stop:#x};\n"
+        script, elf = folder / "host.ld", folder / "firmware.elf"
+        write_files({folder / "pairc_driver.h": c_driver(), script: addresses + read_text(RUNTIME / "host.ld")})
+        compiler, libraries = _compiler(cc)
+        command = [*compiler, *COMMON_FLAGS, *flags, "-T", str(script), "-o", str(elf)]
+        command += [f"-I{_argument(Path(each))}" for each in (*include, RUNTIME, folder)]
+        command += [*map(_argument, (RUNTIME / "start.c", RUNTIME / "host.c", *paths)), *libraries]
+        warnings = _call(command, elf)
+        contents = elf.read_bytes()
+    firmware = parse_firmware(contents, str(output))
+    write_files({output: contents})
+    return FirmwareBuild(output, firmware.used(CODE_MEMORY), firmware.used(DATA_MEMORY), warnings)
+
+
+def run_firmware(
+    elf: str | Path,
+    *,
+    input: bytes = b"",
+    echo: BinaryIO | None = None,
+    seed: int = 0,
+    machine: str | Path = DEFAULT_MACHINE,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    microcode: str | Path = "standard",
+    engine: EngineName = "native",
+    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+) -> "FirmwareRun":
+    """Run until `main` returns. The console reads `input`, and `echo` gets its output as it is written."""
+    _require("elftools", "unicorn", "cryptography")
+    from pairc.simulator import system
+
+    firmware, chip = system.read_firmware(Path(elf)), load_machine(machine, timing, settings)
+    rom = read_rom(chip.description.rom if microcode == "standard" else microcode)
+    return system.run_firmware(
+        firmware, chip, rom, input=input, echo=echo, seed=seed, engine=engine, cycle_limit=cycle_limit
+    )
+
+
+def _require(*modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        message = f"firmware needs {', '.join(missing)}, which pairc does not install by default"
+        raise PaircError(Diagnostic(message, hint="install pairc with its extra `firmware`"))
+
+
+def _compiler(cc: str | None) -> tuple[list[str], list[str]]:
+    """The command for RV32IM, and the libraries that give it arithmetic on 64 bits."""
+    try:
+        command = shlex.split(cc) if cc else [sys.executable, "-m", "ziglang", "cc"]
+    except ValueError as error:
+        raise PaircError(f"cannot read the compiler's command `{cc}`: {error}") from None
+    if any(Path(word).name in ("zig", "ziglang") for word in command):
+        # Without -g, zig strips the symbols that messages name.
+        return [*command, "-target", "riscv32-freestanding", "-mcpu=generic_rv32+m", "-g"], []
+    return [*command, "-march=rv32im", "-mabi=ilp32", "-nostdlib"], ["-lgcc"]
+
+
+def _argument(path: Path) -> str:
+    """A path that the compiler cannot take for an option or a response file."""
+    return os.path.join(os.curdir, path) if str(path).startswith(("-", "@")) else str(path)
+
+
+def _call(command: list[str], product: Path) -> str:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise PaircError(f"cannot run the compiler `{command[0]}`: {error.strerror}") from None
+    if done.returncode or not product.exists():
+        raise PaircError(f"the C compiler failed\n{done.stderr}".rstrip())
+    return done.stderr
