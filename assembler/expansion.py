@@ -13,6 +13,7 @@ from .expressions import Evaluator, Value, bind, unkeyed
 from .syntax import Line, LineError, Name, parse_line
 
 MAX_FILE_CHARACTERS = 64 << 20
+MAX_FILE_LINES = 1_000_000
 MAX_DEPTH = 32
 MAX_EXPANDED_LINES = 200_000
 MAX_ERRORS = 20
@@ -112,6 +113,8 @@ class Expander:
     def _parse(self, text: str, path: Path, file: str, caller: Site | None) -> list[SourceLine]:
         """A file's lines, with those between `.macro` or `.repeat` and `.end` as the body of the first."""
         self.texts[file] = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        if len(self.texts[file]) > MAX_FILE_LINES:
+            raise PaircError(Diagnostic(f"the file has more than {MAX_FILE_LINES:,} lines", Location(str(path))))
         blocks = [SourceLine(path, file, 0, "")]
         for number, line_text in enumerate(self.texts[file], 1):
             source = SourceLine(path, file, number, line_text)

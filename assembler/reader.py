@@ -14,7 +14,6 @@ from pairc.isa import (
     Diagnostic,
     Image,
     Level,
-    Location,
     Machine,
     Operand,
     PaircError,

@@ -11,10 +11,10 @@ from .description import (
     shipped_machines,
     with_settings,
 )
-from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
+from .diagnostics import Diagnostic, Location, PaircError, did_you_mean, located
 from .encoding import BASES, Argument, EncodingError, Form, Instruction, Level, LevelName, Operand
 from .files import open_input, open_output, read_text, write_files
-from .image import Image, Probe, Program, Rom, Routine, deserialise, read_image, read_rom, serialise, shipped_roms
+from .image import Image, Probe, Program, Rom, Routine
 from .machine import Cost, Machine, load_machine
 from .operations import BUILTINS, INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS, RA, RB, REGISTER_NAMES, RR, SCRATCH, Step
 from .signature import (
@@ -33,6 +33,7 @@ from .signature import (
     size_of,
     word_kinds,
 )
+from .storage import deserialise, read_image, read_rom, serialise, shipped_roms
 from .validation import port_fault, type_fault, validate_image
 from .values import decode_value, default_words, encode_value
 
@@ -93,6 +94,7 @@ __all__ = [
     "did_you_mean",
     "encode_value",
     "load_machine",
+    "located",
     "open_input",
     "open_output",
     "parts",

@@ -1,5 +1,6 @@
 """The schema of a machine description, and the reading of one from TOML."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -20,7 +21,9 @@ MAX_DESCRIPTION_CHARACTERS = 1 << 20
 
 Size = Annotated[int, Meta(ge=1, le=1 << 16)]
 Cycles = Annotated[int, Meta(ge=0, le=1 << 20)]
-Positive = Annotated[float, Meta(gt=0)]
+Positive = Annotated[float, Meta(ge=1e-9, le=1e9)]
+Mnemonic = Annotated[str, Meta(pattern=r"^[a-z_][a-z0-9_]*\Z")]
+Steps = Annotated[tuple[str, ...], Meta(max_length=64)]
 Space = Literal["m0", "m1", "m2", "c", "d", "x", "y"]
 
 
@@ -68,8 +71,8 @@ class EnergyWeights(Section, frozen=True):
 
 class Arithmetic(Section, frozen=True):
     summary: str
-    wide: tuple[str, ...]
-    narrow: tuple[str, ...] = ()
+    wide: Steps
+    narrow: Steps = ()
 
 
 class FormDescription(Section, frozen=True):
@@ -82,7 +85,7 @@ class FormDescription(Section, frozen=True):
 class LevelDescription(Section, frozen=True):
     bits: Annotated[int, Meta(ge=1, le=64)]
     operands: tuple[tuple[Space, Size], ...]
-    forms: dict[str, FormDescription]
+    forms: Annotated[dict[Mnemonic, FormDescription], Meta(max_length=1024)]
 
 
 class Description(Section, frozen=True):
@@ -95,7 +98,7 @@ class Description(Section, frozen=True):
     word_bits: Annotated[int, Meta(ge=64, le=1024, multiple_of=64)]
     multiplier_word_bits: Size
     default_timing: str
-    moduli: dict[str, str]
+    moduli: Annotated[dict[str, str], Meta(max_length=16)]
     memories: Memories
     cycles: FixedCycles
     timings: dict[str, Timing]
@@ -113,7 +116,7 @@ def shipped_machines() -> list[str]:
 def read_description(machine: str | Path) -> Description:
     """The description of a shipped machine by its name, or of any machine by its file."""
     path = MACHINES / f"{machine}.toml" if machine in shipped_machines() else Path(machine)
-    if not path.suffix and not path.exists():
+    if not path.suffix and not os.path.exists(path):
         hint = did_you_mean(str(machine), shipped_machines()) or "`pairc list` shows the machines"
         raise PaircError(Diagnostic(f"there is no machine `{machine}`", hint=hint))
     try:

@@ -1,8 +1,10 @@
 """Faults in what the user gave us, each with its place."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -49,6 +51,16 @@ class PaircError(Exception):
         return "\n".join(diagnostic.render() for diagnostic in self.diagnostics)
 
 
+@contextmanager
+def located(path: Path | str) -> Iterator[None]:
+    """Faults that name no place of their own become faults of this file."""
+    try:
+        yield
+    except PaircError as error:
+        where = Location(str(path))
+        raise PaircError(*(replace(each, location=each.location or where) for each in error.diagnostics)) from None
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    matches = get_close_matches(name, list(known), n=1)
+    matches = get_close_matches(name[:100], list(known), n=1)
     return f"did you mean `{matches[0]}`?" if matches else None

@@ -246,6 +246,8 @@ class Level:
         letters = "".join(fields).replace("u", "t").replace("k", "b" if "a" in fields else "a")
         if letters != expected or ("k" in fields and not steps):
             raise bad(f"needs the fields `{expected}`")
+        if form.high and not (steps and "b" in fields):
+            raise bad("is `high`, which needs arithmetic with a field `b`")
         return Form(
             mnemonic=mnemonic,
             operation=form.operation,

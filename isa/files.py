@@ -15,6 +15,8 @@ MAX_FILE_BYTES = 256 << 20
 def open_input(path: Path) -> Iterator[TextIO]:
     """A UTF-8 file, less any byte-order mark, with every line ending in a line feed."""
     where = Location(str(path))
+    if "\0" in where.file:
+        raise PaircError(f"{where.file!r} cannot be a file's name")
     try:
         with path.open(encoding="utf-8-sig") as file:
             yield file

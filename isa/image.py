@@ -1,20 +1,15 @@
-"""Programs and ROMs as they are stored."""
+"""Programs and ROMs, as they are once linked."""
 
 import hashlib
-from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from .debug_table import Code, Sources
 from .description import Description
-from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
-from .files import read_text
+from .diagnostics import Location
 from .signature import Signature
-
-FORMAT_VERSION = 1
-ROMS = Path(__file__).parent / "roms"
 
 
 class Routine(Struct, frozen=True, omit_defaults=True):
@@ -84,52 +79,3 @@ class Image(Struct, frozen=True, omit_defaults=True):
     instrumented: Program | None = None
     probes: tuple[Probe, ...] = ()
     sources: Sources = {}
-
-
-Stored = TypeVar("Stored", Image, Rom)
-
-
-def serialise(value: Image | Rom) -> str:
-    """A line with the kind, the format version and the SHA-256 of the rest; then JSON."""
-    body = msgspec.json.encode(value).decode()
-    return f"pairc-{type(value).__name__.lower()} {FORMAT_VERSION} {_checksum(body)}\n{body}\n"
-
-
-def deserialise(text: str, kind: type[Stored], file: str) -> Stored:
-    def bad(message: str, hint: str) -> PaircError:
-        return PaircError(Diagnostic(message, Location(file), hint=hint))
-
-    noun = kind.__name__.lower()
-    header, _, body = text.partition("\n")
-    match header.split():
-        case [magic, version, checksum] if magic == f"pairc-{noun}":
-            if version != str(FORMAT_VERSION):
-                raise bad(f"the {noun} has format version {version}, which is unknown here", "use a newer pairc")
-            if checksum != _checksum(body.strip()):
-                raise bad(f"the {noun} is damaged: its checksum does not match", "build it again")
-        case _:
-            raise bad(f"this is not a pairc {noun}", "`pairc compile` and `pairc asm` write them")
-    try:
-        return msgspec.json.decode(body, type=kind)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise bad(f"the {noun} is malformed: {error}", "build it again") from None
-
-
-def read_image(path: Path) -> Image:
-    return deserialise(read_text(path), Image, str(path))
-
-
-def shipped_roms() -> list[str]:
-    return sorted(path.stem for path in ROMS.glob("*.rom"))
-
-
-def read_rom(rom: str | Path) -> Rom:
-    """A shipped ROM by its name, a `.rom` file, or the ROM inside an image."""
-    path = ROMS / f"{rom}.rom" if rom in shipped_roms() else Path(rom)
-    if not path.suffix and not path.exists():
-        raise PaircError(Diagnostic(f"there is no ROM `{rom}`", hint=did_you_mean(str(rom), shipped_roms())))
-    return read_image(path).rom if path.suffix == ".pimg" else deserialise(read_text(path), Rom, str(path))
-
-
-def _checksum(body: str) -> str:
-    return hashlib.sha256(body.encode()).hexdigest()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .description import DEFAULT_MACHINE, Description, Space, read_description, with_settings
-from .diagnostics import Diagnostic, PaircError, did_you_mean
+from .diagnostics import Diagnostic, PaircError, did_you_mean, located
 from .encoding import Instruction, Level
 from .operations import BUILTINS, M0_WORDS
 
@@ -108,4 +108,7 @@ class Machine:
 def load_machine(
     machine: str | Path = DEFAULT_MACHINE, timing: str | None = None, settings: Mapping[str, object] | None = None
 ) -> Machine:
-    return Machine(with_settings(read_description(machine), settings or {}), timing)
+    description = read_description(machine)
+    with located(machine):
+        plain = Machine(description)
+    return Machine(with_settings(description, settings or {}), timing) if timing or settings else plain

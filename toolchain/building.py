@@ -12,7 +12,8 @@ from pairc.isa import (
     Location,
     Machine,
     PaircError,
-    read_description,
+    load_machine,
+    located,
     read_image,
     read_text,
     validate_image,
@@ -102,7 +103,8 @@ def load(
             if getattr(chosen.description, part) != getattr(image.machine, part):
                 raise _misplaced(path, f"the image was built for a machine with other `{part}`")
         image = replace(image, machine=chosen.description)
-        validate_image(image, chosen)
+        with located(path):
+            validate_image(image, chosen)
     return Executable(image, chosen, path)
 
 
@@ -131,7 +133,7 @@ def program_names(source: str | Path) -> list[str]:
 def _description(machine: str | Path | Machine) -> Description:
     if isinstance(machine, Machine):
         return replace(machine.description, default_timing=machine.timing)
-    return read_description(machine)
+    return load_machine(machine).description
 
 
 def _settings(timing: str | None, settings: Mapping[str, object] | None) -> dict[str, object]:

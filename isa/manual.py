@@ -1,0 +1,106 @@
+"""The ISA manual of a machine, in Markdown: `python -m pairc.isa.manual > docs/isa.md`."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from pathlib import Path
+from string import Template
+
+from .encoding import Form, Instruction, Level, Operand
+from .machine import Cost, Machine, load_machine
+from .operations import INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS
+
+TEMPLATE = Path(__file__).with_name("manual.md")
+
+
+def manual(machine: Machine) -> str:
+    description = machine.description
+    timed = [Machine(description, timing) for timing in description.timings]
+    return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
+        {name: getattr(machine.memories, name) for name in machine.memories.__struct_fields__},
+        name=machine.name,
+        summary=description.summary,
+        word_bits=machine.word_bits,
+        m0=M0_WORDS,
+        index_bits=INDEX_BITS,
+        loop_bits=LOOP_COUNT_BITS,
+        instruction_bits=machine.instruction.bits,
+        microcode_bits=machine.microcode.bits,
+        instruction_count=len(machine.instruction.forms),
+        microcode_count=len(machine.microcode.forms),
+        moduli=_table(
+            ["n", "Name", "Modulus"],
+            ([number, name, f"`{text}`"] for number, (name, text) in enumerate(description.moduli.items())),
+        ),
+        timings=_table(["Timing", "Issue", "Product", "Adder step", "Transfer"], map(_timing, timed)),
+        overlay_cycles=machine.host_cycles("overlay", 1),
+        stream_cycles=machine.host_cycles("receive", 1),
+        instruction_operands=_operands(machine.instruction),
+        microcode_operands=_operands(machine.microcode),
+        instruction_forms=_forms(machine, machine.instruction),
+        microcode_forms=_forms(machine, machine.microcode),
+        arithmetic=_table(
+            ["Operation", "Narrow steps", "Wide steps"],
+            ([name, _steps(each.narrow), _steps(each.wide)] for name, each in description.arithmetic.items()),
+        ),
+    )
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (headings, ["---"] * len(headings), *rows))
+
+
+def _timing(machine: Machine) -> list[object]:
+    default = " (the default)" * (machine.timing == machine.description.default_timing)
+    units = (Cost(issued=1), Cost(multiplications=1), Cost(additions=1), Cost(transfers=1))
+    return [f"`{machine.timing}`{default}", *map(machine.cycles, units)]
+
+
+def _operands(level: Level) -> str:
+    starts = accumulate(level.reach.values(), initial=0)
+    rows = (
+        [f"{start} to {start + count - 1}", f"`{Operand(space, 0)}` to `{Operand(space, count - 1)}`"]
+        for (space, count), start in zip(level.reach.items(), starts, strict=False)
+    )
+    return _table(["Codes", "Operands"], rows)
+
+
+def _forms(machine: Machine, level: Level) -> str:
+    rows = (
+        [
+            f"`{' '.join([form.mnemonic, ', '.join(field.letter for field in form.fields)]).strip()}`",
+            f"`{form.pattern}`",
+            _meaning(form),
+            " / ".join(
+                dict.fromkeys(_work(machine, form, width) for width in ([form.width] if form.width else [1, 2]))
+            ),
+        ]
+        for form in level.forms.values()
+    )
+    return _table(["Assembly", "Encoding", "Meaning", "Work"], rows)
+
+
+def _meaning(form: Form) -> str:
+    remarks = [
+        *["wide"] * (form.width == 2),
+        *["b is the word after its address"] * form.high,
+        *["the last source is the constant k"] * any(field.letter == "k" for field in form.fields),
+    ]
+    return form.summary + (f" ({'; '.join(remarks)})" if remarks else "")
+
+
+def _work(machine: Machine, form: Form, width: int) -> str:
+    """The products and adder steps, which depend on no operand."""
+    if form.steps and width not in form.steps:
+        return "illegal"
+    cost = machine.cost(Instruction(form, (0,) * len(form.fields)), width)
+    counts = {"M": cost.multiplications, "A": cost.additions + cost.word_steps}
+    return " + ".join(f"{count} {unit}" for unit, count in counts.items() if count) or "none"
+
+
+def _steps(steps: Sequence[str]) -> str:
+    return f"`{'; '.join(steps)}`" if steps else "illegal"
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(manual(load_machine()).encode())

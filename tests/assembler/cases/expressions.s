@@ -1,0 +1,14 @@
+.const N = 3
+.const place = m2[N * 2]
+.type Pair = record(a: Fp2, b: Fp12[2])
+.word 1 + 2 * 3                                 ;= 00000007
+.word (1 + 2) * 3                               ;= 00000009
+.word 20 - 5 - 3                                ;= 0000000c
+.word 2 ** 3 ** 2                               ;= 00000200
+.word 1 << 4 | 6 & 3 ^ 1                        ;= 00000013
+.word 17 / 5 + 17 % 5 - -N // a comment         ;= 00000008
+.word 0XFF + 0b11 + 010 + 1_000 >> 1            ;= 0000027a
+.word size(Pair)                                ;= 0000001a
+.word modulus(Fq) % 2 ** 32                     ;= 00000001
+.word montgomery(1, Fp) & 0xffffffff            ;= 0002fffd
+move place + 1, M2[1] - 1                       ;= d01c0000

@@ -1,0 +1,1 @@
+halt @3                                         ;! 1 no debug note @3

@@ -1,0 +1,173 @@
+import json
+import shlex
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+import pytest
+from click.testing import CliRunner
+from py_ecc.bls12_381 import FQ2
+
+import pairc
+from pairc.commands import main
+
+INPUTS = "coefficients=[[1,2],[3,4],[0x5,0X6],[7,8]] z=[9,10]"
+FIGURES = {"cycles", "multiplications", "additions", "transfers", "energy_uj"}
+SIZES = {"instruction_words": 10, "microcode_words": 2, "overlays": 1}
+SUFFIXES = ["constants.hex", "data.hex", "h", "hex", "lst", "microcode.hex", "pimg", "rom.v", "s"]
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def pairc_command(line, status=0):
+    result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def polynomial(z):
+    value = ((FQ2([1, 2]) * z + FQ2([3, 4])) * z + FQ2([5, 6])) * z + FQ2([7, 8])
+    return {"y": [f"0x{int(word):096x}" for word in value.coeffs]}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize("engine", ["native", "reference"])
+def test_run_prints_outputs_and_figures(engine):
+    printed = json.loads(pairc_command(f"run polynomial {INPUTS} --engine {engine} --json").stdout)
+    assert printed.keys() == {"outputs", *FIGURES, *SIZES}
+    assert (printed["outputs"], printed["multiplications"]) == (polynomial(FQ2([9, 10])), 2 + 4 * 3)
+    assert f"y[1] = {printed['outputs']['y'][1]}\n" in pairc_command(f"run polynomial {INPUTS}").stdout
+
+
+def test_compile_prints_what_a_run_costs():
+    compiled = json.loads(pairc_command("compile polynomial -o out --json").stdout)
+    ran = json.loads(pairc_command(f"run out/polynomial.pimg {INPUTS} --json").stdout)
+    assert compiled == {key: ran[key] for key in FIGURES} | SIZES
+    assert sorted(contents("out")) == [f"polynomial.{suffix}" for suffix in SUFFIXES]
+
+
+def test_assembly_and_disassembly_give_the_same_files_in_any_folder():
+    pairc_command("compile polynomial -o first --timing slow-memory --set m2=20")
+    pairc_command("asm first/polynomial.s -o second")
+    Path("dis é.s").write_bytes(pairc_command("disasm first/polynomial.pimg").stdout_bytes)
+    pairc_command("asm 'dis é.s' -o third")
+    assert contents("first") == contents("second") == contents("third")
+
+
+def test_asm_never_writes_over_its_source():
+    Path("mine.s").write_text("halt ; precious")
+    pairc_command("asm mine.s -o .")
+    assert Path("mine.s").read_text() == "halt ; precious"
+    assert Path("mine.pimg").exists()
+
+
+def test_a_failed_command_leaves_earlier_files_whole():
+    Path("p.s").write_text("halt")
+    pairc_command("asm p.s -o out")
+    Path("out/p.pimg").unlink()
+    before = contents("out")
+    Path("out/p.pimg").mkdir()
+    Path("p.s").write_text("nop\nhalt")
+    assert "it is a folder" in pairc_command("asm p.s -o out", 1).stderr
+    Path("p.s").write_text("nop\n\thlat")
+    assert pairc_command("asm p.s -o out", 1).stderr == (
+        "p.s:2:2: error: there is no instruction word or macro `hlat`\n"
+        "        hlat\n"
+        "        ^\n"
+        "    hint: did you mean `halt`?\n"
+    )
+    assert contents("out") == before
+
+
+def test_a_program_that_faults_is_written_without_a_cost():
+    Path("p.s").write_text("return")
+    result = pairc_command("asm p.s --json")
+    assert json.loads(result.stdout)["cycles"] is None
+    assert result.stderr.startswith("p.s:1:1: warning: return with no call")
+    assert Path("build/p.pimg").exists()
+
+
+def test_a_batch_takes_the_command_line_s_values_in_every_run():
+    Path("batch.json").write_bytes('\ufeff[\r\n\t{"z": [1, "2"]},\r\n\t{"z": ["0XFF", 0]}]'.encode())
+    printed = json.loads(pairc_command(f"run polynomial {INPUTS.split()[0]} --inputs batch.json --json").stdout)
+    assert printed == {"outputs": [polynomial(FQ2([1, 2])), polynomial(FQ2([255, 0]))]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{\n"z": [1 2]}', "in.json:2:9: error: not valid JSON"),
+        ("", "in.json:1:1: error: not valid JSON"),
+        ('{"z": [1, 2], "z": [1, 2]}', "the key `z` is given twice"),
+        ("[" * 100_000, "nested too deeply"),
+        ("9" * 5000, "not valid JSON"),
+        ("[1]", "expected an object of inputs"),
+        ('[{"z": [1, 2]}, {}]', "in run 2 of the batch"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_inputs_file(text, message, request):
+    # Importing py_ecc raises the recursion limit past what the C stack holds.
+    request.addfinalizer(partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(1000)
+    Path("in.json").write_text(text)
+    assert message in pairc_command(f"run polynomial {INPUTS.split()[0]} --inputs in.json", 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("run polynomal", 1, "did you mean `polynomial`?"),
+        ("run notes.txt", 1, "this is no source, assembly or image"),
+        ("run absent.pimg", 1, "absent.pimg: error: cannot read the file"),
+        ("run polynomial", 1, "the input `z` is missing\n    hint: `polynomial` takes coefficients: Fp2[4], z: Fp2"),
+        ("run polynomial coefficient=1", 1, "did you mean `coefficients`?"),
+        ("run polynomial z=[1,", 1, "the input `z` is malformed"),
+        ("run polynomial --program other", 1, "no program `other` here"),
+        ("run polynomial --microcode custom", 1, "name their own ROM"),
+        ("run polynomial --timing slow", 1, "no timing `slow`"),
+        (f"run polynomial {INPUTS} --cycle-limit 10", 1, "cycle limit"),
+        ("run polynomial z", 2, "expected NAME=VALUE"),
+        ("run polynomial z=1 z=2", 2, "z is given twice"),
+        ("run polynomial -O2", 2, "-O"),
+        ("complie polynomial", 2, "Did you mean 'compile'?"),
+    ],
+)
+def test_faults_and_their_statuses(line, status, message):
+    result = pairc_command(line, status)
+    assert message in result.stderr
+    assert not result.stdout
+
+
+def test_a_fault_in_pairc_shows_no_traceback(monkeypatch):
+    monkeypatch.delenv("PAIRC_TRACEBACK", raising=False)
+    monkeypatch.setattr(pairc, "compile", lambda **options: 1 / 0)
+    assert pairc_command("run polynomial", 70).stderr.startswith("pairc: internal error: ZeroDivisionError")
+
+
+def test_list_shows_programs_and_machines_but_not_the_library():
+    listed = json.loads(pairc_command("list --json").stdout)
+    assert listed["programs"]["polynomial"]["summary"].startswith("Evaluates a polynomial")
+    assert "bls12_381" not in listed["programs"]
+    assert "slow-memory" in listed["machines"]["bls12-381"]["timings"]
+    assert "\n  polynomial " in pairc_command("list").stdout
+
+
+@pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
+def test_every_help_has_an_example(name):
+    assert f"pairc {name}" in pairc_command(f"{name} --help").stdout.partition("Example")[2]
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, pairc.commands as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
+    assert "pairc.commands.run" in modules
+    assert not {"llvmlite", "numpy", "lark", "unicorn", "matplotlib", "pairc.compiler"} & set(modules)
