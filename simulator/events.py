@@ -106,7 +106,7 @@ def activity(machine: Machine, record: Record) -> Iterator[tuple[int, int, tuple
             yield cycle, length, (event.unit, *spaces)
             cycle += length
     if cycle < end:
-        yield cycle, end - cycle, ("host", "m2")
+        yield cycle, end - cycle, ("host",) if record.instruction.form.operation == "overlay" else ("host", "m2")
 
 
 def word_name(place: Operand) -> str:
