@@ -12,11 +12,12 @@ from .executor import ENTRY, build_executor
 from .jit import Library
 from .kernels import Kernel
 from .layout import FIRST_OPCODE, MEMORIES, SECTIONS, STEP_BYTES, Base, Frame, Round, State, Step, Stop
-from .translation import MOST_CYCLES, translator_for
-from .words import Words
+from .translation import translator_for
+from .words import MODULUS_WORDS, Words
 
-# A millisecond or so of the shortest loop, and well under a second of the longest.
-JUMPS_BETWEEN_PAUSES = 2000
+# Seldom enough to cost nothing, and a few times a second at least.
+RUNS_BETWEEN_PAUSES = 10_000
+MOST_CYCLES = 1 << 62
 CACHE_LINE = 64
 
 _executors: dict[tuple[str, tuple[Kernel, ...]], tuple[Library, Callable[[int], int]]] = {}
@@ -41,21 +42,23 @@ class Core:
         self.rom = rom
         self.words = words
         self.code: tuple[int, ...] = ()
-        self._translator = translator_for(machine)
+        self._translator = translator_for(machine, words.size)
         self._execute = _executor(words, self._translator.kernels)
         self._length = max(machine.memories.instructions, len(rom.code.words)) + 1
-        self._table = memoryview((Step * (len(SECTIONS) * self._length))()).cast("B")
-        self._overlays: dict[tuple[int, ...], bytes] = {}
+        self._table = _aligned(len(SECTIONS) * self._length * STEP_BYTES)
+        for section in range(1, len(SECTIONS)):
+            self._place(section, 0, self._translator.known(section, rom.code.words))
         self.calls = (Frame * machine.memories.call_stack)()
         self.loops = (Round * machine.memories.loop_stack)()
 
-        origins, end = [], 0
-        for number, space in enumerate(MEMORIES):
-            origins.append(Base(end, end := end + machine.sizes[space], number))
+        size = sum(machine.sizes.values()) * words.size
         moduli = b"".join(map(words.pack_modulus, machine.moduli))
-        whole = _aligned(end * words.size + len(moduli))
-        self._memory, self._moduli = whole[: end * words.size], whole[end * words.size :]
+        whole = _aligned(size + len(moduli))
+        self._memory, self._moduli = whole[:size], whole[size:]
         self._moduli[:] = moduli
+        origins, end = [], _address(self._memory)
+        for number, space in enumerate(MEMORIES):
+            origins.append(Base(end, end := end + machine.sizes[space] * words.size, number))
         bases = (origins[MEMORIES.index("m2")],) * len(BASES)
         self.state = State(
             step=_address(self._table),
@@ -77,7 +80,7 @@ class Core:
         self.write(Operand("c", 0), [constants])
 
     def checkpoint(self) -> Callable[[], None]:
-        """A function that brings a core that has not yet run back to its present state, keeping what it translates."""
+        """A function that brings a core that has not yet run back to its present state."""
         state, memory, code = bytes(self.state), bytes(self._memory), self.code
 
         def restore() -> None:
@@ -89,14 +92,9 @@ class Core:
         return restore
 
     def load(self, words: Sequence[int]) -> None:
-        """Swap the steps of the instruction memory for those that these words had when they were last loaded."""
-        code = tuple(words)
-        if code != self.code:
-            old, new = (self._table[: len(each) * STEP_BYTES] for each in (self.code, code))
-            self._overlays[self.code] = bytes(old)
-            old[:] = bytes(len(old))
-            new[:] = self._overlays.get(code) or bytes(len(new))
-            self.code = code
+        self._table[: len(self.code) * STEP_BYTES] = bytes(len(self.code) * STEP_BYTES)
+        self.code = tuple(words)
+        self._place(0, 0, self._translator.known(0, self.code))
 
     def write(self, place: Operand, lanes: Sequence[Sequence[int]]) -> None:
         self._bytes(place, len(lanes[0]))[:] = self.words.pack(lanes)
@@ -108,15 +106,15 @@ class Core:
         self.state.flag = (1 << self.words.lanes) - 1 if flag else 0
 
     def wait(self, cycles: int) -> None:
-        self.state.cycles += cycles
+        self.state.totals.cycles += cycles
         self.host_cycles += cycles
 
     def run(self, cycle_limit: int) -> Request | Stop:
-        """Run up to a request, a word that faults, or one at which the lanes part. Only a request can be resumed."""
+        """Run up to a request, a fault, or a word at which the lanes part. Only a request can be resumed."""
         state = self.state
-        state.cycle_limit = max(0, min(cycle_limit, MOST_CYCLES - 1))
+        state.cycle_limit = max(0, min(cycle_limit, MOST_CYCLES))
         while True:
-            state.fuel = JUMPS_BETWEEN_PAUSES
+            state.fuel = RUNS_BETWEEN_PAUSES
             stop = self._execute(addressof(state))
             if stop == Stop.UNTRANSLATED:
                 self._translate(state.step)
@@ -126,9 +124,10 @@ class Core:
                 return Stop(stop)
 
     def counters(self) -> Counters:
-        _, m1, m2, _ = self.state.transfers
-        cost = vars(Cost(*self.state.cost))
-        return Counters(self.state.cycles, **cost, m1_transfers=m1, m2_transfers=m2, host_cycles=self.host_cycles)
+        totals = self.state.totals
+        _, m1, m2, *_ = totals.transfers
+        cost = vars(Cost(*totals.cost))
+        return Counters(totals.cycles, **cost, m1_transfers=m1, m2_transfers=m2, host_cycles=self.host_cycles)
 
     def locate(self, step: int) -> tuple[Position, int]:
         """The word that a step in the table stands for, and the width at which it runs."""
@@ -137,18 +136,21 @@ class Core:
         return Position(level, address), width
 
     def operand(self, base: Base) -> Operand:
-        return Operand(MEMORIES[base.memory], base.start - self.state.origins[base.memory].start)
+        return Operand(MEMORIES[base.memory], (base.start - self.state.origins[base.memory].start) // self.words.size)
 
     def modulus(self) -> int:
-        return int(self.state.modulus - self.state.moduli) // (2 * self.words.size)
+        return int(self.state.modulus - self.state.moduli) // (MODULUS_WORDS * self.words.size)
 
     def _slot(self, step: int) -> tuple[int, int]:
         return divmod((step - int(self.state.table)) // STEP_BYTES, self._length)
 
     def _translate(self, step: int) -> None:
         section, address = self._slot(step)
-        steps = self._translator.run(section, self.rom.code.words if section else self.code, address)
-        first = step - self.state.table
+        code = self.rom.code.words if section else self.code
+        self._place(section, address, self._translator.run(section, code, address))
+
+    def _place(self, section: int, address: int, steps: bytes | bytearray) -> None:
+        first = (section * self._length + address) * STEP_BYTES
         self._table[first : first + len(steps)] = steps
 
     def _request(self, pointer: int) -> Request:
@@ -158,8 +160,8 @@ class Core:
         return Request(operation, self.locate(pointer)[0], step.n, place)
 
     def _bytes(self, place: Operand, count: int) -> memoryview:
-        first = self.state.origins[MEMORIES.index(place.space)].start + place.offset
-        return self._memory[first * self.words.size : (first + count) * self.words.size]
+        first = self.state.origins[MEMORIES.index(place.space)].start - self.state.memory
+        return self._memory[first + place.offset * self.words.size :][: count * self.words.size]
 
 
 def _address(buffer: memoryview) -> int:

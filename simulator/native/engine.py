@@ -10,13 +10,13 @@ from ..events import Call, Loop, Sequencer
 from ..reference import ReferenceEngine
 from .core import Core
 from .jit import host_processor
-from .layout import MEMORIES, Base, Step
-from .scalar import ScalarWords
+from .layout import MEMORIES, Base, Stop
+from .x86 import scalar_words
 
 
 class NativeEngine:
     def __init__(self, machine: Machine, rom: Rom) -> None:
-        self._core = Core(machine, rom, ScalarWords(machine.word_bits, host_processor()))
+        self._core = Core(machine, rom, scalar_words(machine.word_bits, host_processor()))
 
     def load(self, words: Sequence[int]) -> None:
         self._core.load(words)
@@ -35,7 +35,7 @@ class NativeEngine:
 
     def run(self, cycle_limit: int) -> Request:
         stop = self._core.run(cycle_limit)
-        return stop if isinstance(stop, Request) else self._raise_fault(cycle_limit)
+        return stop if isinstance(stop, Request) else self._raise_fault(stop, cycle_limit)
 
     def counters(self) -> Counters:
         return self._core.counters()
@@ -43,16 +43,18 @@ class NativeEngine:
     def memory(self, space: Space) -> list[int]:
         return self.read(Operand(space, 0), self._core.machine.sizes[space])
 
-    def _raise_fault(self, cycle_limit: int) -> NoReturn:
-        """Let the reference engine try the word at which the executor stopped, so that faults are worded once."""
+    def _raise_fault(self, stop: Stop, cycle_limit: int) -> NoReturn:
+        """Let the reference engine go on from where the executor stopped, so that faults are worded once."""
         core = self._core
         reference = ReferenceEngine(core.machine, core.rom)
         reference.load(core.code)
         reference.memories = {space: self.memory(space) for space in MEMORIES}
-        reference.cycles = core.state.cycles - Step.from_address(core.state.step).cycles
-        reference.state = self._sequencer()
-        reference.step(cycle_limit)
-        raise AssertionError(f"the engines disagree on whether {reference.before.position} faults")
+        # Within a run, its cycles are all counted already, and known to be within the limit.
+        reference.cycles = core.state.totals.cycles if stop == Stop.FAULT_AHEAD else 0
+        reference.state = start = self._sequencer()
+        for _ in range(core.state.section_length):
+            reference.step(cycle_limit)
+        raise AssertionError(f"the native engine expected a fault at or after {start.position}")
 
     def _sequencer(self) -> Sequencer:
         core, state = self._core, self._core.state

@@ -1,7 +1,8 @@
 """The executor: one LLVM function that runs steps until one needs Python, with a piece of code for each kernel.
 
-It checks all that could make a word fault before it changes the sequencer, and only stops there; what the fault is
-called is for the reference engine to say. Every address that it uses has been checked against the end of its memory.
+On entering a straight run of words, it checks the cycle limit and the operands' addresses for the whole run, and counts
+its cost. What depends on more than the bases is checked word by word. It only stops at a fault, or at the start of a
+run that has one: naming the fault is for the reference engine.
 """
 
 from collections.abc import Sequence
@@ -10,12 +11,14 @@ from llvmlite import ir
 
 from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RR, SCRATCH
 
-from .kernels import Kernel, Term
-from .layout import FIRST_OPCODE, MEMORIES, Base, Frame, Keep, Round, State, Step, Stop
+from .kernels import REQUESTS, Kernel
+from .layout import FIRST_OPCODE, MEMORIES, ORIGINS, Base, Frame, Keep, Round, State, Step, Stop, Totals
 from .views import View, increase
-from .words import I64, POINTER, Builder, Value, Words, displaced, temporary
+from .words import I64, MODULUS_WORDS, POINTER, Builder, Value, Words, displaced, intrinsic, temporary
 
 ENTRY = "execute"
+# A base may be bound ever further out, but must not wrap around into a memory.
+FARTHEST_ADDRESS = 1 << 62
 
 
 def build_executor(words: Words, kernels: Sequence[Kernel]) -> ir.Module:
@@ -23,109 +26,152 @@ def build_executor(words: Words, kernels: Sequence[Kernel]) -> ir.Module:
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(I64, [POINTER]), ENTRY)
     function.attributes.add("nounwind")
-    _Emitter(words, function).emit(kernels)
+    _Emitter(words, function, kernels).emit()
     return module
 
 
 class _Emitter:
+    """`current` holds the step that is being executed, and `following` the one that is to come after it."""
+
     step: View
 
-    def __init__(self, words: Words, function: ir.Function) -> None:
+    def __init__(self, words: Words, function: ir.Function, kernels: Sequence[Kernel]) -> None:
         self.words = words
         self.builder = builder = Builder(function.append_basic_block("entry"))
         self.state = View(builder, State, function.args[0])
-        self.memory = self.state["memory"]
         self.origins = self.state.inner("origins", Base)
         self.bases = self.origins.at(len(MEMORIES))
-        self.following = temporary(builder, POINTER)
+        self.current, self.following = temporary(builder, POINTER), temporary(builder, POINTER)
+        self.enter = function.append_basic_block("enter")
         self.exits = {stop: function.append_basic_block(stop.name) for stop in Stop}
-        self.fetch = function.append_basic_block("fetch")
+        self.kernels = {kernel: function.append_basic_block(kernel.operation) for kernel in kernels}
+        self.by_opcode = [*(self.exits[Stop(opcode)] for opcode in range(FIRST_OPCODE)), *self.kernels.values()]
+        addresses = ir.Constant.literal_array([ir.BlockAddress(function, block) for block in self.by_opcode])
+        self.table = ir.GlobalVariable(function.module, addresses.type, "by_opcode")
+        self.table.initializer, self.table.global_constant, self.table.linkage = addresses, True, "internal"
 
-    def emit(self, kernels: Sequence[Kernel]) -> None:
+    def emit(self) -> None:
         builder, state = self.builder, self.state
         builder.store(state["step"], self.following)
-        builder.branch(self.fetch)
-        builder.position_at_end(self.fetch)
-        self.step = step = View(builder, Step, builder.load(self.following, typ=POINTER))
-        builder.store(step.at(1).pointer, self.following)
-        cycles = increase(builder, state.address("cycles"), step["cycles"])
-        cost = builder.load(step.address("cost"), typ=ir.VectorType(I64, len(Step().cost)), align=8)
-        increase(builder, state.address("cost"), cost)
-        self._require(builder.icmp_unsigned("<=", cycles, state["cycle_limit"]))
-        self._require(builder.icmp_unsigned("<=", step["pops"], state["call_depth"]))
-        dispatch = builder.switch(step["opcode"], self.exits[Stop.FAULT])
-        dispatch.add_case(I64(Stop.UNTRANSLATED.value), self.exits[Stop.UNTRANSLATED])
-        for opcode, kernel in enumerate(kernels, FIRST_OPCODE):
-            builder.position_at_end(builder.append_basic_block(kernel.operation))
-            dispatch.add_case(I64(opcode), builder.block)
+        builder.branch(self.enter)
+        builder.position_at_end(self.enter)
+        self._enter(View(builder, Step, builder.load(self.following, typ=POINTER)))
+        for kernel, block in self.kernels.items():
+            builder.position_at_end(block)
+            self.step = View(builder, Step, builder.load(self.current, typ=POINTER))
+            builder.store(self.step.at(1).pointer, self.following)
             self._kernel(kernel)
         for stop, block in self.exits.items():
             builder.position_at_end(block)
-            done = stop in (Stop.REQUEST, Stop.PAUSE)
-            state["step"] = builder.load(self.following, typ=POINTER) if done else step.pointer
-            state["request"] = step.pointer
+            between = stop in (Stop.REQUEST, Stop.PAUSE, Stop.FAULT_AHEAD)
+            state["step"] = builder.load(self.following if between else self.current, typ=POINTER)
+            if stop == Stop.REQUEST:
+                state["request"] = builder.load(self.current, typ=POINTER)
             builder.ret(I64(stop.value))
 
-    def _kernel(self, kernel: Kernel) -> None:
+    def _dispatch(self) -> None:
+        """Each kernel ends in a jump of its own, which a processor predicts better than one that all share."""
+        builder = self.builder
+        step = View(builder, Step, builder.load(self.following, typ=POINTER))
+        builder.store(step.pointer, self.current)
+        jump = builder.branch_indirect(builder.load(builder.gep(self.table, [I64(0), step["opcode"]])))
+        for block in self.by_opcode:
+            jump.add_destination(block)
+
+    def _enter(self, run: View) -> None:
         builder, state = self.builder, self.state
+        self._require(self._nonzero(increase(builder, state.address("fuel"), I64(-1))), Stop.PAUSE)
+        totals, ahead = state.inner("totals", Totals), run.inner("totals", Totals)
+        conditions = [
+            builder.icmp_unsigned("<=", builder.add(totals["cycles"], ahead["cycles"]), state["cycle_limit"]),
+            builder.icmp_unsigned("<=", run["pops"], state["call_depth"]),
+        ]
+        for number, name in enumerate(BASES):
+            base, reach = self.bases.at(number), run[f"reach_{name}"]
+            unwritten = builder.not_(self._nonzero(builder.and_(run["writes"], I64(1 << number))))
+            conditions.append(builder.or_(builder.not_(self._nonzero(reach)), self._holds(base, reach)))
+            conditions.append(builder.or_(unwritten, self._writable(base)))
+        for condition in conditions:
+            self._require(condition, Stop.FAULT_AHEAD)
+        direct = ir.VectorType(I64, Totals.transfers.offset // 8 + len(MEMORIES))
+        increase(builder, totals.pointer, builder.load(ahead.pointer, typ=direct, align=8))
+        for origin in range(len(MEMORIES), len(ORIGINS)):
+            moved = builder.load(displaced(builder, ahead.address("transfers"), 8 * origin), typ=I64)
+            self._count_transfers(self.origins.at(origin), moved)
+        self._dispatch()
+
+    def _kernel(self, kernel: Kernel) -> None:
+        builder = self.builder
         if kernel.operation == "arithmetic" or kernel.d or kernel.a:
             self._compute(kernel)
         else:
             self._sequence(kernel.operation)
+        onward = self.exits[Stop.REQUEST] if kernel.operation in REQUESTS else self.enter
         if kernel.operation != "call":
             with builder.if_then(self._nonzero(self.step["returns"]), likely=False):
                 self._return()
-        if kernel.operation in ("halt", "overlay", "receive", "send"):
-            builder.branch(self.exits[Stop.REQUEST])
-            return
-        if kernel.operation in ("jump", "branch", "branchnot", "next", "loopword", "call", "micro"):
-            self._require(self._nonzero(increase(builder, state.address("fuel"), I64(-1))), Stop.PAUSE)
-        builder.branch(self.fetch)
+                builder.branch(onward)
+        if kernel.is_straight:
+            self._dispatch()
+        else:
+            builder.branch(onward)
 
     # Words that work in M0
 
     def _compute(self, kernel: Kernel) -> None:
-        """Work straight from the operands' places, and fill M0 only where it will be read."""
-        builder, words, step = self.builder, self.words, self.step
+        """Work straight from and to the operands' places, and go through M0 only where that makes a difference."""
+        builder, words = self.builder, self.words
         counts = {"a": kernel.a, "b": kernel.b, "d": kernel.d}
-        places = {name: self._place(name, I64(count)) for name, count in counts.items() if count}
+        addresses = {name: self._address(name) for name, count in counts.items() if count}
+        places = {name: builder.inttoptr(address, POINTER) for name, address in addresses.items()}
+        destination = places.get("d")
         for name, keep in (("a", Keep.A), ("b", Keep.B)):
             if counts[name]:
                 with builder.if_then(self._keeps(keep)):
-                    words.copy(builder, self._word(step[f"{name}_pair"]), places[name], counts[name])
-        if kernel.operation == "arithmetic":
-            results = self._arithmetic(kernel, places)
-        else:
-            a, b = ([words.load(builder, places[name], word) for word in range(counts[name])] for name in "ab")
-            results = {"d0": self._word_result(kernel.operation, *a)} if kernel.d else {}
-            if not kernel.d:
-                self._test(kernel.operation, a, b)
-        for pair, keep, first in (("d", Keep.RESULT, 2 * RR), ("t", Keep.SCRATCH, 2 * SCRATCH)):
-            values = {int(name[1]): value for name, value in results.items() if name[0] == pair}
-            for word, value in values.items() if pair == "d" else ():
-                words.store(builder, value, places["d"], word)
-            if values:
-                with builder.if_then(self._keeps(keep)):
-                    for word, value in values.items():
-                        words.store(builder, value, self.memory, first + word)
-
-    def _arithmetic(self, kernel: Kernel, places: dict[str, Value]) -> dict[str, Value]:
-        builder, words = self.builder, self.words
-        pairs = {**places, "d": self._word(self.step["d_pair"]), "t": self._word(I64(2 * SCRATCH))}
-        operators = {"+": words.add, "-": words.subtract, "*": words.multiply}
-        nodes: list[Value] = []
-
-        def value(term: Term) -> Value:
-            if isinstance(term, int):
-                return nodes[term]
-            return words.type(None) if term == "0" else words.load(builder, pairs[term[0]], int(term[1]))
-
-        for left, operator, right in kernel.nodes:
-            if operator == "?":
-                nodes.append(words.select(builder, self._flag(), value(left), value(right)))
+                    words.copy(builder, self._own_pair(name), places[name], counts[name])
+        if kernel.needs_m0:
+            places = {name: self._own_pair(name) for name in "dab"}
+        if not kernel.d:
+            if kernel.steps:
+                self._arithmetic(kernel, places)
             else:
-                nodes.append(operators[operator](builder, value(left), value(right), self.state["modulus"]))
-        return {name: value(term) for name, term in kernel.results}
+                a, b = ([words.load(builder, places[name], word) for word in range(counts[name])] for name in "ab")
+                self._test(kernel.operation, a, b)
+            return
+        detour = self._keeps(Keep.RESULT)
+        for name, distance in kernel.hazards:
+            gap = builder.sub(addresses[name], addresses["d"])
+            detour = builder.or_(detour, builder.icmp_signed("==", gap, I64(distance * words.size)))
+        if not kernel.needs_m0:
+            places["d"] = builder.select(detour, self._pair(RR), destination)
+        if kernel.steps:
+            self._arithmetic(kernel, places)
+        else:
+            sources = [words.load(builder, places["a"])] if kernel.a else []
+            words.store(builder, self._word_result(kernel.operation, *sources), places["d"])
+        with builder.if_then(builder.icmp_unsigned("!=", places["d"], destination)):
+            words.copy(builder, destination, places["d"], kernel.d)
+
+    def _arithmetic(self, kernel: Kernel, places: dict[str, Value]) -> None:
+        builder, words = self.builder, self.words
+        pairs = {**places, "t": self._pair(SCRATCH)}
+        operators = {"+": words.add, "-": words.subtract, "*": words.multiply}
+        modulus = self.state["modulus"]
+
+        def place(name: str) -> Value:
+            if name == "0":
+                return words.zero(builder, modulus)
+            return displaced(builder, pairs[name[0]], int(name[1]) * words.size)
+
+        for step in kernel.steps:
+            target, left = place(step.target), place(step.left)
+            if step.operator in operators:
+                operators[step.operator](builder, target, left, place(step.right), modulus)
+                continue
+            value = words.load(builder, left)
+            if step.operator == "?":
+                value = words.select(builder, self._flag(), value, words.load(builder, place(step.right)))
+            words.store(builder, value, target)
 
     def _word_result(self, operation: str, a: Value = None) -> Value:
         builder, words, count = self.builder, self.words, self.step["count"]
@@ -175,7 +221,9 @@ class _Emitter:
             case "copy" | "get" | "put" | "clear":
                 self._move_block(operation)
             case "modulus":
-                state["modulus"] = displaced(builder, state["moduli"], builder.mul(step["n"], I64(2 * self.words.size)))
+                state["modulus"] = displaced(
+                    builder, state["moduli"], builder.mul(step["n"], I64(MODULUS_WORDS * self.words.size))
+                )
             case "jump" | "overlay":
                 self._go_to(step["target"])
             case "branch" | "branchnot":
@@ -205,13 +253,16 @@ class _Emitter:
 
     def _move_block(self, operation: str) -> None:
         builder, words, count = self.builder, self.words, self.step["count"]
-        last = self._word(I64(2 * RR))
+        last = self._pair(RR)
         if operation == "clear":
             words.store(builder, words.type(None), last)
         with builder.if_then(self._nonzero(count)):
-            skipped = builder.mul(self.state["index"], count)
-            target = self._place("d", count, skipped if operation == "put" else None)
-            source = last if operation == "clear" else self._place("a", count, skipped if operation == "get" else None)
+            length = builder.mul(count, I64(words.size))
+            skipped = builder.mul(self.state["index"], length)
+            target = self._block("d", length, skipped if operation == "put" else I64(0))
+            source = (
+                last if operation == "clear" else self._block("a", length, skipped if operation == "get" else I64(0))
+            )
             stride = I64(0 if operation == "clear" else 1)
             before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
             builder.branch(body)
@@ -223,7 +274,7 @@ class _Emitter:
             following = builder.add(offset, I64(words.size))
             offset.add_incoming(I64(0), before)
             offset.add_incoming(following, body)
-            builder.cbranch(builder.icmp_unsigned("<", following, builder.mul(count, I64(words.size))), body, after)
+            builder.cbranch(builder.icmp_unsigned("<", following, length), body, after)
             builder.position_at_end(after)
             words.store(builder, word, last)
 
@@ -265,26 +316,41 @@ class _Emitter:
 
     # Operands, the flag, and checks
 
+    def _origin(self, operand: str) -> View:
+        return self.origins.at(self.step[f"{operand}_origin"])
+
+    def _address(self, operand: str) -> Value:
+        return self.builder.add(self._origin(operand)["start"], self.step[f"{operand}_offset"])
+
     def _bind(self, base: View, operand: str) -> None:
-        origin = self.origins.at(self.step[f"{operand}_origin"])
-        base["start"] = self.builder.add(origin["start"], self.step[f"{operand}_offset"])
+        origin = self._origin(operand)
+        base["start"] = intrinsic(self.builder, "llvm.umin.i64", I64, self._address(operand), I64(FARTHEST_ADDRESS))
         base["end"], base["memory"] = origin["end"], origin["memory"]
 
-    def _place(self, operand: str, count: Value, skipped: Value = None) -> Value:
-        """A pointer to an operand's words, checked, and counted as transfers of their memory."""
-        builder = self.builder
-        origin = self.origins.at(self.step[f"{operand}_origin"])
-        first, memory = builder.add(origin["start"], self.step[f"{operand}_offset"]), origin["memory"]
-        if skipped is not None:
-            first = builder.add(first, skipped)
-        self._require(builder.icmp_unsigned("<=", builder.add(first, count), origin["end"]))
+    def _block(self, operand: str, length: Value, skipped: Value) -> Value:
+        """A pointer to the words of a block move, checked, and counted as transfers of their memory."""
+        builder, origin = self.builder, self._origin(operand)
+        self._require(self._holds(origin, builder.add(builder.add(self.step[f"{operand}_offset"], skipped), length)))
         if operand == "d":
-            self._require(builder.icmp_unsigned("!=", memory, I64(MEMORIES.index("c"))))
-        increase(builder, builder.gep(self.state.address("transfers"), [memory], source_etype=I64), count)
-        return self._word(first)
+            self._require(self._writable(origin))
+        self._count_transfers(origin, self.step["count"])
+        return builder.inttoptr(builder.add(self._address(operand), skipped), POINTER)
 
-    def _word(self, number: Value) -> Value:
-        return displaced(self.builder, self.memory, self.builder.mul(number, I64(self.words.size)))
+    def _holds(self, base: View, length: Value) -> Value:
+        return self.builder.icmp_unsigned("<=", self.builder.add(base["start"], length), base["end"])
+
+    def _writable(self, base: View) -> Value:
+        return self.builder.icmp_unsigned("!=", base["memory"], I64(MEMORIES.index("c")))
+
+    def _count_transfers(self, base: View, words: Value) -> None:
+        transfers = self.state.inner("totals", Totals).address("transfers")
+        increase(self.builder, self.builder.gep(transfers, [base["memory"]], source_etype=I64), words)
+
+    def _pair(self, number: int) -> Value:
+        return displaced(self.builder, self.state["memory"], 2 * number * self.words.size)
+
+    def _own_pair(self, operand: str) -> Value:
+        return displaced(self.builder, self.state["memory"], self.step[f"{operand}_pair"])
 
     def _keeps(self, keep: Keep) -> Value:
         return self._nonzero(self.builder.and_(self.step["keep"], I64(keep.value)))

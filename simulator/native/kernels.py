@@ -2,62 +2,69 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import combinations
 
-from pairc.isa import Form, Machine
+from pairc.isa import LevelName, Machine, Step
 
-# A word as the step found it (`a0`, `t1`, `0`), or the result of an earlier node, by its number.
-Term = str | int
-# A form's mnemonic with the width at which it runs, and the sources that share the result's pair of M0.
-Use = tuple[str, int, str]
-ALIASES = ("", "a", "b", "ab")
+BLOCK_MOVES = ("copy", "get", "put", "clear")
+REQUESTS = ("halt", "overlay", "receive", "send")
+_JUMPS = ("jump", "branch", "branchnot", "loop", "loopword", "next", "call", "micro", "return")
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """One piece of the executor. It takes `a` and `b` words and gives `d`.
-
-    For arithmetic, `nodes` are the steps as a flow of values, and `results` what they leave in the pairs d and t.
-    """
+    """One piece of the executor. Of its operands, `d`, `a` and `b` words pass through M0."""
 
     operation: str
     d: int
     a: int
     b: int
-    nodes: tuple[tuple[Term, str, Term], ...] = ()
-    results: tuple[tuple[str, Term], ...] = ()
+    steps: tuple[Step, ...]
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether the next word always follows, with the same bases, and with nobody looking at M0 in between."""
+        return self.operation not in (*_JUMPS, *REQUESTS)
 
     @cached_property
-    def reads_leftovers(self) -> bool:
-        """Whether it uses what an earlier word left in the pair d or t."""
-        terms = [term for left, _, right in self.nodes for term in (left, right)] + [term for _, term in self.results]
-        return any(isinstance(term, str) and term[0] in "dt" for term in terms)
+    def hazards(self) -> list[tuple[str, int]]:
+        """Each source with the distances from d, in words, at which a step would overwrite it before it is read."""
+        return sorted(
+            {
+                (name[0], int(earlier.target[1]) - int(name[1]))
+                for earlier, later in combinations(self.steps, 2)
+                for name in (later.left, later.right)
+                if earlier.target.startswith("d") and name.startswith(("a", "b"))
+            }
+        )
+
+    @cached_property
+    def needs_m0(self) -> bool:
+        """Whether the steps can tell if the operands are really in M0.
+
+        They can if they see what an earlier word left in d or t, or whether a source shares its pair with d.
+        """
+        written: set[str] = set()
+        for step in self.steps:
+            if any(name.startswith(("d", "t")) and name not in written for name in (step.left, step.right)):
+                return True
+            written.add(step.target)
+        passes_on = bool(self.steps) and any(f"d{word}" not in written for word in range(self.d))
+        return passes_on or any(distance == 0 for _, distance in self.hazards)
 
 
-def kernels_of(machine: Machine) -> dict[tuple[str, Use], Kernel]:
-    """The kernel for each legal use of each form, by level."""
+def kernels_of(machine: Machine) -> dict[tuple[str, LevelName, int], Kernel]:
+    """The kernel for each form at each width at which it exists."""
     return {
-        (level.name, (form.mnemonic, width, alias)): _kernel(form, width, alias)
+        (form.mnemonic, level.name, width): Kernel(
+            "arithmetic" if form.steps else form.operation,
+            form.words("d", width),
+            form.words("a", width),
+            form.words("b", width),
+            form.steps.get(width, ()),
+        )
         for level in (machine.instruction, machine.microcode)
         for form in level.forms.values()
-        for width, alias in product((form.width,) if form.width else (1, 2), ALIASES)
+        for width in ((form.width,) if form.width else (1, 2))
         if not form.steps or width in form.steps
     }
-
-
-def _kernel(form: Form, width: int, alias: str) -> Kernel:
-    d, a, b = (form.words(operand, width) for operand in "dab")
-    if not form.steps:
-        return Kernel(form.operation, d, a, b)
-    nodes: list[tuple[Term, str, Term]] = []
-    written: dict[str, Term] = {}
-    for step in form.steps[width]:
-        value = written.get(step.left, step.left)
-        if step.operator:
-            nodes.append((value, step.operator, written.get(step.right, step.right)))
-            value = len(nodes) - 1
-        pair, word = step.target[0], step.target[1]
-        for name in pair + (alias if pair == "d" else ""):
-            written[name + word] = value
-    names = [f"d{word}" for word in range(d)] + [name for name in ("t0", "t1") if name in written]
-    return Kernel("arithmetic", d, a, b, tuple(nodes), tuple((name, written.get(name, name)) for name in names))

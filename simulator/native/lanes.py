@@ -66,14 +66,14 @@ class LaneWords(Words):
             for lane in range(LANES)
         ]
 
-    def add(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
-        total = list(map(builder.add, self._limbs(builder, a), self._limbs(builder, b)))
-        return self._reduced(builder, total, modulus)
+    def add(self, builder: Builder, total: Value, a: Value, b: Value, modulus: Value) -> None:
+        limbs = list(map(builder.add, self._limbs_at(builder, a), self._limbs_at(builder, b)))
+        self.store(builder, self._reduced(builder, limbs, modulus), total)
 
-    def subtract(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
-        difference = list(map(builder.sub, self._limbs(builder, a), self._limbs(builder, b)))
-        raised = list(map(builder.add, difference, self._limbs(builder, self.load(builder, modulus))))
-        return self._unless_negative(builder, difference, raised)
+    def subtract(self, builder: Builder, difference: Value, a: Value, b: Value, modulus: Value) -> None:
+        limbs = list(map(builder.sub, self._limbs_at(builder, a), self._limbs_at(builder, b)))
+        raised = list(map(builder.add, limbs, self._limbs_at(builder, modulus)))
+        self.store(builder, self._unless_negative(builder, limbs, raised), difference)
 
     def select(self, builder: Builder, condition: Value, a: Value, b: Value) -> Value:
         pairs = zip(self._limbs(builder, a), self._limbs(builder, b), strict=True)
@@ -116,7 +116,7 @@ class LaneWords(Words):
         That scales u alike, and so leaves even an unreduced result as the machine has it. Each sum has twelve spare
         bits, which is enough to put off all carries but the one out of the lowest limb.
         """
-        left, right, m = (self._limbs(builder, self.load(builder, pointer)) for pointer in (a, b, modulus))
+        left, right, m = (self._limbs_at(builder, pointer) for pointer in (a, b, modulus))
         inverse = builder.extract_value(self.load(builder, modulus, 1), 0)
         excess = self._count * LIMB_BITS - self.bits
         total = [_each(0)] * (self._count + 1)
@@ -148,7 +148,7 @@ class LaneWords(Words):
         return builder.add(total, builder.add(builder.mul(a1, b1), builder.lshr(middle, bits)))
 
     def _reduced(self, builder: Builder, limbs: list[Value], modulus: Value) -> Value:
-        lowered = list(map(builder.sub, limbs, self._limbs(builder, self.load(builder, modulus))))
+        lowered = list(map(builder.sub, limbs, self._limbs_at(builder, modulus)))
         return self._unless_negative(builder, lowered, limbs)
 
     def _unless_negative(self, builder: Builder, limbs: list[Value], otherwise: list[Value]) -> Value:
@@ -170,9 +170,7 @@ class LaneWords(Words):
         for number, word in enumerate((self.type(None), a, self.type(None))):
             self.store(builder, word, padded, number)
         start = displaced(builder, padded, builder.mul(builder.udiv(first_bit, I64(LIMB_BITS)), I64(VECTOR_BYTES)))
-        lows, highs = (
-            self._limbs(builder, self.load(builder, displaced(builder, start, at))) for at in (0, VECTOR_BYTES)
-        )
+        lows, highs = (self._limbs_at(builder, displaced(builder, start, at)) for at in (0, VECTOR_BYTES))
         down = self._spread(builder, builder.urem(first_bit, I64(LIMB_BITS)))
         up = builder.sub(_each(LIMB_BITS), down)
         pairs = zip(lows, highs, strict=True)
@@ -187,6 +185,9 @@ class LaneWords(Words):
 
     def _limbs(self, builder: Builder, word: Value) -> list[Value]:
         return [builder.extract_value(word, number) for number in range(self._count)]
+
+    def _limbs_at(self, builder: Builder, pointer: Value) -> list[Value]:
+        return self._limbs(builder, self.load(builder, pointer))
 
     def _cut(self, builder: Builder, limbs: list[Value]) -> Value:
         return self._word(builder, list(map(builder.and_, limbs, map(_each, self._masks))))

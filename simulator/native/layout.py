@@ -1,4 +1,4 @@
-"""The structures that Python and the executor share. Places and lengths count words of the machine."""
+"""The structures that Python and the executor share. Offsets and lengths are in bytes unless they are counts."""
 
 from ctypes import Structure, c_uint32, c_uint64, c_void_p, sizeof
 from enum import IntEnum, IntFlag
@@ -21,6 +21,7 @@ class Stop(IntEnum):
     REQUEST = 2
     PAUSE = 3
     DIVERGENCE = 4
+    FAULT_AHEAD = 5
 
 
 FIRST_OPCODE = Stop.FAULT + 1
@@ -32,25 +33,29 @@ class Keep(IntFlag):
     A = 1
     B = 2
     RESULT = 4
-    SCRATCH = 8
+
+
+class Totals(Structure):
+    """The work that is the same on every pass through some words. `transfers` are by origin."""
+
+    _fields_ = (("cycles", c_uint64), ("cost", c_uint64 * 5), ("transfers", c_uint64 * len(ORIGINS)))
 
 
 class Step(Structure):
-    """One word, decoded. `section` is where its target lies, and `pops` how many calls it needs in progress."""
+    """One word, decoded. `section` is where its target lies, and `count` is n as a number of words or bits.
+
+    The fields from `totals` on sum up the straight run from this word, and are read only by whoever jumps here: how far
+    it reaches from each base, a bit for each base that it writes through, and how many calls it needs in progress.
+    """
 
     _fields_ = (
-        ("opcode", c_uint32),
-        ("keep", c_uint32),
-        ("returns", c_uint32),
-        ("pops", c_uint32),
+        *((name, c_uint32) for name in ("opcode", "keep", "returns")),
         *((f"{operand}_{part}", c_uint32) for operand in "dab" for part in ("origin", "offset", "pair")),
-        ("address", c_uint32),
-        ("section", c_uint32),
-        ("count", c_uint32),
-        ("n", c_uint64),
-        ("target", c_uint64),
-        ("cycles", c_uint64),
-        ("cost", c_uint64 * 5),
+        *((name, c_uint32) for name in ("address", "section", "count")),
+        *((name, c_uint64) for name in ("n", "target")),
+        ("totals", Totals),
+        *((f"reach_{base}", c_uint32) for base in BASES),
+        *((name, c_uint32) for name in ("writes", "pops")),
     )
 
 
@@ -58,9 +63,9 @@ STEP_BYTES = sizeof(Step)
 
 
 class Base(Structure):
-    """A place in the memories, where its own memory ends, and which of `MEMORIES` that is."""
+    """The address of a place in the memories, that of its own memory's end, and which of `MEMORIES` that is."""
 
-    _fields_ = (("start", c_uint64), ("end", c_uint32), ("memory", c_uint32))
+    _fields_ = (("start", c_uint64), ("end", c_uint64), ("memory", c_uint64))
 
 
 class Frame(Structure):
@@ -74,15 +79,14 @@ class Round(Structure):
 class State(Structure):
     """The sequencer. `flag` has a bit for each lane, and `target` is the address that was last jumped to.
 
-    The executor pauses after `fuel` jumps, so that Python can notice an interrupt.
+    The executor pauses after `fuel` straight runs, so that Python can notice an interrupt.
     """
 
     _fields_ = (
         *((name, c_void_p) for name in ("step", "request", "table", "memory", "moduli", "modulus", "calls", "loops")),
         *((name, c_uint64) for name in ("section_length", "call_depth", "call_limit", "loop_depth", "loop_limit")),
-        *((name, c_uint64) for name in ("flag", "index", "target", "fuel", "cycle_limit", "cycles")),
-        ("cost", c_uint64 * 5),
-        ("transfers", c_uint64 * len(MEMORIES)),
+        *((name, c_uint64) for name in ("flag", "index", "target", "fuel", "cycle_limit")),
+        ("totals", Totals),
         ("place", Base),
         ("origins", Base * len(ORIGINS)),
         ("pending", Base * len(BASES)),

@@ -16,8 +16,8 @@ from ..inputs import Values, Words, check_shapes, elements, feed, input_parts, w
 from . import lanes
 from .core import Core
 from .jit import host_processor
-from .scalar import ScalarWords
 from .words import Words as Representation
+from .x86 import scalar_words
 
 # One run's inputs, and the seed of its draws.
 Job = tuple[Values, int]
@@ -103,7 +103,7 @@ class Runner:
 
     def __init__(self, machine: Machine, rom: Rom, program: Program) -> None:
         self._arguments = (machine, rom, program)
-        self._single = ScalarWords(machine.word_bits, host_processor())
+        self._single = scalar_words(machine.word_bits, host_processor())
         self._wide = fastest_lanes(machine.word_bits)
         self._cores: dict[Representation, Lockstep] = {}
 

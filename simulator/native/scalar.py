@@ -4,12 +4,9 @@ from collections.abc import Sequence
 
 from llvmlite import ir
 
-from .jit import Processor
-from .words import BIT, I64, POINTER, Builder, Value, Words, displaced
+from .words import BIT, I64, Builder, Value, Words, displaced
 
 LIMB_BITS = 64
-# The product in assembly keeps the limbs and two carries in registers, beside three pointers and three temporaries.
-MOST_LIMBS_IN_REGISTERS = 6
 
 
 class ScalarWords(Words):
@@ -17,16 +14,15 @@ class ScalarWords(Words):
     alignment = 8
     condition_type = BIT
 
-    def __init__(self, bits: int, processor: Processor) -> None:
+    def __init__(self, bits: int) -> None:
         self.bits = bits
         self.size = bits // 8
         self.type = ir.IntType(bits)
         self._limbs = bits // LIMB_BITS
         self._with_carry = ir.IntType(bits + LIMB_BITS)
-        self._has_two_carries = processor.has("64bit", "adx", "bmi2") and self._limbs <= MOST_LIMBS_IN_REGISTERS
 
     def __repr__(self) -> str:
-        return f"ScalarWords({self.bits}, two_carries={self._has_two_carries})"
+        return f"{type(self).__name__}({self.bits})"
 
     def pack(self, lanes: Sequence[Sequence[int]]) -> bytes:
         return b"".join([word.to_bytes(self.size, "little") for word in lanes[0]])
@@ -34,14 +30,16 @@ class ScalarWords(Words):
     def unpack(self, memory: bytes) -> list[list[int]]:
         return [[int.from_bytes(memory[at : at + self.size], "little") for at in range(0, len(memory), self.size)]]
 
-    def add(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
-        return self._reduced(builder, builder.add(self._widened(builder, a), self._widened(builder, b)), modulus)
+    def add(self, builder: Builder, total: Value, a: Value, b: Value, modulus: Value) -> None:
+        self.store(
+            builder, self._reduced(builder, builder.add(self._wide(builder, a), self._wide(builder, b)), modulus), total
+        )
 
-    def subtract(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
-        difference = builder.sub(self._widened(builder, a), self._widened(builder, b))
-        borrow = builder.trunc(builder.lshr(difference, self._with_carry(self.bits)), I64)
-        mask = self._joined(builder, [borrow] * self._limbs)
-        return builder.add(builder.trunc(difference, self.type), builder.and_(mask, self.load(builder, modulus)))
+    def subtract(self, builder: Builder, difference: Value, a: Value, b: Value, modulus: Value) -> None:
+        signed = builder.sub(self._wide(builder, a), self._wide(builder, b))
+        borrows = builder.trunc(builder.ashr(signed, self._with_carry(self._with_carry.width - 1)), self.type)
+        correction = builder.and_(borrows, self.load(builder, modulus))
+        self.store(builder, builder.add(builder.trunc(signed, self.type), correction), difference)
 
     def select(self, builder: Builder, condition: Value, a: Value, b: Value) -> Value:
         chosen = builder.select(condition, a, b)
@@ -73,8 +71,7 @@ class ScalarWords(Words):
         return builder.and_(builder.trunc(a, I64), I64((1 << bits) - 1)), BIT(1)
 
     def _multiply(self, builder: Builder, product: Value, a: Value, b: Value, modulus: Value) -> None:
-        unreduced = self._product_in_assembly if self._has_two_carries else self._product
-        self.store(builder, self._reduced(builder, unreduced(builder, a, b, modulus), modulus), product)
+        self.store(builder, self._reduced(builder, self._product(builder, a, b, modulus), modulus), product)
 
     def _product(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
         """(a·b + u·m) / 2^bits, a limb of b and of u at a time (CIOS: Koç, Acar and Kaliski, 1996)."""
@@ -89,46 +86,14 @@ class ScalarWords(Words):
             total = builder.lshr(builder.add(total, builder.mul(m, builder.zext(u, wide))), wide(LIMB_BITS))
         return builder.trunc(total, self._with_carry)
 
-    def _product_in_assembly(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
-        """As `_product`, with the low and the high halves added in two carry chains at once, which LLVM never does."""
-        count = self._limbs + 2
-        total = [f"${number}" for number in range(count)]
-        low, high, left, right, m = (f"${count + number}" for number in range(5))
-
-        def accumulate(factor: str) -> list[str]:
-            lines = [f"xorq {low}, {low}"]
-            for limb in range(self._limbs):
-                lines += [f"mulxq {8 * limb}({factor}), {low}, {high}"]
-                lines += [f"adoxq {low}, {total[limb]}", f"adcxq {high}, {total[limb + 1]}"]
-            carries = [f"adoxq {low}, {total[-2]}", f"adcxq {low}, {total[-1]}", f"adoxq {low}, {total[-1]}"]
-            return [*lines, f"movq $$0, {low}", *carries]
-
-        lines = [f"xorq {register}, {register}" for register in total]
-        for limb in range(self._limbs):
-            lines += [f"movq {8 * limb}({right}), %rdx", *accumulate(left)]
-            lines += [f"movq {total[0]}, %rdx", f"imulq {self.size}({m}), %rdx", *accumulate(m)]
-            # The lowest limb is now zero, so renaming it the highest divides by 2^64.
-            total = [*total[1:], total[0]]
-        signature = ir.FunctionType(ir.LiteralStructType([I64] * (count + 2)), [POINTER] * 3)
-        constraints = ",".join([*["=&r"] * (count + 2), "r", "r", "r", "~{rdx}", "~{flags}", "~{memory}"])
-        registers = builder.asm(signature, "\n".join(lines), constraints, [a, b, modulus], side_effect=False)
-        return self._joined(builder, [builder.extract_value(registers, int(name[1:])) for name in total[:-1]])
-
     def _reduced(self, builder: Builder, value: Value, modulus: Value) -> Value:
         """A value with a carry limb, less m unless it is below m."""
-        difference = builder.sub(value, self._widened(builder, self.load(builder, modulus)))
+        difference = builder.sub(value, self._wide(builder, modulus))
         below = builder.icmp_signed("<", difference, self._with_carry(0))
         return self.select(builder, below, builder.trunc(value, self.type), builder.trunc(difference, self.type))
 
-    def _widened(self, builder: Builder, word: Value) -> Value:
-        return builder.zext(word, self._with_carry)
-
-    def _joined(self, builder: Builder, limbs: Sequence[Value]) -> Value:
-        type_ = ir.IntType(LIMB_BITS * len(limbs))
-        whole = type_(0)
-        for position, limb in enumerate(limbs):
-            whole = builder.or_(whole, builder.shl(builder.zext(limb, type_), type_(LIMB_BITS * position)))
-        return whole
+    def _wide(self, builder: Builder, pointer: Value) -> Value:
+        return builder.zext(self.load(builder, pointer), self._with_carry)
 
     def _unless_past_end(self, builder: Builder, count: Value, shifted: Value) -> Value:
         return builder.select(builder.icmp_unsigned("<", count, I64(self.bits)), shifted, self.type(0))

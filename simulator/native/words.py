@@ -9,6 +9,7 @@ from llvmlite import ir
 BIT, BYTE, I32, I64, POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.PointerType()
 Value: TypeAlias = ir.Value
 Builder: TypeAlias = ir.IRBuilder
+MODULUS_WORDS = 3
 
 
 def displaced(builder: Builder, pointer: Value, offset: Value | int) -> Value:
@@ -48,8 +49,8 @@ class Words(ABC):
     """Emits the arithmetic of `lanes` independent machines at once, exact for any words, reduced or not.
 
     A word is one LLVM value of `type`, which fills `size` bytes of memory. A condition has one bit a lane, and a number
-    is an i64 that all lanes share. A `modulus` is a pointer to the bytes that `pack_modulus` gives. The `repr`
-    tells apart any two that emit different code.
+    is an i64 that all lanes share. The three modular operations take pointers: to the result, which may be either
+    operand, and to the bytes that `pack_modulus` gives. The `repr` tells apart any two that emit different code.
     """
 
     bits: int
@@ -68,8 +69,8 @@ class Words(ABC):
         """The words in this memory, lane by lane."""
 
     def pack_modulus(self, modulus: int) -> bytes:
-        """Two words: m, and −1/m modulo the word's range."""
-        return self.pack([[modulus, pow(-modulus, -1, 1 << self.bits)]])
+        """`MODULUS_WORDS` words: m, −1/m modulo the word's range, and 0."""
+        return self.pack([[modulus, pow(-modulus, -1, 1 << self.bits), 0]])
 
     def load(self, builder: Builder, pointer: Value, word: int = 0) -> Value:
         return builder.load(displaced(builder, pointer, word * self.size), typ=self.type, align=self.alignment)
@@ -82,22 +83,22 @@ class Words(ABC):
         size = I64(words * self.size)
         intrinsic(builder, "llvm.memcpy.inline.p0.p0.i64", ir.VoidType(), target, source, size, BIT(0))
 
-    def multiply(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
+    def zero(self, builder: Builder, modulus: Value) -> Value:
+        """A pointer to a word that is 0."""
+        return displaced(builder, modulus, 2 * self.size)
+
+    def multiply(self, builder: Builder, product: Value, a: Value, b: Value, modulus: Value) -> None:
         """The Montgomery product. It is too long to repeat at each use, so it is a call."""
-        product, left, right = (temporary(builder, self.type) for _ in range(3))
-        self.store(builder, a, left)
-        self.store(builder, b, right)
-        subroutine(builder, f"multiply.{self.lanes}", self._multiply, product, left, right, modulus)
-        return self.load(builder, product)
+        subroutine(builder, f"multiply.{self.lanes}", self._multiply, product, a, b, modulus)
 
     @abstractmethod
     def _multiply(self, builder: Builder, product: Value, a: Value, b: Value, modulus: Value) -> None: ...
 
     @abstractmethod
-    def add(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value: ...
+    def add(self, builder: Builder, total: Value, a: Value, b: Value, modulus: Value) -> None: ...
 
     @abstractmethod
-    def subtract(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value: ...
+    def subtract(self, builder: Builder, difference: Value, a: Value, b: Value, modulus: Value) -> None: ...
 
     @abstractmethod
     def select(self, builder: Builder, condition: Value, a: Value, b: Value) -> Value: ...
