@@ -4,7 +4,7 @@ from .batch import run_batch
 from .comparison import Comparison, compare_trace
 from .debugger import Debugger
 from .energy import Energy, Supply, estimate, supply
-from .engine import DEFAULT_CYCLE_LIMIT, Counters, EngineName
+from .engine import DEFAULT_CYCLE_LIMIT, DEFAULT_HOST_CYCLE_LIMIT, Counters, EngineName
 from .export import export_run
 from .host import Host, Printed, Run, check_inputs, run, run_probes, start
 from .inputs import Values, Words
@@ -14,6 +14,7 @@ from .trace import EVERY_STEP, Selection, TraceFormat, record_run
 
 __all__ = [
     "DEFAULT_CYCLE_LIMIT",
+    "DEFAULT_HOST_CYCLE_LIMIT",
     "EVERY_STEP",
     "Comparison",
     "Counters",

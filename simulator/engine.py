@@ -9,6 +9,7 @@ from pairc.isa import LevelName, Machine, Operand, Rom, Space
 
 EngineName = Literal["native", "reference"]
 DEFAULT_CYCLE_LIMIT = 2_000_000_000
+DEFAULT_HOST_CYCLE_LIMIT = 500_000_000  # For the cycles in which firmware is awake.
 
 
 class Position(NamedTuple):

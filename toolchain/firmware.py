@@ -23,7 +23,7 @@ from pairc.isa import (
     write_files,
 )
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
-from pairc.simulator import DEFAULT_CYCLE_LIMIT, EngineName
+from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT, EngineName
 
 if TYPE_CHECKING:
     from pairc.simulator.system import FirmwareRun
@@ -93,7 +93,7 @@ def run_firmware(
     settings: Mapping[str, object] | None = None,
     microcode: str | Path = "standard",
     engine: EngineName = "native",
-    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+    cycle_limit: int = DEFAULT_HOST_CYCLE_LIMIT,
 ) -> "FirmwareRun":
     """Run until `main` returns. The console reads `input`, and `echo` gets its output as it is written."""
     _require("elftools", "unicorn", "cryptography")

@@ -11,18 +11,19 @@ from pairc.isa import Machine, PaircError, Rom
 from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Register, State
 
 from ..energy import supply
-from ..engine import DEFAULT_CYCLE_LIMIT, EngineName
+from ..engine import DEFAULT_HOST_CYCLE_LIMIT, EngineName
 from .coprocessor import Coprocessor
 from .core import Core
 from .elf import Firmware
-from .meter import JUMP_TO_ITSELF, WFI
+from .meter import JUMP_TO_ITSELF, WFI, Pause
 from .units import Accelerator, Aes, Misuse, Sha
 
 ENTROPY_CYCLES = 32  # Assumed: the source gives one bit a cycle, and the host waits for it.
 SLICE_CYCLES = 20_000_000  # How long the host runs before Python has a chance to see Ctrl-C.
 MAX_VAIN_POLLS = 100_000
-# An access takes as long to simulate as this many cycles do, so the cycle limit bounds their number too.
-CYCLES_PER_ACCESS = 100
+# An access is far slower to simulate than an instruction, so the cycle limit bounds their number too.
+CYCLES_PER_ACCESS = 25
+COPROCESSOR_CYCLES_PER_CYCLE = 4
 
 _REGISTERS = {each.offset + 4 * index: (each, index) for each in REGISTERS for index in range(each.count)}
 
@@ -65,9 +66,9 @@ def run_firmware(
     echo: BinaryIO | None = None,
     seed: int = 0,
     engine: EngineName = "native",
-    cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+    cycle_limit: int = DEFAULT_HOST_CYCLE_LIMIT,
 ) -> FirmwareRun:
-    """`cycle_limit` bounds the cycles in which the host is awake, and the coprocessor's between two requests."""
+    """`cycle_limit` bounds the cycles in which the host is awake, and in proportion all other work."""
     return _Chip(firmware, machine, rom, io.BytesIO(input), echo, seed, engine, cycle_limit).run()
 
 
@@ -87,13 +88,14 @@ class _Chip:
             if size > getattr(machine.memories, what):
                 raise PaircError(f"the ROM's {what} ({size} words) do not fit the machine {machine.name}")
         self._machine, self._console, self._echo, self._limit = machine, console, echo, cycle_limit
+        self._access_limit = max(cycle_limit // CYCLES_PER_ACCESS, 2 * MAX_VAIN_POLLS)
         self._entropy = random.Random(seed)
         self._output = bytearray()
         self._status: int | None = None
         self._slept = self._transfer_cycles = self._accesses = self._vain_polls = 0
         self._core = Core(machine, firmware, self._read, self._write)
         self._meter = self._core.meter
-        self._coprocessor = Coprocessor(self._now, machine, rom, engine, cycle_limit)
+        self._coprocessor = Coprocessor(self._now, machine, rom, engine, COPROCESSOR_CYCLES_PER_CYCLE * cycle_limit)
         self._units: dict[str, Accelerator] = {
             "coprocessor": self._coprocessor,
             "sha": Sha(self._now),
@@ -103,7 +105,7 @@ class _Chip:
     def run(self) -> FirmwareRun:
         core, meter = self._core, self._meter
         while True:
-            due = self._until_interrupt()
+            due = self._heed_interrupts()
             last = core.run(min(self._limit, meter.cycles + min(due or SLICE_CYCLES, SLICE_CYCLES)))
             if self._status is not None:
                 return self._account(self._status)
@@ -123,6 +125,12 @@ class _Chip:
         times = [unit.done_at for unit in self._units.values() if unit.interrupts]
         return max(0, min(times) - self._now()) if times else None
 
+    def _heed_interrupts(self) -> int | None:
+        """As `_until_interrupt`. While one is held off, the host must stop wherever it may let it in."""
+        due = self._until_interrupt()
+        self._meter.heeds = Pause.MAY_UNMASK if due == 0 else Pause.WAITS
+        return due
+
     def _wait(self, enabled: bool, where: str) -> int:
         due = self._until_interrupt()
         if due is None or not enabled:
@@ -140,7 +148,11 @@ class _Chip:
             value = self._units[register.unit].read(register.name, index)
         except Misuse as misuse:
             raise self._core.error(f"bad read of `{register.unit}.{register.name}`: {misuse}") from None
-        self._vain_polls = self._vain_polls + 1 if register.name == "status" and value != State.BUSY else 0
+        if register.name != "status" or value == State.BUSY:
+            self._vain_polls = 0
+            return value
+        self._heed_interrupts()
+        self._vain_polls += 1
         if self._vain_polls > MAX_VAIN_POLLS:
             message = f"the host polls `{register.unit}.status`, and nothing will end the wait"
             raise self._core.error(message, f"the unit is in the state {State(value).name}")
@@ -164,8 +176,8 @@ class _Chip:
 
     def _decode(self, offset: int, size: int, access: str) -> tuple[Register, int]:
         self._accesses += 1
-        if self._accesses * CYCLES_PER_ACCESS > max(self._limit, SLICE_CYCLES):
-            raise self._past_limit(f"{self._accesses - 1:,} accesses to registers")
+        if self._accesses > self._access_limit:
+            raise self._past_limit(f"{self._access_limit:,} accesses to registers")
         found = _REGISTERS.get(offset)
         if found is None or size != 4 or access not in found[0].access:
             message = f"cannot {'read' if access == 'r' else 'write'} {8 * size} bits at {REGISTER_PAGE[offset]:#010x}"

@@ -1,10 +1,11 @@
 """The host's cycle counter. Unicorn's own does not repeat, so this one adds up the cost of each basic block.
 
-It runs at every block, so it is machine code: a Python callback there makes firmware some fifty times slower.
+It runs at every block, so it is machine code and not a Python callback.
 """
 
 import ctypes
 import struct
+from enum import IntEnum
 from functools import cache
 from itertools import accumulate
 
@@ -27,14 +28,23 @@ LOAD, FENCE, IMMEDIATE, AUIPC, STORE, REGISTER, LUI, BRANCH, JALR, JAL, SYSTEM =
 CONTROL_REGISTERS = (0x300, 0x304, 0x305, 0x340, 0x341, 0x342)
 
 
+class Pause(IntEnum):
+    """Why the chip may have to look at the host after a word."""
+
+    NONE = 0
+    MAY_UNMASK = 1
+    WAITS = 2
+
+
 class Meter(ctypes.Structure):
     """The host stops before the block at `next` if that has a refused word, or once `cycles` has reached `alarm`.
 
     The last block that it ran was from `block` to `end`, and `path` is a digest of the addresses of all of them.
+    It also stops after a block whose last word has a `Pause` of at least `heeds`.
     """
 
     _fields_ = (
-        *((name, ctypes.c_uint64) for name in ("cycles", "alarm", "path", "block", "end", "next", "stop")),
+        *((name, ctypes.c_uint64) for name in ("cycles", "alarm", "path", "block", "end", "next", "stop", "heeds")),
         ("cost_before", ctypes.c_uint64 * (WORDS + 1)),
         ("pauses_before", ctypes.c_uint64 * (WORDS + 1)),
         ("longest_end", ctypes.c_uint64 * WORDS),
@@ -44,8 +54,7 @@ class Meter(ctypes.Structure):
         super().__init__()
         self.words: tuple[int, ...] = struct.unpack(f"<{WORDS}I", code)
         self.cost_before[:] = list(accumulate((_cycles(word, machine) for word in self.words), initial=0))
-        # These words sleep, or may unmask an interrupt, so the chip must look at the host after each.
-        self.pauses_before[1:] = [word & 0x7F == SYSTEM or word == JUMP_TO_ITSELF for word in self.words]
+        self.pauses_before[1:] = [_pause(word) for word in self.words]
         # Unicorn leaves a block at `wfi`, but reports its size as if it went on.
         ends = (n + 1 if self.words[n] == WFI else WORDS for n in reversed(range(WORDS)))
         self.longest_end[:] = list(accumulate(ends, min))[::-1]
@@ -58,6 +67,12 @@ class Meter(ctypes.Structure):
         first = (start - CODE_MEMORY.start) // 4
         refused = (n for n in range(first, WORDS) if self.cost_before[n + 1] - self.cost_before[n] == REFUSED)
         return CODE_MEMORY.start + 4 * next(refused, WORDS)
+
+
+def _pause(word: int) -> Pause:
+    if word in (WFI, JUMP_TO_ITSELF):
+        return Pause.WAITS
+    return Pause.MAY_UNMASK if word & 0x7F == SYSTEM else Pause.NONE
 
 
 def _cycles(word: int, machine: Machine) -> int:
@@ -104,7 +119,7 @@ def _count_block() -> ir.Module:
         build.call(build.inttoptr(build.load(field("stop")), stop), [unicorn])
         build.ret_void()
 
-    pauses = build.icmp_unsigned("!=", build.load(field("pauses_before", last)), long(0))
+    pauses = build.icmp_unsigned(">=", build.load(field("pauses_before", last)), build.load(field("heeds")))
     build.store(build.select(pauses, long(0), alarm), field("alarm"))
     build.store(build.add(cycles, cost), field("cycles"))
     # One round of FNV-1a, on a whole address.

@@ -9,7 +9,7 @@ import click
 import pairc
 from pairc.isa import DEFAULT_MACHINE
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
-from pairc.simulator import DEFAULT_CYCLE_LIMIT
+from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
 from ._options import assignments, json_option
 from ._reports import echo_json
@@ -71,7 +71,7 @@ def build(
     "--cycle-limit",
     type=click.IntRange(1, 1 << 62),
     metavar="N",
-    default=DEFAULT_CYCLE_LIMIT,
+    default=DEFAULT_HOST_CYCLE_LIMIT,
     help="Stop once the host has been awake for this many cycles.",
 )
 @json_option

@@ -41,6 +41,8 @@ CASE('c', clock, uint64_t now = host_cycles(); host_write(&now, 8))
 CASE('g', ungated, READ(key); PAIRC_AES_CLOCK = key[0]; while (zero++ < 1000) continue)
 CASE('i', idle, host_on_interrupt(leave); PAIRC_SHA_CLOCK = 1; PAIRC_SHA_COMMAND = PAIRC_COMMAND_START;
      PAIRC_SHA_COMMAND = PAIRC_COMMAND_FINISH; __asm__ volatile("1: j 1b"))
+CASE('u', unmask, host_sha256_begin(); PAIRC_SHA_COMMAND = PAIRC_COMMAND_FINISH; while (zero++ < 99) continue;
+     host_print("held"); host_on_interrupt(leave); host_print("late"))
 
 CASE('0', null_read, zero = *(volatile uint32_t *)zero)
 CASE('1', null_call, ((void (*)(void))zero)(); zero++)
@@ -138,6 +140,11 @@ def test_a_clock_left_running_costs_energy(elf):
 
 def test_an_interrupt_ends_an_empty_loop(elf):
     assert run(elf, b"i").status == -7
+
+
+def test_an_interrupt_that_was_held_off_comes_as_soon_as_it_is_let_in(elf):
+    result = run(elf, b"u")
+    assert (result.output, result.status) == (b"held", -7)
 
 
 @pytest.mark.parametrize(
