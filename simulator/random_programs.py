@@ -83,6 +83,7 @@ class _Generator:
         machine, memories = self.machine, self.machine.memories
         self._need("words of M1", SMALL_NUMBERS + BASE_WORDS, memories.m1)
         self._need("words of M2", BASE_WORDS, memories.m2)
+        self._need("constants", 2, memories.constants)
         self._need("nested calls", 3, memories.call_stack)
         self._need("nested loops", 4, memories.loop_stack)
         try:

@@ -1,6 +1,6 @@
 """A built program, and what a run of it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -169,7 +169,11 @@ class Executable:
         )
         return Result(self, run)
 
-    def run_batch(
+    def run_batch(self, batch: Sequence[Inputs], **options: Any) -> list[Result]:
+        """One result for each set of inputs. The options are those of `stream_batch`."""
+        return list(self.stream_batch(batch, **options))
+
+    def stream_batch(
         self,
         batch: Sequence[Inputs],
         *,
@@ -178,8 +182,11 @@ class Executable:
         seed: int | None = None,
         cycle_limit: int | None = None,
         jobs: int | None = None,
-    ) -> list[Result]:
-        """One result for each set of inputs, with `jobs` runs at once: by default, one for each core."""
+    ) -> Iterator[Result]:
+        """The results in order, as they come, from `jobs` threads: by default, one for each core.
+
+        A malformed input is refused before the first run.
+        """
         from pairc import simulator
 
         words = []
@@ -199,7 +206,7 @@ class Executable:
             cycle_limit=cycle_limit or simulator.DEFAULT_CYCLE_LIMIT,
             jobs=jobs,
         )
-        return [Result(self, run) for run in runs]
+        return (Result(self, run) for run in runs)
 
     def cost(self) -> Result:
         """A run on `default_inputs`, with no check, print or assert: a constant-time program costs the same on any."""

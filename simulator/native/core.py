@@ -45,7 +45,7 @@ class Core:
         self._translator = translator_for(machine, words.size)
         self._execute = _executor(words, self._translator.kernels)
         self._length = max(machine.memories.instructions, len(rom.code.words)) + 1
-        self._table = _aligned(len(SECTIONS) * self._length * STEP_BYTES)
+        self._table = aligned(len(SECTIONS) * self._length * STEP_BYTES)
         for section in range(1, len(SECTIONS)):
             self._place(section, 0, self._translator.known(section, rom.code.words))
         self.calls = (Frame * machine.memories.call_stack)()
@@ -53,7 +53,7 @@ class Core:
 
         size = sum(machine.sizes.values()) * words.size
         moduli = b"".join(map(words.pack_modulus, machine.moduli))
-        whole = _aligned(size + len(moduli))
+        whole = aligned(size + len(moduli))
         self._memory, self._moduli = whole[:size], whole[size:]
         self._moduli[:] = moduli
         origins, end = [], _address(self._memory)
@@ -168,6 +168,6 @@ def _address(buffer: memoryview) -> int:
     return addressof(ctypes.c_char.from_buffer(buffer))
 
 
-def _aligned(size: int) -> memoryview:
+def aligned(size: int) -> memoryview:
     buffer = memoryview(bytearray(size + CACHE_LINE))
     return buffer[-_address(buffer) % CACHE_LINE :][:size]

@@ -1,4 +1,8 @@
+import json
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import click
@@ -47,7 +51,7 @@ def command(
         inspection = executable.inspect(single(inputs), **options)
         _report(inspection.trace(trace, vcd=vcd, format=trace_format, selection=selection), as_json)
     elif isinstance(inputs, list):
-        _report_batch(executable.run_batch(inputs, jobs=jobs, **options), as_json)
+        _report_batch(executable.stream_batch(inputs, jobs=jobs, **options), len(inputs), as_json)
     else:
         _report(executable.run(inputs, **options), as_json)
 
@@ -61,13 +65,25 @@ def _report(result: Result, as_json: bool) -> None:
         click.echo("\n".join(["", *cost_lines(result)]))
 
 
-def _report_batch(results: list[Result], as_json: bool) -> None:
-    for number, result in enumerate(results):
-        _echo_prints(result)
-        if not as_json:
-            echo_values({f"[{number}].{name}": value for name, value in result.outputs.items()})
-    if as_json:
-        echo_json({"outputs": [result.outputs for result in results]})
+def _report_batch(results: Iterable[Result], count: int, as_json: bool) -> None:
+    """The text waits in a file, so that it takes no memory and a batch that fails prints none of it."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    shown = track(results, "Running", count, console=console, transient=True, disable=not console.is_terminal)
+    with TemporaryFile("w+", encoding="utf-8") as spool:
+        for number, result in enumerate(shown):
+            _echo_prints(result)
+            if as_json:
+                spool.write(",\n" * bool(number) + f"    {json.dumps(result.outputs)}")
+            else:
+                for name, value in result.outputs.items():
+                    spool.writelines(f"{line}\n" for line in value_lines(f"[{number}].{name}", value))
+        opening, closing = ('{\n  "outputs": [\n', "\n  ]\n}\n") if as_json else ("", "")
+        spool.seek(0)
+        for text in chain([opening], iter(lambda: spool.read(1 << 16), ""), [closing]):
+            click.echo(text, nl=False)
 
 
 def _echo_prints(result: Result) -> None:
