@@ -82,6 +82,9 @@ class Line(Struct, frozen=True):
 def parse_line(text: str) -> Line:
     if text.lstrip()[:1] in ("", ";"):
         return Line()
+    if text.startswith(".debug ["):
+        # Half the lines that the compiler writes are these, and the parser would only hand their JSON on.
+        return Line((), ".debug", 1, (Argument(None, Name(8, text[7:])),))
     try:
         return cast(Line, _parser().parse(text))
     except UnexpectedInput as error:
