@@ -95,6 +95,17 @@ def test_a_program_that_faults_is_written_without_a_cost():
     assert Path("build/p.pimg").exists()
 
 
+def test_prints_go_to_standard_error_even_before_a_false_assert():
+    probes = [{"kind": kind, "port": kind, "location": ["p.pair", 3, 1], "text": "ok"} for kind in ("print", "assert")]
+    Path("p.s").write_text(
+        ".input ok: Bool\nhalt\n.instrumented p\n.input ok: Bool\n.output print: Bool, stream\n"
+        ".output assert: Bool, stream\nsend ok, print\nsend ok, assert\nhalt\n"
+        + "".join(f".debug {json.dumps(['probe', probe])}\n" for probe in probes)
+    )
+    assert pairc_command("run p.s ok=true --json").stderr == "ok = true\n"
+    assert pairc_command("run p.s ok=false", 1).stderr == "ok = false\np.pair:3:1: error: assertion failed: ok\n"
+
+
 def test_a_batch_takes_the_command_line_s_values_in_every_run():
     Path("batch.json").write_bytes('\ufeff[\r\n\t{"z": [1, "2"]},\r\n\t{"z": ["0XFF", 0]}]'.encode())
     printed = json.loads(pairc_command(f"run polynomial {INPUTS.split()[0]} --inputs batch.json --json").stdout)
