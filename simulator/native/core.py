@@ -10,9 +10,8 @@ from pairc.isa import BASES, Cost, Machine, Operand, Rom
 from ..engine import Counters, Position, Request
 from .executor import ENTRY, build_executor
 from .jit import Library
-from .kernels import Kernel
 from .layout import FIRST_OPCODE, MEMORIES, SECTIONS, STEP_BYTES, Base, Frame, Round, State, Step, Stop
-from .translation import translator_for
+from .translation import Translator, translator_for
 from .words import MODULUS_WORDS, Words
 
 # Seldom enough to cost nothing, and a few times a second at least.
@@ -20,15 +19,15 @@ RUNS_BETWEEN_PAUSES = 10_000
 MOST_CYCLES = 1 << 62
 CACHE_LINE = 64
 
-_executors: dict[tuple[str, tuple[Kernel, ...]], tuple[Library, Callable[[int], int]]] = {}
+_executors: dict[tuple[str, str], tuple[Library, Callable[[int], int]]] = {}
 _compiling = threading.Lock()
 
 
-def _executor(words: Words, kernels: tuple[Kernel, ...]) -> Callable[[int], int]:
-    key = (repr(words), kernels)
+def _executor(words: Words, translator: Translator) -> Callable[[int], int]:
+    key = (repr(words), translator.kernels_text)
     with _compiling:
         if key not in _executors:
-            library = Library(key, lambda: build_executor(words, kernels))
+            library = Library(key, lambda: build_executor(words, translator.kernels))
             # ctypes lets other threads run during the call.
             _executors[key] = library, ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)(library.address(ENTRY))
         return _executors[key][1]
@@ -43,7 +42,7 @@ class Core:
         self.words = words
         self.code: tuple[int, ...] = ()
         self._translator = translator_for(machine, words.size)
-        self._execute = _executor(words, self._translator.kernels)
+        self._execute = _executor(words, self._translator)
         self._length = max(machine.memories.instructions, len(rom.code.words)) + 1
         self._table = aligned(len(SECTIONS) * self._length * STEP_BYTES)
         for section in range(1, len(SECTIONS)):

@@ -49,6 +49,7 @@ class Translator:
         self.word_bytes = word_bytes
         self._uses = kernels_of(machine)
         self.kernels = tuple(sorted(set(self._uses.values()), key=repr))
+        self.kernels_text = repr(self.kernels)
         self._opcodes = {kernel: opcode for opcode, kernel in enumerate(self.kernels, FIRST_OPCODE)}
         self._decoded: dict[tuple[int, int], _Decoded] = {}
         self._sections: dict[tuple[int, tuple[int, ...]], bytearray] = {}

@@ -69,8 +69,8 @@ class Words(ABC):
         """The words in this memory, lane by lane."""
 
     def pack_modulus(self, modulus: int) -> bytes:
-        """`MODULUS_WORDS` words: m, −1/m modulo the word's range, and 0."""
-        return self.pack([[modulus, pow(-modulus, -1, 1 << self.bits), 0]])
+        """`MODULUS_WORDS` words: m, −1/m modulo 2^64, and 0."""
+        return self.pack([[modulus, pow(-modulus, -1, 1 << 64), 0]])
 
     def load(self, builder: Builder, pointer: Value, word: int = 0) -> Value:
         return builder.load(displaced(builder, pointer, word * self.size), typ=self.type, align=self.alignment)
