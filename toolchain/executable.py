@@ -22,7 +22,7 @@ from pairc.isa import (
 )
 
 if TYPE_CHECKING:
-    from pairc.simulator import Counters, EngineName, Printed, Run, Words
+    from pairc.simulator import Counters, EngineName, Run, Words
 
     from .inspection import Inspection
 
@@ -54,7 +54,7 @@ class Result:
     @property
     def prints(self) -> list[tuple[str, Any]]:
         """The text and the value of each `print` that was reached, in order."""
-        return decode_prints(self._run.prints)
+        return [(each.probe.text, decode_value(each.type, each.words)) for each in self._run.prints]
 
     @property
     def counters(self) -> "Counters":
@@ -271,10 +271,6 @@ class Executable:
         if faults:
             raise PaircError(*faults)
         return words
-
-
-def decode_prints(prints: "Sequence[Printed]") -> list[tuple[str, Any]]:
-    return [(each.probe.text, decode_value(each.type, each.words)) for each in prints]
 
 
 def type_name(port: Port) -> str:

@@ -95,7 +95,7 @@ def test_a_program_that_faults_is_written_without_a_cost():
     assert Path("build/p.pimg").exists()
 
 
-def test_prints_go_to_standard_error_even_before_a_false_assert():
+def test_prints_go_to_standard_error_and_a_false_assert_fails_the_run():
     probes = [{"kind": kind, "port": kind, "location": ["p.pair", 3, 1], "text": "ok"} for kind in ("print", "assert")]
     Path("p.s").write_text(
         ".input ok: Bool\nhalt\n.instrumented p\n.input ok: Bool\n.output print: Bool, stream\n"
@@ -103,7 +103,7 @@ def test_prints_go_to_standard_error_even_before_a_false_assert():
         + "".join(f".debug {json.dumps(['probe', probe])}\n" for probe in probes)
     )
     assert pairc_command("run p.s ok=true --json").stderr == "ok = true\n"
-    assert pairc_command("run p.s ok=false", 1).stderr == "ok = false\np.pair:3:1: error: assertion failed: ok\n"
+    assert "assertion failed: ok\np.pair:3:1: note: printed ok = false" in pairc_command("run p.s ok=false", 1).stderr
 
 
 def test_a_batch_takes_the_command_line_s_values_in_every_run():

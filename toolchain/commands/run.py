@@ -9,7 +9,6 @@ import click
 
 from pairc import Result
 
-from ..executable import decode_prints
 from ._inputs import read_inputs
 from ._inspection import selection_options, single
 from ._options import Recipe, input_options, json_option, program_options, run_options
@@ -42,29 +41,23 @@ def command(
       pairc run pairing p=generator q=generator
       pairc run pairing --inputs points.json --json
     """
-    from pairc.simulator import AssertionFailed
-
     trace, vcd, trace_format, selection = map(options.pop, ("trace", "vcd", "trace_format", "selection"))
     if not (trace or vcd) and (trace_format or selection != type(selection)()):
         raise click.UsageError("the options of a trace need --trace or --vcd")
     inputs = read_inputs(values, inputs_file)
     executable = recipe.build()
-    try:
-        if trace or vcd:
-            del options["engine"]
-            inspection = executable.inspect(single(inputs), **options)
-            _report(inspection.trace(trace, vcd=vcd, format=trace_format, selection=selection), as_json)
-        elif isinstance(inputs, list):
-            _report_batch(executable.stream_batch(inputs, jobs=jobs, **options), len(inputs), as_json)
-        else:
-            _report(executable.run(inputs, **options), as_json)
-    except AssertionFailed as failure:
-        _echo_prints(decode_prints(failure.prints))
-        raise
+    if trace or vcd:
+        del options["engine"]
+        inspection = executable.inspect(single(inputs), **options)
+        _report(inspection.trace(trace, vcd=vcd, format=trace_format, selection=selection), as_json)
+    elif isinstance(inputs, list):
+        _report_batch(executable.stream_batch(inputs, jobs=jobs, **options), len(inputs), as_json)
+    else:
+        _report(executable.run(inputs, **options), as_json)
 
 
 def _report(result: Result, as_json: bool) -> None:
-    _echo_prints(result.prints)
+    _echo_prints(result)
     if as_json:
         echo_json({"outputs": result.outputs, **result.figures()})
     else:
@@ -81,7 +74,7 @@ def _report_batch(results: Iterable[Result], count: int, as_json: bool) -> None:
     shown = track(results, "Running", count, console=console, transient=True, disable=not console.is_terminal)
     with TemporaryFile("w+", encoding="utf-8") as spool:
         for number, result in enumerate(shown):
-            _echo_prints(result.prints)
+            _echo_prints(result)
             if as_json:
                 spool.write(",\n" * bool(number) + f"    {json.dumps(result.outputs)}")
             else:
@@ -93,6 +86,6 @@ def _report_batch(results: Iterable[Result], count: int, as_json: bool) -> None:
             click.echo(text, nl=False)
 
 
-def _echo_prints(prints: list[tuple[str, Any]]) -> None:
-    for text, value in prints:
+def _echo_prints(result: Result) -> None:
+    for text, value in result.prints:
         click.echo("\n".join(value_lines(text, value)), err=True)
