@@ -62,6 +62,23 @@ def test_assembly_and_disassembly_give_the_same_files_in_any_folder():
     assert contents("first") == contents("second") == contents("third")
 
 
+def test_compile_builds_every_program_of_a_file_unless_one_is_picked():
+    Path("two.pair").write_text(
+        "use bls12_381; const N = 2;\n"
+        "program power(a: Fp) -> (r: Fp) { r = a ** N; }\n"
+        "program minus(p: G1) -> (r: G1) { r = -p; }\n"
+    )
+    assert list(json.loads(pairc_command("compile two.pair --microcode custom -D N=5 --json").stdout)) == [
+        "power",
+        "minus",
+    ]
+    assert f"r = 0x{3**5:096x}" in pairc_command("run build/power.pimg a=3").stdout
+    assert "`p` is not a valid G1" in pairc_command("run build/minus.pimg p=[0,2]", 1).stderr
+    pairc_command("compile two.pair --microcode custom --program minus -o one")
+    pairc_command("asm build/minus.s -o again")
+    assert contents("one") == contents("again")
+
+
 def test_asm_never_writes_over_its_source():
     Path("mine.s").write_text("halt ; precious")
     pairc_command("asm mine.s -o .")
