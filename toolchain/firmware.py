@@ -61,9 +61,11 @@ def build_firmware(
 
     paths, output = [Path(source) for source in sources], Path(output)
     for path in paths:
-        if path.suffix not in SOURCE_SUFFIXES or not path.is_file():
-            reason = "this is no C, C++, assembly or object file" if path.is_file() else "there is no such file"
-            raise PaircError(Diagnostic(reason, Location(str(path))))
+        if not path.is_file():
+            raise PaircError(Diagnostic("there is no such file", Location(str(path))))
+        if path.suffix not in SOURCE_SUFFIXES:
+            hint = f"it must end in one of {' '.join(SOURCE_SUFFIXES)}, in that case"
+            raise PaircError(Diagnostic("the name does not say the file's language", Location(str(path)), hint=hint))
         if path.resolve() == output.resolve():
             raise PaircError(Diagnostic("the output would replace this source", Location(str(path))))
     with TemporaryDirectory() as name:

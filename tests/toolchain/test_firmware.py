@@ -45,7 +45,7 @@ def test_the_commands_pass_on_output_and_status(command):
     ("arguments", "message"),
     [
         ("absent.c", "absent.c: error: there is no such file"),
-        ("old.elf", "old.elf: error: this is no C, C++, assembly or object file"),
+        ("old.elf", "old.elf: error: the name does not say the file's language"),
         ("bad.c -o bad.c", "the output would replace this source"),
         ("bad.c", "bad.c:1:25: error: use of undeclared identifier 'x'"),
         ("bad.c --cc no-such-compiler", "cannot run the compiler `no-such-compiler`"),
