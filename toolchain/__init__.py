@@ -6,7 +6,7 @@ print(result.outputs["e"], result.cycles)
 
 from pairc.isa import PaircError
 
-from .building import assemble, compile, load, random_program
+from .building import assemble, build_rom, compile, load, random_program
 from .catalogue import shipped_programs
 from .executable import Executable, Result
 from .firmware import build_firmware, run_firmware
@@ -17,6 +17,7 @@ __all__ = [
     "Result",
     "assemble",
     "build_firmware",
+    "build_rom",
     "compile",
     "load",
     "random_program",

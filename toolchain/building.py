@@ -12,12 +12,15 @@ from pairc.isa import (
     Location,
     Machine,
     PaircError,
+    Rom,
     load_machine,
     located,
     read_image,
     read_text,
+    serialise,
     validate_image,
     with_settings,
+    write_files,
 )
 
 from .catalogue import LIBRARY, find_source
@@ -108,6 +111,22 @@ def load(
     return Executable(image, chosen, path)
 
 
+def build_rom(
+    source: str | Path,
+    output: str | Path,
+    *,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Rom:
+    """Write the ROM that holds the routines of a source's `microcode` blocks, for `compile(microcode=output)`."""
+    from pairc.compiler import compile_rom
+
+    rom = compile_rom(Path(source), _machine(_description(machine or DEFAULT_MACHINE), timing, settings), LIBRARY)
+    write_files({Path(output): serialise(rom)})
+    return rom
+
+
 def random_program(
     seed: int, *, machine: MachineChoice = None, timing: str | None = None, settings: Mapping[str, object] | None = None
 ) -> Executable:
@@ -126,7 +145,7 @@ def program_names(source: str | Path) -> list[str]:
         return []
     from pairc import compiler
 
-    names = compiler.program_names(path)
+    names = compiler.program_names(path, LIBRARY)
     return [path.stem] if source == path.stem and source in names else names
 
 

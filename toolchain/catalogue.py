@@ -7,13 +7,14 @@ from pairc.isa import Diagnostic, Location, PaircError, did_you_mean
 
 PROGRAMS = Path(programs.__file__).parent
 LIBRARY = PROGRAMS / "lib"
+ROMS = PROGRAMS / "roms"
 SUFFIXES = (".pair", ".s", ".pimg")
 
 
 def shipped_programs() -> dict[str, Path]:
     """Each shipped program's source, by name."""
     paths = [*PROGRAMS.glob("*/*.s"), *PROGRAMS.glob("*/*.pair")]
-    return {path.stem: path for path in sorted(paths, key=lambda path: path.stem) if path.parent != LIBRARY}
+    return {path.stem: path for path in sorted(paths, key=lambda path: path.stem) if path.parent not in (LIBRARY, ROMS)}
 
 
 def find_source(source: str | Path) -> Path:

@@ -1,0 +1,40 @@
+# Needs only Python 3.11 or later. Each target makes the virtual environment that it runs in.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint rom clean
+
+demo: $(VENV)/.with-firmware
+	$(BIN)/pairc compile pairing -o build
+	$(BIN)/pairc run build/pairing.pimg p=generator q=generator
+
+test: $(VENV)/.with-everything
+	$(BIN)/pytest -q -n auto
+
+# mypy and import-linter see the folders under their installed names only in a strict editable install, which lists
+# the files as they were when it was made. So it is made anew, and in a place of its own.
+lint: $(VENV)/.with-everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/lint build/__editable__.*
+	$(BIN)/pip install -q --no-deps --ignore-installed --prefix build/lint -e . --config-settings editable_mode=strict
+	cd build/__editable__.* && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p pairc
+	cd build/__editable__.* && $(abspath $(BIN))/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+
+rom: $(VENV)/.with-firmware
+	$(BIN)/pairc rom programs/roms/bls12-381-v1.pair -o isa/roms/bls12-381-v1.rom
+
+clean:
+	rm -rf build $(VENV)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.with-firmware: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[firmware]'
+	touch $@
+
+$(VENV)/.with-everything: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[firmware,analysis,cluster,test,lint]'
+	touch $@

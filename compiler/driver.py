@@ -1,0 +1,220 @@
+"""From a source file to an image, or to a ROM."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import structs
+
+from pairc.assembler import Module, Statement, assemble, format_module
+from pairc.isa import Image, Machine, PaircError, Rom, did_you_mean, read_rom
+
+from .errors import CompileError, OutOfRoom
+from .frontend import Elaborator, Entry, Modules, Program, Reported
+from .microcoded import Linked, Target, build_custom_rom, build_rom, compile_entry
+from .optimiser import Optimiser
+
+# The front end's own limits on nesting are reached before this one, except by brackets.
+RECURSION_LIMIT = 5000
+UNLIMITED = 1 << 30
+
+
+@dataclass(frozen=True)
+class Options:
+    """`microcode` is "standard", "custom" or the file of a ROM."""
+
+    library: Path
+    program: str | None = None
+    defines: Mapping[str, str] = field(default_factory=dict)
+    optimise: bool = True
+    microcode: str = "standard"
+    validate: bool = True
+
+
+@dataclass(frozen=True)
+class Compilation:
+    module: Module
+    assembly: str
+    image: Image
+    explanation: tuple[str, ...]
+
+
+def program_names(path: Path, library: Path) -> list[str]:
+    modules = Modules(path, library)
+    with _diagnosing(modules, []):
+        return [program.name for program in modules.load_main().programs]
+
+
+def compile_source(path: Path, machine: Machine, options: Options) -> Compilation:
+    modules, errors = Modules(path, options.library), list[CompileError]()
+    with _diagnosing(modules, errors):
+        return _Build(modules, machine, options, errors).compilation()
+
+
+def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
+    """The ROM that holds the routines which a source's `microcode` blocks list. It is named after the file."""
+    modules, errors = Modules(path, library), list[CompileError]()
+    with _diagnosing(modules, errors):
+        elaborator = Elaborator(modules, modules.load_main(), machine, {}, errors)
+        routines = elaborator.routines()
+        if not routines:
+            raise CompileError("the file lists no routine", hint="write `microcode { name(Type, …); … }`")
+        optimiser = Optimiser(Target(machine, Rom()), UNLIMITED)
+        rom = build_rom(path.stem, [optimiser.optimise(each) for each in routines], machine, optimiser)
+        for routine in routines:
+            optimiser.confirm(routine)
+        return _with_sources(rom, modules)
+
+
+@contextmanager
+def _diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    except Reported:
+        pass
+    except CompileError as error:
+        errors.append(error)
+    except RecursionError:
+        errors.append(CompileError("the program nests too deeply", hint="name some of its parts with `let`"))
+    finally:
+        sys.setrecursionlimit(limit)
+    if errors:
+        raise PaircError(*map(modules.diagnostic, errors))
+
+
+def _with_sources(rom: Rom, modules: Modules) -> Rom:
+    return structs.replace(rom, sources=modules.sources(each.origin for each in rom.code.annotations))
+
+
+class _Build:
+    def __init__(self, modules: Modules, machine: Machine, options: Options, errors: list[CompileError]) -> None:
+        self._modules = modules
+        self._machine = machine
+        self._options = options
+        self._errors = errors
+        self._main = modules.load_main()
+        self._program = self._pick(self._main.programs)
+        self._restructuring = options.optimise and "pinned" not in self._program.attributes
+        self._elaborator = self._new_elaborator(instrumenting=False)
+        self._explanation: list[str] = []
+        self._target: Target | None = None
+
+    def compilation(self) -> Compilation:
+        self._elaborator.check_declarations()
+        stream_from, entry, linked = self._fitting_the_data()
+        assert self._target is not None
+        checks = self._elaborator.checks(self._program, entry)
+        companions = {name: self._link(each, self._target)[0] for name, each in checks.items()}
+        module = Module(self._machine.description, self._target.rom, linked.unit)
+        module.checks = {name: each.unit for name, each in companions.items()}
+        if self._elaborator.probes:
+            elaborator = self._new_elaborator(instrumenting=True)
+            module.instrumented = self._link(elaborator.program(self._program, stream_from), self._target)[0].unit
+            module.probes = tuple(probe for probe, _ in elaborator.probes.values())
+        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
+        items = [item for unit in units for overlay in unit.overlays for item in overlay]
+        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
+        assembly = format_module(module)
+        image = assemble(assembly, Path(f"{self._program.name}.s"), self._machine)
+        return Compilation(module, assembly, image, tuple(self._explanation))
+
+    def _pick(self, programs: list[Program]) -> Program:
+        names, wanted = [program.name for program in programs], self._options.program
+        if wanted in names or (wanted is None and len(names) == 1):
+            return programs[names.index(wanted or names[0])]
+        if not names:
+            raise CompileError("the file has no program", hint="write `program name(x: Fp) -> (y: Fp) { y = x; }`")
+        hint = (wanted and did_you_mean(wanted, names)) or f"`--program` picks one of {', '.join(names)}"
+        raise CompileError(
+            f"the file has no program `{wanted}`" if wanted else "the file has several programs", hint=hint
+        )
+
+    def _new_elaborator(self, instrumenting: bool) -> Elaborator:
+        options, pinned = self._options, "pinned" in self._program.attributes
+        return Elaborator(
+            self._modules,
+            self._main,
+            self._machine,
+            options.defines,
+            self._errors,
+            options.optimise,
+            pinned,
+            instrumenting,
+        )
+
+    def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
+        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first."""
+        sizes = sorted(set(self._elaborator.array_sizes(self._program)), reverse=True)
+        capacity = self._machine.sizes["m2"]
+        shortage: OutOfRoom | None = None
+        for stream_from in (capacity + 1, *(size for size in sizes if size <= capacity)):
+            try:
+                entry = self._elaborator.program(self._program, stream_from)
+            except Reported:
+                # An array may be visited in step with a smaller one only if that is streamed too, or not at all.
+                if shortage is None:
+                    raise
+                self._errors.clear()
+                continue
+            try:
+                linked = self._link_main(entry)
+            except OutOfRoom as error:
+                shortage = shortage or error
+                continue
+            self._explanation += [
+                f"`{port.name}` is streamed, for lack of room"
+                for port in (*entry.inputs, *entry.outputs)
+                if port.length
+            ]
+            return stream_from, entry, linked
+        assert shortage is not None
+        raise shortage
+
+    def _link_main(self, entry: Entry) -> Linked:
+        choice = self._options.microcode
+        if choice == "custom" or (choice == "standard" and "custom_microcode" in self._program.attributes):
+            rom = _with_sources(self._custom_rom(entry), self._modules)
+        else:
+            rom = read_rom(self._machine.description.rom if choice == "standard" else Path(choice))
+        self._target = Target(self._machine, rom)
+        linked, optimiser = self._link(entry, self._target)
+        self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
+        return linked
+
+    def _optimisers(self, entry: Entry, target: Target) -> Iterator[Optimiser]:
+        """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
+        room: int | None = UNLIMITED
+        while room is not None:
+            optimiser = Optimiser(target, room, self._options.optimise, self._restructuring)
+            yield optimiser
+            room = optimiser.smaller_room(entry.function)
+
+    def _custom_rom(self, entry: Entry) -> Rom:
+        for optimiser in self._optimisers(entry, Target(self._machine, Rom())):
+            rom, complete = build_custom_rom(optimiser.optimise(entry.function), self._machine, optimiser)
+            if complete:
+                break
+        return rom
+
+    def _link(self, entry: Entry, target: Target) -> tuple[Linked, Optimiser]:
+        """The fastest form that needs no overlays or, if all do, the one that needs the fewest."""
+        attempts: list[tuple[Linked, Optimiser]] = []
+        shortage: OutOfRoom | None = None
+        for optimiser in self._optimisers(entry, target):
+            try:
+                attempts.append((compile_entry(entry, target, optimiser, self._options.optimise), optimiser))
+            except OutOfRoom as error:
+                shortage = error
+            if attempts and len(attempts[-1][0].unit.overlays) == 1:
+                break
+        if not attempts:
+            assert shortage is not None
+            raise shortage
+        linked, optimiser = min(attempts, key=lambda attempt: len(attempt[0].unit.overlays))
+        if self._options.validate:
+            optimiser.confirm(entry.function)
+        return linked, optimiser

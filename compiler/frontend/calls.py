@@ -1,0 +1,258 @@
+"""Calls: to a built-in, expanded in place, or to an instance of the function that is emitted once."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+from pairc.isa import Origin
+
+from ..ir import Alternative, Block, Function, Value, Words
+from ..passes.dead_code import live_values
+from . import primitives, rewrites, syntax
+from .alternatives import check_alternative
+from .context import Body, Context, Derivation, NeedsConstant, Reported, Variable
+from .intrinsics import INTRINSICS
+from .overloads import Match, evaluate_type, no_function, resolve, signature
+from .types import INT, NOTHING, Meta, Stream, Type, Typed
+
+OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "**": "pow", "==": "equal", "<": "less"}
+OPERATOR_NAMES |= {"<<": "shl", ">>": "shr", "!": "not"}
+# Comparisons that follow from `==` and `<`: which, whether the operands swap, and whether the result is negated.
+DERIVED = {"!=": ("==", False, True), ">": ("<", True, False), "<=": ("<", True, True), ">=": ("<", False, True)}
+MAX_EXPANDED_NODES = 12
+
+
+@dataclass(frozen=True)
+class Instance:
+    """`result` has the type, and the words that are Ints: those are known, and the function does not yield them."""
+
+    function: Function
+    result: Typed
+
+
+def run_time_words(value: Typed) -> Words:
+    if value.type.is_data:
+        return value.words
+    return tuple(word for word, scalar in zip(value.words, value.type.scalars, strict=True) if scalar != INT)
+
+
+class Calls:
+    def __init__(self, context: Context, rewriting: bool, pinned: bool) -> None:
+        self._context = context
+        self._rewriting = rewriting
+        self._pinned = pinned
+        self._remembered = rewrites.inner_names(context) if rewriting else set()
+        self._matches: dict[tuple[str, str, tuple[Type, ...]], Match | None] = {}
+        self._instances: dict[tuple[object, ...], Instance | None] = {}
+        self._expanded: set[syntax.Function] = set()
+        own = [node for each in context.modules.by_name.values() if not each.is_library for node in each.declarations]
+        self._sites = Counter(node.name for each in own for node in each.walk() if isinstance(node, syntax.Call))
+
+    def match(self, name: str, types: tuple[Type, ...]) -> Match | None:
+        key = (self._context.activation.location.file, name, types)
+        if key not in self._matches:
+            self._matches[key] = resolve(self._context, name, types)
+        return self._matches[key]
+
+    def call(self, name: str, arguments: tuple[Typed, ...]) -> Typed:
+        context = self._context
+        if name in DERIVED:
+            base, swap, negate = DERIVED[name]
+            result = self.call(base, arguments[::-1] if swap else arguments)
+            return self.call("!", (result,)) if negate else result
+        if name[0] != "@" and not name.isidentifier() and (built_in := primitives.operate(context, name, arguments)):
+            return built_in
+        types = tuple(argument.type for argument in arguments)
+        match = self.match(name, types) if name in context.modules.functions else None
+        if match is None:
+            return self._built_in(name, arguments)
+        arguments = tuple(map(context.convert, arguments, match.types))
+        if self._rewriting and (rewritten := rewrites.rewrite(context, name, arguments, self._pinned)):
+            return rewritten
+        ops, call = context.body.ops, None
+        if self._expands(match):
+            result = self._walk(match, arguments, match.function.body)
+        else:
+            emitted = len(ops)
+            result = self.invoke(self.instance(match, arguments), arguments)
+            call = ops[-1] if len(ops) > emitted else None
+        if name in self._remembered and not result.is_constant:
+            context.body.derivations.setdefault(result, []).append(Derivation(name, arguments, ops, call))
+            context.body.absorbable.update(filter(None, [call]))
+        return result
+
+    def invoke(self, instance: Instance, arguments: tuple[Typed, ...]) -> Typed:
+        words = tuple(word for argument in arguments for word in run_time_words(argument))
+        domains = [word.domain for word in instance.function.body.yields]
+        results = iter(self._context.emit("call", words, domains, instance.function))
+        type_, template = instance.result
+        return Typed(
+            type_,
+            tuple(word if each == INT else next(results) for word, each in zip(template, type_.scalars, strict=True)),
+        )
+
+    def instance(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None = None) -> Instance:
+        """The function for these types and Ints, emitted on first use."""
+        context, declaration = self._context, match.function
+        numbers = tuple(
+            word
+            for argument in arguments
+            if not argument.type.is_data
+            for word, scalar in zip(argument.words, argument.type.scalars, strict=True)
+            if scalar == INT
+        )
+        if any(word.constant is None for word in numbers):
+            raise context.error(f"`{declaration.name}` needs its Ints at compile time", kind=NeedsConstant)
+        key = (declaration, match.types, numbers, alternative)
+        if key not in self._instances:
+            self._instances[key] = None
+            try:
+                self._instances[key] = self._emit(match, arguments, alternative)
+            finally:
+                if self._instances[key] is None:
+                    del self._instances[key]
+        instance = self._instances[key]
+        if instance is None:
+            raise context.error(
+                f"`{declaration.name}` calls itself without end", "a recursion must end at compile time"
+            )
+        return instance
+
+    def function_body(self, first_activation: int, emit: Callable[[], Block]) -> tuple[Block, Body]:
+        """Emit a body, again and again until no rewrite in it has left work done twice."""
+        context = self._context
+        vetoed: frozenset[Origin] = frozenset()
+        trials, context.trial_loops = context.trial_loops, 0
+        try:
+            while True:
+                with context.emitting(Body(first_activation, vetoed=vetoed)) as body:
+                    block = emit()
+                live = live_values(block) if body.absorbed else set()
+                wasteful = [place for place, call in body.absorbed if not live.isdisjoint(call.results)]
+                if not wasteful:
+                    return block, body
+                vetoed |= {wasteful[0]}
+        finally:
+            context.trial_loops = trials
+
+    def _emit(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None) -> Instance:
+        context, declaration = self._context, match.function
+        parameters = tuple(
+            Typed(
+                type_,
+                tuple(
+                    word if each == INT else Value(each.domain) for word, each in zip(words, type_.scalars, strict=True)
+                ),
+            )
+            for type_, words in arguments
+        )
+        groups = [run_time_words(parameter) for parameter in parameters]
+        statements = dict(declaration.alternatives)[alternative] if alternative else declaration.body
+        result = NOTHING
+
+        def emit() -> Block:
+            nonlocal result
+            result = self._walk(match, parameters, statements)
+            return Block(sum(groups, ()), context.body.ops, run_time_words(result))
+
+        errors = len(context.errors)
+        block, body = self.function_body(len(context.activations), emit)
+        if len(context.errors) > errors:
+            raise Reported
+        shown = [argument.type if argument.type != INT else _short(argument) for argument in arguments]
+        name = OPERATOR_NAMES.get(declaration.name, declaration.name) + signature(shown)
+        with context.entering(self._frame_name(match), declaration):
+            origin = context.origin(-1)
+        shape = tuple(len(group) for group in groups if group)
+        function = Function(f"{name} or {alternative}" if alternative else name, shape, block, origin, body.namings)
+        instance = Instance(function, result)
+        if alternative is None:
+            others = (self._alternative(match, parameters, instance, name) for name, _ in declaration.alternatives)
+            function.alternatives = tuple(others)
+            if partner := declaration.attributes.get("shared"):
+                function.shared = cache(partial(self._partner, declaration, partner, parameters))
+        return instance
+
+    def _alternative(self, match: Match, parameters: tuple[Typed, ...], plain: Instance, name: str) -> Alternative:
+        context = self._context
+
+        def other() -> Instance:
+            with context.entering(match.function.name, match.function):
+                return self.instance(match, parameters, name)
+
+        def check() -> None:
+            with context.entering(match.function.name, match.function), context.emitting(Body(0)):
+                bodies = partial(self.invoke, plain), partial(self.invoke, other())
+                check_alternative(context, match.function, name, parameters, bodies)
+
+        return Alternative(name, lambda: other().function, cache(check))
+
+    def _partner(self, declaration: syntax.Function, name: str, parameters: tuple[Typed, ...]) -> Function:
+        with self._context.entering(declaration.name, declaration):
+            return self.exact_instance(name, parameters * 2).function
+
+    def exact_instance(self, name: str, arguments: tuple[Typed, ...]) -> Instance:
+        types = tuple(argument.type for argument in arguments)
+        match = self.match(name, types)
+        if match is None or match.types != types:
+            raise no_function(self._context, name, types)
+        return self.instance(match, arguments)
+
+    def _expands(self, match: Match) -> bool:
+        """The user's short and single-use functions are expanded, so that rewrites see through them."""
+        function = match.function
+        if "inline" in function.attributes or any(isinstance(type_, Stream) for type_ in match.types):
+            return True
+        if self._context.modules.of(function).is_library or function.alternatives or function.attributes:
+            return False
+        if self._sites[function.name] == 1 and function not in self._expanded:
+            self._expanded.add(function)
+            return True
+        return len(function.body) == 1 and sum(1 for _ in function.body[0].walk()) <= MAX_EXPANDED_NODES
+
+    def _frame_name(self, match: Match) -> str:
+        name = match.function.name
+        if name.isidentifier():
+            return name
+        owner = max(match.types, key=lambda type_: type_.size)
+        if isinstance(owner, Meta):
+            return f"{owner.type}{name}"
+        return f"{owner}.{'negate' if name == '-' and len(match.types) == 1 else OPERATOR_NAMES[name]}"
+
+    def _walk(self, match: Match, arguments: tuple[Typed, ...], statements: syntax.Statements) -> Typed:
+        context, declaration = self._context, match.function
+        with context.entering(self._frame_name(match), declaration, match.bindings):
+            for parameter, argument in zip(declaration.parameters, arguments, strict=True):
+                if parameter.qualifier:
+                    context.activation.location = parameter.location
+                    raise context.error(f"only a program's input is `{parameter.qualifier}`", "it spreads from there")
+                context.activation.scopes[-1][parameter.name] = Variable(argument)
+                # A one-line wrapper's parameters would only repeat its caller's values to the debugger.
+                if "inline" not in declaration.attributes or len(statements) > 1:
+                    context.note(parameter.name, argument)
+            if declaration.result:
+                context.activation.result = evaluate_type(context, declaration.result)
+            result = context.run(statements)
+            if result is None and declaration.result:
+                context.activation.location = declaration.location
+                raise context.error(f"`{declaration.name}` ends without returning a value")
+            return result or NOTHING
+
+    def _built_in(self, name: str, arguments: tuple[Typed, ...]) -> Typed:
+        context = self._context
+        count, intrinsic = INTRINSICS.get(name, (-1, None))
+        if intrinsic and count == len(arguments):
+            return intrinsic(context, *arguments)
+        if name == "==" and arguments[0].type == arguments[1].type and arguments[0].type.parts:
+            pairs = zip(arguments[0].parts(), arguments[1].parts(), strict=True)
+            result = self.call("==", next(pairs))
+            for pair in pairs:
+                result = self.call("&&", (self.call("==", pair), result))
+            return result
+        raise no_function(context, name, [argument.type for argument in arguments])
+
+
+def _short(number: Typed) -> str:
+    text = str(number.words[0].constant)
+    return text if len(text) <= 8 else f"{text[:3]}…{text[-3:]}"

@@ -1,0 +1,256 @@
+"""The state of elaboration, which checks types and emits IR in one walk over each instance of a function.
+
+Generic code is checked anew for each set of types and Ints that it is called with. The walk is spread over the
+modules of this package, which reach one another through the abstract methods here.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from pairc.isa import Frame, Location, Origin
+
+from ..errors import CompileError
+from ..ir import Block, Domain, Naming, Op, Value, Words
+from ..semantics import evaluate
+from . import syntax
+from .modules import Module, Modules
+from .types import INT, Record, Scalar, Stream, Type, Typed
+
+MAX_WORK = 1_500_000
+MAX_ERRORS = 20
+MAX_NESTING = 100
+MAX_VALUE_WORDS = 1 << 14
+
+
+class NeedsConstant(CompileError):
+    """A loop's index was used in a way that needs its value. The loop is then unrolled, if it can be."""
+
+
+class Circular(CompileError):
+    """A declaration is needed while it is being worked out."""
+
+
+class Reported(Exception):
+    """What is being elaborated depends on something whose error has been recorded already."""
+
+
+class Fatal(CompileError):
+    """A limit is passed, so that looking for further errors makes no sense."""
+
+
+@dataclass
+class Variable:
+    """`value` is None after an error in the declaration. `unset` has the words of an output that await a value."""
+
+    value: Typed | None
+    mutable: bool = False
+    unset: frozenset[int] = frozenset()
+
+
+@dataclass
+class Activation:
+    """One function's body, being walked. `location` follows the walk."""
+
+    name: str
+    location: Location
+    scopes: list[dict[str, Variable]]
+    result: Type | None = None
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """A value came from this call, made in the block `ops`. Rewrites match on these."""
+
+    name: str
+    arguments: tuple[Typed, ...]
+    ops: list[Op]
+    call: Op | None
+
+
+@dataclass
+class Body:
+    """One IR function, being emitted. Functions that are expanded in place share their caller's."""
+
+    first_activation: int
+    ops: list[Op] = field(default_factory=list)
+    namings: list[Naming] = field(default_factory=list)
+    # The least and the greatest value of each Int that is known only at run time.
+    bounds: dict[Value, tuple[int, int]] = field(default_factory=dict)
+    derivations: dict[Typed, list[Derivation]] = field(default_factory=dict)
+    absorbable: set[Op] = field(default_factory=set)
+    # The calls that each rewrite, by its place, expects to have made dead; and the places where that proved wrong.
+    absorbed: list[tuple[Origin, Op]] = field(default_factory=list)
+    vetoed: frozenset[Origin] = frozenset()
+    # For each enclosing run-time `if` or rolled loop: its index, if that counts up, and how many rounds it makes.
+    # A loop over streams makes -1.
+    control: list[tuple[Value | None, int | None]] = field(default_factory=list)
+    # How many elements of each stream have passed, and those that were received, by their index.
+    positions: dict[Stream, int] = field(default_factory=dict)
+    received: dict[tuple[Stream, Value], Typed] = field(default_factory=dict)
+
+
+class Context(ABC):
+    def __init__(self, modules: Modules, words: Domain, errors: list[CompileError]) -> None:
+        self.modules = modules
+        self.word = Scalar("Word", words)
+        self.bool = Scalar("Bool", words)
+        self.activations: list[Activation] = []
+        self.body = Body(0)
+        self.errors = errors
+        # How many enclosing loops are being tried in rolled form, and could still be unrolled.
+        self.trial_loops = 0
+        self._work = 0
+
+    @abstractmethod
+    def evaluate(self, node: syntax.Node) -> Typed: ...
+
+    @abstractmethod
+    def run(self, statements: syntax.Statements) -> Typed | None:
+        """Run statements in a scope of their own, and give what they return, if they do."""
+
+    @abstractmethod
+    def call(self, name: str, *arguments: Typed) -> Typed: ...
+
+    @abstractmethod
+    def can_call(self, name: str, *arguments: Typed) -> bool:
+        """Whether a declared function takes these arguments with no conversion."""
+
+    @abstractmethod
+    def convert(self, value: Typed, type_: Type) -> Typed:
+        """The value as one of the type, where that needs no word from the user."""
+
+    @abstractmethod
+    def lookup(self, name: str) -> Typed:
+        """The constant or the type that the current file knows by this name."""
+
+    @abstractmethod
+    def instantiate(self, record: syntax.Record, arguments: tuple[Typed, ...]) -> Record: ...
+
+    @abstractmethod
+    def note(self, name: str, value: Typed) -> None:
+        """Record a variable's new value for the debugger."""
+
+    @abstractmethod
+    def probe(self, call: syntax.Call) -> None:
+        """Handle a `print` or an `assert`."""
+
+    @property
+    def activation(self) -> Activation:
+        return self.activations[-1]
+
+    @property
+    def module(self) -> Module:
+        return self.modules.by_name[self.activation.location.file]
+
+    def origin(self, first: int = 0) -> Origin:
+        return tuple(Frame(each.name, each.location) for each in self.activations[first:])
+
+    def error(self, message: str, hint: str | None = None, kind: type[CompileError] = CompileError) -> CompileError:
+        return kind(message, self.origin(), hint)
+
+    def report(self, error: CompileError) -> None:
+        if not any((error.message, error.origin[-1:]) == (each.message, each.origin[-1:]) for each in self.errors):
+            if len(self.errors) == MAX_ERRORS:
+                raise self.error("too many errors; the rest are not shown", kind=Fatal)
+            self.errors.append(error)
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            hint = "a loop is unrolled where its index must be known, or it changes an Int"
+            raise self.error(f"the program expands to more than {MAX_WORK:,} steps", hint, Fatal)
+
+    def variable(self, name: str) -> Variable | None:
+        return next((scope[name] for scope in reversed(self.activation.scopes) if name in scope), None)
+
+    def declare(self, name: str, value: Typed, mutable: bool = False) -> None:
+        self.activation.scopes[-1][name] = Variable(value, mutable)
+        self.note(name, value)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        scopes = self.activation.scopes
+        scopes.append({})
+        try:
+            yield
+        finally:
+            scopes.pop()
+
+    @contextmanager
+    def entering(self, name: str, node: syntax.Node, bindings: dict[str, Typed] | None = None) -> Iterator[None]:
+        """Walk code that lies elsewhere, with only `bindings` and its file's names in sight."""
+        if len(self.activations) >= MAX_NESTING:
+            raise self.error(f"calls nest more than {MAX_NESTING} deep", "a recursion must end at compile time", Fatal)
+        scope = {name: Variable(value) for name, value in (bindings or {}).items()}
+        self.activations.append(Activation(name, node.location, [scope]))
+        try:
+            yield
+        finally:
+            self.activations.pop()
+
+    @contextmanager
+    def emitting(self, body: Body) -> Iterator[Body]:
+        outer, self.body = self.body, body
+        try:
+            yield body
+        finally:
+            self.body = outer
+
+    @contextmanager
+    def nested(self, index: Value | None = None, rounds: int | None = None) -> Iterator[list[Op]]:
+        """Emit into the block of a run-time `if` or a loop."""
+        outer, self.body.ops = self.body.ops, []
+        self.body.control.append((index, rounds))
+        try:
+            yield self.body.ops
+        finally:
+            self.body.control.pop()
+            self.body.ops = outer
+
+    def emit(
+        self, opcode: str, arguments: Words, domains: Sequence[Domain], attribute: Any = None, *blocks: Block
+    ) -> Words:
+        """Add an operation, or compute it now if it has only constants."""
+        self.spend(1 + (len(arguments) + len(domains)) // 8)
+        op = Op(opcode, arguments, tuple(map(Value, domains)), attribute, blocks)
+        try:
+            if (results := evaluate(op)) is not None:
+                return results
+        except CompileError as error:
+            raise self.error(error.message, kind=Fatal) from None
+        op.origin = self.origin(self.body.first_activation)
+        self.body.ops.append(op)
+        return op.results
+
+    def operate(self, opcode: str, result: Type, *operands: Typed, attribute: Any = None) -> Typed:
+        arguments = tuple(word for operand in operands for word in operand.words)
+        return Typed(result, self.emit(opcode, arguments, [scalar.domain for scalar in result.scalars], attribute))
+
+    def truth(self, holds: bool) -> Typed:
+        return Typed(self.bool, (self.bool.domain.constant(int(holds)),))
+
+    def known(self, value: Typed, what: str) -> int:
+        """The value of an Int that must be known now."""
+        if value.type != INT:
+            raise self.error(f"{what} must be an Int, not {value.type}")
+        if value.words[0].constant is None:
+            raise self.error(f"{what} must be known at compile time", kind=NeedsConstant)
+        return value.words[0].constant
+
+    def bounds(self, value: Typed) -> tuple[int, int]:
+        word = value.words[0]
+        return self.body.bounds[word] if word.constant is None else (word.constant, word.constant)
+
+    def sized(self, type_: Type) -> Type:
+        """The type of a value that is about to be made."""
+        if type_.size > MAX_VALUE_WORDS:
+            raise self.error(
+                f"{type_} has more than {MAX_VALUE_WORDS:,} words", "pass long arrays as inputs or outputs"
+            )
+        self.spend(type_.size // 8)
+        return type_

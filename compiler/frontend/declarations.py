@@ -1,0 +1,116 @@
+"""Constants, fields, records and type names. Each is worked out when it is first used, so order does not matter."""
+
+from collections.abc import Mapping, Sequence
+
+from pairc.isa import did_you_mean
+
+from ..ir import Domain
+from . import syntax
+from .context import Body, Circular, Context
+from .overloads import evaluate_type
+from .types import INT, Record, Scalar, Type, Typed, type_value
+
+
+class Declarations:
+    def __init__(self, context: Context, moduli: Sequence[int], defines: Mapping[syntax.Constant, syntax.Node]) -> None:
+        self._context = context
+        self._moduli = moduli
+        self._defines = defines
+        self._built_in: dict[str, Type] = {"Int": INT, "Word": context.word, "Bool": context.bool}
+        self._values: dict[syntax.Declaration, Typed] = {}
+        self._records: dict[tuple[syntax.Record, tuple[Typed, ...]], Record] = {}
+        self._pending: set[object] = set()
+
+    def lookup(self, name: str) -> Typed:
+        context = self._context
+        if declaration := context.module.find(name):
+            return self.value(declaration)
+        if name in self._built_in:
+            return type_value(self._built_in[name])
+        known = [name for scope in context.activation.scopes for name in scope]
+        known += [name for module in context.module.visible for name in module.names]
+        hint = did_you_mean(name, [*known, *self._built_in])
+        if name in context.modules.functions:
+            hint = f"`{name}` is a function: call it"
+        elif len(context.module.visible) == 1:
+            hint = hint or "the fields and curves come from a library, as in `use bls12_381;`"
+        raise context.error(f"`{name}` is not defined", hint)
+
+    def value(self, declaration: syntax.Declaration) -> Typed:
+        context = self._context
+        if declaration not in self._values:
+            if isinstance(declaration, syntax.Record):
+                return type_value(self.instantiate(declaration, ()))
+            self._begin(declaration, declaration.name)
+            try:
+                with context.entering(declaration.name, declaration), context.emitting(Body(0)):
+                    self._values[declaration] = self._work_out(declaration)
+            finally:
+                self._pending.remove(declaration)
+        return self._values[declaration]
+
+    def instantiate(self, record: syntax.Record, arguments: tuple[Typed, ...]) -> Record:
+        context, key = self._context, (record, arguments)
+        if key not in self._records:
+            if len(arguments) != len(record.generics):
+                wanted = f"<{', '.join(record.generics)}>" if record.generics else "no arguments"
+                raise context.error(f"the record `{record.name}` takes {wanted}")
+            if not all(argument.is_constant for argument in arguments):
+                raise context.error("the arguments of a type must be known at compile time")
+            self._begin(key, record.name)
+            try:
+                with context.entering(record.name, record, dict(zip(record.generics, arguments, strict=True))):
+                    self._records[key] = Record(record, arguments, self._fields(record))
+            finally:
+                self._pending.remove(key)
+        return self._records[key]
+
+    def _begin(self, key: object, name: str) -> None:
+        if key in self._pending:
+            raise self._context.error(f"`{name}` is defined in terms of itself", kind=Circular)
+        self._pending.add(key)
+
+    def _fields(self, record: syntax.Record) -> dict[str, Type]:
+        context = self._context
+        fields: dict[str, Type] = {}
+        for field in record.fields:
+            type_ = evaluate_type(context, field.type)
+            context.activation.location = field.location
+            if field.name in fields:
+                raise context.error(f"the record has two fields named `{field.name}`")
+            if field.qualifier or not type_.size:
+                raise context.error(f"a record's field cannot be {field.qualifier or type_}")
+            fields[field.name] = type_
+        if not fields:
+            raise context.error("a record needs at least one field")
+        if record.attributes and len(set(fields.values())) != 1:
+            raise context.error(f"the fields of a record marked `{next(iter(record.attributes))}` must be of one type")
+        return fields
+
+    def _work_out(self, declaration: syntax.Declaration) -> Typed:
+        context = self._context
+        match declaration:
+            case syntax.Constant():
+                value = context.evaluate(self._defines.get(declaration, declaration.value))
+                if declaration.type:
+                    return context.convert(value, evaluate_type(context, declaration.type))
+                if declaration in self._defines:
+                    return context.convert(value, context.evaluate(declaration.value).type)
+                return value
+            case syntax.Alias():
+                type_ = evaluate_type(context, declaration.type)
+                if isinstance(type_, Record) and type_.arguments and not type_.alias:
+                    type_.alias = declaration
+                return type_value(type_)
+        assert isinstance(declaration, syntax.Field)
+        return type_value(self._field(declaration))
+
+    def _field(self, declaration: syntax.Field) -> Scalar:
+        context = self._context
+        if declaration.kind != "prime" or len(declaration.arguments) != 1:
+            raise context.error("a field is declared as `prime(MODULUS)`", "an extension is a record, or a `Quadratic`")
+        modulus = context.known(context.evaluate(declaration.arguments[0]), "a modulus")
+        if modulus not in self._moduli:
+            hint = "its moduli are in its description, and `--machine` picks another"
+            raise context.error(f"the machine cannot compute modulo {modulus:#x}", hint)
+        return Scalar(declaration.name, Domain(declaration.name, modulus, context.word.domain.bits))

@@ -1,0 +1,130 @@
+"""Functions that the compiler provides: a few for everyone, and those named `@…` for libraries."""
+
+from collections.abc import Callable, Sequence
+
+from ..addition_chains import shortest_chain, windows
+from ..ir import Words
+from .context import Context
+from .types import INT, Array, Meta, Record, Scalar, Stream, Tuple, Typed, elements, integer, joined
+
+MAX_CHAIN_BITS = 64
+MAX_TABLE_WORDS = 32
+MAX_WINDOWED_BITS = 1 << 13
+
+
+def common_type(context: Context, values: Sequence[Typed]) -> list[Typed]:
+    """The values, converted to the largest of their types."""
+    type_ = max((value.type for value in values), key=lambda each: (each.size, each.is_data))
+    return [context.convert(value, type_) for value in values]
+
+
+def _select(context: Context, condition: Typed, a: Typed, b: Typed) -> Typed:
+    condition = context.convert(condition, context.bool)
+    a, b = common_type(context, (a, b))
+    if condition.is_constant:
+        return a if condition.words[0].constant else b
+    if not a.type.is_data:
+        raise context.error(f"`select` cannot pick between two of {a.type} at run time", "convert one, as in `Fp(1)`")
+    words: Words = ()
+    for left, right in zip(elements(a), elements(b), strict=True):
+        words += context.emit("select", (*condition.words, *left, *right), [word.domain for word in left])
+    return Typed(a.type, words)
+
+
+def _declassify(context: Context, value: Typed) -> Typed:
+    if not value.type.is_data:
+        return value
+    return Typed(value.type, tuple(context.emit("declassify", (word,), [word.domain])[0] for word in value.words))
+
+
+def _length(context: Context, value: Typed) -> Typed:
+    if not isinstance(value.type, Array | Stream) or value.type.length is None:
+        raise context.error(f"{value.type} has no length that is known at compile time")
+    return integer(value.type.length)
+
+
+def _concatenate(context: Context, a: Typed, b: Typed) -> Typed:
+    if not (isinstance(a.type, Array) and isinstance(b.type, Array) and a.type.element == b.type.element):
+        raise context.error(f"`++` joins two arrays of one type, not {a.type} and {b.type}")
+    return Typed(context.sized(Array(a.type.element, a.type.length + b.type.length)), a.words + b.words)
+
+
+def _digit(context: Context, word: Typed, index: Typed, bits: Typed) -> Typed:
+    width = context.known(bits, "a digit's width")
+    if not 0 < width < context.word.domain.bits:
+        raise context.error(f"a digit cannot have {width} bits")
+    operands = context.convert(word, context.word), context.convert(index, context.word)
+    return context.operate("digit", context.word, *operands, attribute=width)
+
+
+def _bit(context: Context, word: Typed, index: Typed) -> Typed:
+    return Typed(context.bool, _digit(context, word, index, integer(1)).words)
+
+
+def _bit_length(context: Context, number: Typed) -> Typed:
+    return integer(context.known(number, "the argument of `bit_length`").bit_length())
+
+
+def _modulus(context: Context, field: Typed) -> Typed:
+    if not (isinstance(field.type, Meta) and isinstance(field.type.type, Scalar) and field.type.type.is_field):
+        raise context.error(f"expected a prime field, not {field.type}")
+    return integer(field.type.type.domain.modulus)
+
+
+def _pair_operation(opcode: str, sizes: tuple[int, ...]) -> Callable[..., Typed]:
+    """One of the machine's operations on Fp[α]/(α²+1), for any record of two elements of a prime field."""
+
+    def operate(context: Context, *operands: Typed) -> Typed:
+        scalars = {scalar for operand in operands for scalar in operand.type.scalars}
+        fits = tuple(operand.type.size for operand in operands) == sizes and isinstance(operands[0].type, Record)
+        if not fits or len(scalars) != 1 or not scalars.pop().is_field:
+            raise context.error(f"`@{opcode}` takes operands of {' and '.join(map(str, sizes))} words of one field")
+        return context.operate(opcode, context.bool if opcode == "equal" else operands[0].type, *operands)
+
+    return operate
+
+
+def _table(rows: Sequence[Sequence[int]], columns: int) -> Typed:
+    return joined(Array(Tuple((INT,) * columns), len(rows)), [integer(int(entry)) for row in rows for entry in row])
+
+
+def _exponent(context: Context, exponent: Typed, bits: int) -> int:
+    number = context.known(exponent, "an exponent")
+    if number < 1 or number >> bits:
+        raise context.error(f"the exponent must be positive and have at most {bits:,} bits")
+    return number
+
+
+def _chain(context: Context, exponent: Typed) -> Typed:
+    """Steps (i, j): each appends entry i times entry j to a list that starts with the base and ends with the power."""
+    return _table([step[:2] for step in shortest_chain(_exponent(context, exponent, MAX_CHAIN_BITS))], 2)
+
+
+def _windows(context: Context, exponent: Typed, base: Typed) -> Typed:
+    """A table's steps as for `@chain`, the entry to start from, (squarings, entry) steps, and the last squarings."""
+    plan = windows(_exponent(context, exponent, MAX_WINDOWED_BITS), min(16, MAX_TABLE_WORDS // max(1, base.type.size)))
+    parts = [_table(plan.table, 2), integer(plan.first), _table(plan.steps, 2), integer(plan.tail)]
+    return joined(Tuple(tuple(part.type for part in parts)), parts)
+
+
+_PAIR_OPERATIONS = {
+    **dict.fromkeys(("add", "sub", "mul", "equal"), (2, 2)),
+    **dict.fromkeys(("negate", "square", "conjugate"), (2,)),
+    "scale": (2, 1),
+}
+
+# By name: how many arguments, and the function.
+INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
+    "select": (3, _select),
+    "declassify": (1, _declassify),
+    "length": (1, _length),
+    "++": (2, _concatenate),
+    "digit": (3, _digit),
+    "bit": (2, _bit),
+    "bit_length": (1, _bit_length),
+    "modulus": (1, _modulus),
+    "@known": (1, lambda context, value: context.truth(value.is_constant)),
+    "@chain": (1, _chain),
+    "@windows": (2, _windows),
+    **{f"@{opcode}": (len(sizes), _pair_operation(opcode, sizes)) for opcode, sizes in _PAIR_OPERATIONS.items()},
+}

@@ -1,0 +1,187 @@
+"""`for`. A loop stays a loop unless its body needs the index at compile time, or writing it out is no longer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..ir import Block, Op, Value, Words, fresh
+from ..semantics import MAX_ROUNDS
+from . import streams, syntax, wire
+from .context import Context, NeedsConstant
+from .expressions import entry
+from .statements import assigned_variables, bind, value_of
+from .types import INT, Array, Stream, Typed, integer
+
+# What `loop`, `next` and the moves around them cost, in words.
+LOOP_OVERHEAD = 4
+MAX_ROUNDS_TO_EXPOSE = 4
+
+
+@dataclass(frozen=True)
+class _Sequence:
+    length: Typed
+    at: Callable[[Typed], Typed]
+
+
+def run_loop(context: Context, node: syntax.For) -> Typed | None:
+    values = [each if isinstance(each, syntax.Range) else context.evaluate(each) for each in node.iterables]
+    if any(isinstance(each, Typed) and isinstance(each.type, Stream) and each.type.length is None for each in values):
+        context.activation.location = node.location
+        _over_streams(context, node, values)
+        return None
+    sequences = [_range(context, each) if isinstance(each, syntax.Range) else _array(context, each) for each in values]
+    context.activation.location = node.location
+    length = sequences[0].length
+    if any(each.length.words != length.words for each in sequences):
+        raise context.error("the sequences of one loop must be of one length")
+    rounds = length.words[0].constant
+    if rounds is None:
+        if node.unroll:
+            raise context.error("a loop to be unrolled needs bounds that are known at compile time", kind=NeedsConstant)
+        _rolled(context, node, sequences)
+        return None
+    if not node.unroll and 1 < rounds <= MAX_ROUNDS and _try_rolled(context, node, sequences):
+        return None
+    for number in range(rounds):
+        context.spend(4)
+        if (result := _round(context, node, lambda: [each.at(integer(number)) for each in sequences])) is not None:  # noqa: B023
+            return result
+    return None
+
+
+def _range(context: Context, node: syntax.Range) -> _Sequence:
+    start, stop = context.evaluate(node.start), context.evaluate(node.stop)
+    if not {start.type, stop.type} <= {INT, context.word}:
+        raise context.error(f"a range runs between Ints or Words, not from {start.type} to {stop.type}")
+    from_zero = start.words[0].constant == 0
+    if start.is_constant and stop.is_constant:
+        start, stop = (integer(each.words[0].constant or 0) for each in (start, stop))
+        length = integer(max(0, context.known(stop, "a bound") - context.known(start, "a bound")))
+    elif from_zero or start.type == stop.type == INT:
+        length = stop if from_zero else context.call("-", stop, start)
+    else:
+        length = context.call("select", context.call("<", start, stop), context.call("-", stop, start), integer(0))
+    if node.reverse:
+        return _Sequence(length, lambda number: context.call("-", context.call("-", stop, integer(1)), number))
+    return _Sequence(length, lambda number: number if from_zero else context.call("+", number, start))
+
+
+def _array(context: Context, array: Typed) -> _Sequence:
+    if not isinstance(array.type, Array | Stream) or array.type.length is None:
+        raise context.error(f"a loop runs over a range, an array or a stream, not over {array.type}")
+    return _Sequence(integer(array.type.length), lambda number: entry(context, array, number))
+
+
+def _round(context: Context, node: syntax.For, items: Callable[[], list[Typed]]) -> Typed | None:
+    with context.scope():
+        context.activation.location = node.location
+        for pattern, item in zip(node.patterns, items(), strict=True):
+            bind(context, pattern, item)
+        return context.run(node.body)
+
+
+def _try_rolled(context: Context, node: syntax.For, sequences: list[_Sequence]) -> bool:
+    body = context.body
+    variables = [(each, each.value, each.unset) for each in assigned_variables(context, node.body).values()]
+    marks = len(body.ops), len(body.namings), len(body.absorbed)
+    positions = dict(body.positions)
+    context.trial_loops += 1
+    try:
+        _rolled(context, node, sequences)
+        if len(body.ops) == marks[0] or not _is_better_unrolled(context, body.ops[-1]):
+            return True
+    except NeedsConstant:
+        pass
+    finally:
+        context.trial_loops -= 1
+    del body.ops[marks[0] :], body.namings[marks[1] :], body.absorbed[marks[2] :]
+    body.positions = positions
+    for variable, value, unset in variables:
+        variable.value, variable.unset = value, unset
+    return False
+
+
+def _is_better_unrolled(context: Context, loop: Op) -> bool:
+    rounds, block = loop.attribute, loop.blocks[0]
+    if rounds <= MAX_ROUNDS_TO_EXPOSE and not context.body.absorbable.isdisjoint(block.ops):
+        return True  # Rewrites can merge the calls of different rounds only if they see them side by side.
+    indexing = sum(op.opcode in ("get", "put") for op in block.ops)
+    return bool(rounds * (block.size - indexing) <= block.size + indexing + LOOP_OVERHEAD)
+
+
+def _rolled(context: Context, node: syntax.For, sequences: list[_Sequence]) -> None:
+    length = sequences[0].length
+    number = Typed(length.type, (Value(context.word.domain),))
+    least, most = context.bounds(length) if length.type == INT else (MAX_ROUNDS_TO_EXPOSE, MAX_ROUNDS_TO_EXPOSE)
+    if most > MAX_ROUNDS:
+        raise context.error(f"a loop makes at most {MAX_ROUNDS:,} rounds", kind=NeedsConstant)
+    context.body.bounds[number.words[0]] = (0, max(0, most - 1))
+
+    def items() -> list[Typed]:
+        context.body.control[-1] = (number.words[0], length.words[0].constant)
+        values = [each.at(number) for each in sequences]
+        first = node.iterables[0]
+        if isinstance(first, syntax.Range) and not first.reverse:
+            context.body.control[-1] = (values[0].words[0], length.words[0].constant)
+        return values
+
+    count = context.convert(length, context.word).words
+    _carrying(context, node, "loop", count, number.words, (least + most) // 2, items)
+
+
+def _over_streams(context: Context, node: syntax.For, values: list[syntax.Range | Typed]) -> None:
+    ports = [each.type for each in values if isinstance(each, Typed) and isinstance(each.type, Stream)]
+    if len(ports) != len(values) or any(port.length is not None or port.is_output for port in ports):
+        raise context.error("a loop over a stream `T[]` can run over other input streams only, all in step")
+    if context.body.control or len(set(ports)) != len(ports) or streams.ENDLESS in context.body.positions.values():
+        hint = "write one loop, as in `for x, y in xs, ys`, outside any other loop or `if`"
+        raise context.error("a program visits its streams once, and all together", hint)
+    context.body.positions.update(dict.fromkeys(ports, streams.ENDLESS))
+    raw = [tuple(map(Value, wire.raw_domains(context, port.element))) for port in ports]
+
+    def items() -> list[Typed]:
+        context.body.control[-1] = (None, streams.ENDLESS)
+        return [wire.take(context, port.element, words) for port, words in zip(ports, raw, strict=True)]
+
+    layout = tuple((port.port, len(words)) for port, words in zip(ports, raw, strict=True))
+    _carrying(context, node, "stream", (), sum(raw, ()), layout, items)
+
+
+def _carrying(
+    context: Context,
+    node: syntax.For,
+    opcode: str,
+    leading: Words,
+    given: Words,
+    attribute: object,
+    items: Callable[[], list[Typed]],
+) -> None:
+    """Emit a loop whose block takes `given`, and carries each variable that the body assigns."""
+    variables = assigned_variables(context, node.body)
+    for name, variable in variables.items():
+        if not value_of(variable).type.is_data:
+            hint = f"give it a type, as in `var {name}: Word = 0;`"
+            raise context.error(f"the Int `{name}` changes in a loop whose length is not known", hint, NeedsConstant)
+
+    def current() -> Words:
+        return tuple(word for variable in variables.values() for word in value_of(variable).words)
+
+    def distribute(words: Words) -> None:
+        start = 0
+        for variable in variables.values():
+            type_ = value_of(variable).type
+            variable.value = Typed(type_, words[start : start + type_.size])
+            start += type_.size
+
+    initial = current()
+    carried = fresh(initial)
+    distribute(carried)
+    try:
+        with context.nested() as ops:
+            if _round(context, node, items) is not None:
+                context.activation.location = node.location
+                raise context.error("a loop whose length is not known cannot return", kind=NeedsConstant)
+        block = Block(given + carried, ops, current())
+    finally:
+        distribute(initial)
+    context.activation.location = node.location
+    distribute(context.emit(opcode, leading + initial, [word.domain for word in initial], attribute, block))

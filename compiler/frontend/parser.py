@@ -1,0 +1,249 @@
+"""From text to the syntax tree."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark.visitors import Transformer_NonRecursive
+
+from pairc.isa import Frame, Location, did_you_mean
+
+from ..errors import CompileError
+from . import syntax
+from .syntax import Node
+
+MAX_DIGITS = 4000
+ATTRIBUTES = {
+    "function": ("inline", "modulo", "shared"),
+    "record": ("extension", "transparent", "weierstrass", "edwards", "shares"),
+    "program": ("pinned", "custom_microcode"),
+}
+_DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "$END": "the end of the file"}
+
+
+@cache
+def _parser() -> Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["start", "expression"], maybe_placeholders=True, cache=True)
+
+
+@lru_cache(maxsize=64)
+def parse_file(text: str, file: str) -> tuple[Node, ...]:
+    declarations: tuple[Node, ...] = _parse(text, file, "start")
+    return declarations
+
+
+def parse_expression(text: str, file: str) -> Node:
+    expression: Node = _parse(text, file, "expression")
+    return expression
+
+
+def _parse(text: str, file: str, start: str) -> Any:
+    try:
+        tree = _parser().parse(text, start=start)
+    except UnexpectedCharacters as error:
+        where = Location(file, error.line, error.column)
+        hint = "a comment starts with `//`" if error.char == "#" else None
+        raise _error(f"the character {error.char!r} has no meaning here", where, hint) from None
+    except UnexpectedToken as error:
+        raise _unexpected(error, text, file) from None
+    return _Builder(file).transform(tree)
+
+
+def _error(message: str, location: Location, hint: str | None = None) -> CompileError:
+    return CompileError(message, (Frame("", location),), hint)
+
+
+def _unexpected(error: UnexpectedToken, text: str, file: str) -> CompileError:
+    def describe(terminal: str) -> str:
+        return _DESCRIPTIONS.get(terminal) or f"`{_parser().get_terminal(terminal).pattern.value}`"
+
+    accepted = error.accepts - {"INTRINSIC"}
+    token, at_end = error.token, error.token.type == "$END"
+    before = text[: len(text) if at_end else token.start_pos].rstrip()
+    if (
+        "SEMICOLON" in accepted
+        and (at_end or before.count("\n") + 1 < error.line)
+        and "//" not in before.split("\n")[-1]
+    ):
+        where = Location(file, before.count("\n") + 1, len(before) - before.rfind("\n"))
+        return _error("expected `;` at the end of this line", where)
+    if "NUMBER" in accepted:
+        expected = "an expression"
+    else:
+        # After an expression any operator may follow, which is rarely what is missing.
+        closing = accepted & {"SEMICOLON", "RPAR", "RSQB", "LBRACE", "COMMA"} if "STAR" in accepted else set()
+        expected = " or ".join(sorted(map(describe, closing or accepted))[:10])
+    found = describe("$END") if at_end else f"`{token}`"
+    hint = "a power is written `**`" if token == "^" else did_you_mean(token, ("program", "record", "const", "use"))
+    return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
+
+
+class _Builder(Transformer_NonRecursive[Token, Any]):
+    def __init__(self, file: str) -> None:
+        super().__init__(visit_tokens=False)
+        self._file = file
+
+    def _call_userfunc(self, tree: Tree[Token], new_children: list[Any] | None = None) -> Any:
+        # Rules such as `if` are Python keywords, and lark would wrap our errors in its own.
+        build: Callable[..., Any] = getattr(self, f"_{tree.data}", self._sequence)
+        return build(*(new_children or ()))
+
+    def _at(self, token: Token) -> Location:
+        return Location(self._file, token.line or 0, token.column or 0)
+
+    def _sequence(self, *items: Any) -> tuple[Any, ...]:
+        return tuple(str(item) if isinstance(item, Token) else item for item in items if item is not None)
+
+    def _checked(self, attributes: tuple[tuple[Token, Token | None], ...], kind: str) -> syntax.Attributes:
+        for name, _ in attributes:
+            if name not in ATTRIBUTES[kind]:
+                raise _error(
+                    f"a {kind} has no attribute `{name}`", self._at(name), did_you_mean(name, ATTRIBUTES[kind])
+                )
+        return {str(name): argument and str(argument) for name, argument in attributes}
+
+    def _use(self, *path: Token) -> Node:
+        return syntax.Use(self._at(path[0]), tuple(map(str, path)))
+
+    def _constant(self, name: Token, type_: Node | None, value: Node) -> Node:
+        return syntax.Constant(self._at(name), str(name), type_, value)
+
+    def _plain_member_constant(self, owner: Token, name: Token, value: Node) -> Node:
+        return self._generic_member_constant(self._name(owner), name, value)
+
+    def _generic_member_constant(self, *items: Any) -> Node:
+        *generics, owner, name, value = items
+        where = self._at(name)
+        parameter = syntax.Parameter(where, "Self", syntax.TypeOf(where, owner), None)
+        body = self._expression_body(value)
+        return syntax.Function(where, f".{name}", self._sequence(*generics), (parameter,), {}, None, body)
+
+    def _field(self, name: Token, kind: Token, arguments: tuple[Node, ...]) -> Node:
+        return syntax.Field(self._at(name), str(name), str(kind), arguments)
+
+    def _alias(self, name: Token, type_: Node) -> Node:
+        return syntax.Alias(self._at(name), str(name), type_)
+
+    def _record(self, attributes: Any, name: Token, generics: Any, fields: Any) -> Node:
+        return syntax.Record(self._at(name), str(name), self._checked(attributes, "record"), generics, fields)
+
+    def _function(self, attributes: Any, name: Token, generics: Any, parameters: Any, *rest: Any) -> Node:
+        result, body, *alternatives = rest
+        attributes = self._checked(attributes, "function")
+        return syntax.Function(
+            self._at(name), str(name), generics, parameters, attributes, result, body, tuple(alternatives)
+        )
+
+    def _program(self, attributes: Any, name: Token, inputs: Any, outputs: Any, body: Any) -> Node:
+        return syntax.Program(self._at(name), str(name), self._checked(attributes, "program"), inputs, outputs, body)
+
+    def _rewrite(self, keyword: Token, generics: Any, parameters: Any, pattern: Node, replacement: Node) -> Node:
+        if not isinstance(pattern, syntax.Call):
+            raise _error("the pattern of a rewrite must be a call or an operator", pattern.location)
+        return syntax.Rewrite(self._at(keyword), pattern.name, generics, parameters, pattern, replacement)
+
+    def _microcode(self, keyword: Token, *routines: syntax.Call) -> Node:
+        return syntax.Microcode(self._at(keyword), routines)
+
+    def _routine(self, name: Token, *types: Node | None) -> Node:
+        return syntax.Call(self._at(name), str(name), self._sequence(*types))
+
+    def _attribute(self, name: Token, argument: Token | None) -> tuple[Token, Token | None]:
+        return name, argument
+
+    def _parameter(self, qualifier: Token | None, name: Token, type_: Node) -> Node:
+        return syntax.Parameter(self._at(name), str(name), type_, qualifier and str(qualifier))
+
+    def _function_name(self, name: Token) -> Token:
+        return name
+
+    def _expression_body(self, value: Node) -> syntax.Statements:
+        return (syntax.Return(value.location, value),)
+
+    def _instance(self, name: Token, *arguments: Node) -> Node:
+        return syntax.Instance(self._at(name), str(name), arguments)
+
+    def _stream_type(self, element: Node) -> Node:
+        return syntax.StreamOf(element.location, element)
+
+    def _type_of(self, keyword: Token, pattern: Node) -> Node:
+        return syntax.TypeOf(self._at(keyword), pattern)
+
+    def _negative(self, number: syntax.Literal) -> Node:
+        return syntax.Literal(number.location, -number.value)
+
+    def _let(self, keyword: Token, pattern: Node, type_: Node | None, value: Node | None) -> Node:
+        return syntax.Let(self._at(keyword), pattern, type_, value, keyword == "var")
+
+    def _assignment(self, target: Node, operator: Token, value: Node, _: Token) -> Node:
+        if operator != "=":
+            value = syntax.Call(self._at(operator), operator[0], (target, value))
+        return syntax.Assignment(target.location, target, value)
+
+    def _if(self, keyword: Token, condition: Node, then: syntax.Statements, otherwise: Any) -> Node:
+        otherwise = (otherwise,) if isinstance(otherwise, Node) else otherwise or ()
+        return syntax.If(self._at(keyword), condition, then, otherwise)
+
+    def _for(self, unroll: Token | None, keyword: Token, patterns: Any, iterables: Any, body: Any) -> Node:
+        if len(patterns) != len(iterables):
+            raise _error(f"the loop has {len(patterns)} variables for {len(iterables)} sequences", self._at(keyword))
+        return syntax.For(self._at(keyword), patterns, iterables, body, unroll is not None)
+
+    def _range(self, start: Node, stop: Node) -> Node:
+        return syntax.Range(start.location, start, stop, False)
+
+    def _reversed_range(self, start: Node, stop: Node) -> Node:
+        return syntax.Range(start.location, start, stop, True)
+
+    def _return(self, keyword: Token, value: Node) -> Node:
+        return syntax.Return(self._at(keyword), value)
+
+    def _expression_statement(self, expression: Node) -> Node:
+        return expression
+
+    def _binary(self, left: Node, operator: Token, right: Node) -> Node:
+        return syntax.Call(self._at(operator), str(operator), (left, right))
+
+    def _unary(self, operator: Token, operand: Node) -> Node:
+        return syntax.Call(self._at(operator), str(operator), (operand,))
+
+    def _index(self, target: Node, index: Node) -> Node:
+        return syntax.Index(index.location, target, index)
+
+    def _member(self, target: Node, name: Token) -> Node:
+        return syntax.Member(self._at(name), target, str(name))
+
+    def _call(self, target: Node, arguments: tuple[Node, ...]) -> Node:
+        if isinstance(target, syntax.Name):
+            return syntax.Call(target.location, target.name, arguments)
+        return syntax.Apply(target.location, target, arguments)
+
+    def _intrinsic(self, name: Token, arguments: tuple[Node, ...]) -> Node:
+        return syntax.Call(self._at(name), str(name), arguments)
+
+    def _truth(self, word: Token) -> Node:
+        return syntax.Literal(self._at(word), word == "true")
+
+    def _tuple(self, *items: Node) -> Node:
+        return syntax.Tuple(items[0].location, items)
+
+    def _array(self, *items: Node) -> Node:
+        return syntax.Array(items[0].location, items)
+
+    def _repeat(self, item: Node, count: Node) -> Node:
+        return syntax.Repeat(item.location, item, count)
+
+    def _name(self, name: Token) -> Node:
+        return syntax.Name(self._at(name), str(name))
+
+    def _number(self, digits: Token) -> Node:
+        if len(digits) > MAX_DIGITS:
+            raise _error(f"the number has more than {MAX_DIGITS:,} digits", self._at(digits))
+        try:
+            return syntax.Literal(self._at(digits), int(digits, 10 if digits.isdigit() else 0))
+        except ValueError:
+            hint = "write decimal, 0x… or 0b…; a product needs its `*`"
+            raise _error(f"`{digits}` is not a number", self._at(digits), hint) from None

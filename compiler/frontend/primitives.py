@@ -1,0 +1,140 @@
+"""The operators and conversions of the one-word types: Int, Word, Bool and the prime fields."""
+
+import operator
+from collections.abc import Callable
+
+from .context import Context, NeedsConstant
+from .types import INT, Scalar, Type, Typed, integer
+
+MAX_INTEGER_BITS = 1 << 16
+
+_INTEGER: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+}
+_OPCODES = {"+": "add", "-": "sub", "*": "mul", "==": "equal", "<": "less", "<<": "shl", ">>": "shr"}
+
+
+def operate(context: Context, name: str, operands: tuple[Typed, ...]) -> Typed | None:
+    """The result of a built-in operator, or None if these operands have none."""
+    types = [operand.type for operand in operands]
+    if not operands or not all(isinstance(type_, Scalar) for type_ in types):
+        return None
+    if len(operands) == 1:
+        return _unary(context, name, operands[0])
+    if len(operands) != 2:
+        return None
+    left, right = operands
+    if left.type == right.type == INT:
+        return _integers(context, name, left, right)
+    if left.type == context.word and right.type == INT and name in ("<<", ">>", "%", "/"):
+        return _shift(context, name, left, context.known(right, f"the right operand of `{name}`"))
+    common = right.type if left.type == INT else left.type
+    assert isinstance(common, Scalar)
+    if not set(types) <= {common, INT}:
+        return None
+    if common == context.bool:
+        if INT in types or name not in ("&&", "||", "=="):
+            return None
+        if name != "==":
+            return context.operate("select", common, left, *((right, left) if name == "&&" else (left, right)))
+    elif name not in (("+", "-", "*", "==") if common.is_field else ("+", "-", "<", "==")):
+        return None
+    result = context.bool if name in ("==", "<") else common
+    return context.operate(_OPCODES[name], result, context.convert(left, common), context.convert(right, common))
+
+
+def convert(context: Context, value: Typed, type_: Type, explicit: bool = False) -> Typed | None:
+    """An Int becomes a Word or a field element by itself. Other conversions must be written."""
+    source = value.type
+    if not isinstance(source, Scalar) or not isinstance(type_, Scalar) or type_ in (INT, context.bool):
+        return None
+    number = value.words[0].constant
+    if source == INT and number is not None:
+        if not type_.is_field and not 0 <= number < type_.domain.modulus:
+            raise context.error(
+                f"{number} does not fit a Word, which is at least 0 and below the machine's first modulus"
+            )
+        return Typed(type_, (type_.domain.constant(number % type_.domain.modulus),))
+    if source != INT and not explicit:
+        return None
+    if source == INT and type_.is_field and context.body.bounds[value.words[0]][1] < 8:
+        raise context.error("the index must be known here", kind=NeedsConstant)
+    plain = context.operate("lower", context.word, value) if source.is_field else Typed(context.word, value.words)
+    return context.operate("lift", type_, plain) if type_.is_field else plain
+
+
+def _unary(context: Context, name: str, operand: Typed) -> Typed | None:
+    assert isinstance(operand.type, Scalar)
+    if name == "!" and operand.type == context.bool:
+        return context.operate("not", context.bool, operand)
+    if name == "-" and operand.type == INT:
+        return integer(-context.known(operand, "a negated Int"))
+    if name == "-" and operand.type.is_field:
+        return context.operate("negate", operand.type, operand)
+    return None
+
+
+def _shift(context: Context, name: str, word: Typed, amount: int) -> Typed:
+    if name in ("%", "/"):
+        if amount < 1 or amount & amount - 1:
+            raise context.error(f"a Word's `{name}` takes a power of two, not {amount}", kind=NeedsConstant)
+        amount = amount.bit_length() - 1
+    if not 0 <= amount <= context.word.domain.bits:
+        raise context.error(f"a Word cannot be shifted by {amount} bits")
+    opcode = {"%": "low", "/": "shr"}.get(name) or _OPCODES[name]
+    return context.operate(opcode, context.word, word, attribute=amount)
+
+
+def _integers(context: Context, name: str, left: Typed, right: Typed) -> Typed | None:
+    if name not in (*_INTEGER, "==", "<"):
+        return None
+    a, b = left.words[0].constant, right.words[0].constant
+    if a is None or b is None:
+        return _indices(context, name, left, right)
+    if name in ("==", "<"):
+        return context.truth(a == b if name == "==" else a < b)
+    if name in ("/", "%") and b == 0:
+        raise context.error("division by zero")
+    if name in ("**", "<<", ">>") and b < 0:
+        raise context.error(f"an Int's `{name}` cannot take the negative number {b}")
+    bits = {"**": (a.bit_length() - 1) * b, "<<": a.bit_length() + b, "*": a.bit_length() + b.bit_length()}
+    if bits.get(name, 0) > MAX_INTEGER_BITS:
+        raise context.error(f"the Int would have more than {MAX_INTEGER_BITS:,} bits")
+    result = _INTEGER[name](a, b)
+    context.spend(result.bit_length() >> 9)
+    return integer(result)
+
+
+def _indices(context: Context, name: str, left: Typed, right: Typed) -> Typed:
+    """Arithmetic on a rolled loop's index runs on Words, for as long as its bounds show that they give the same."""
+    (a_low, a_high), (b_low, b_high) = context.bounds(left), context.bounds(right)
+    if name == "*" and a_low == a_high:
+        return _indices(context, name, right, left) if b_low != b_high else integer(a_low * b_low)
+    if name == "*" and b_low == b_high and b_low > 0 and b_low.bit_count() == 1:
+        return _indices(context, "<<", left, integer(b_low.bit_length() - 1))
+    needs_constant = context.error(f"`{name}` needs the value of the loop's index here", kind=NeedsConstant)
+    if min(a_low, b_low) < 0 or max(a_high, b_high) >> 64:
+        raise needs_constant
+    if name in ("+", "-", "==", "<"):
+        low, high = (a_low - b_high, a_high - b_low) if name == "-" else (a_low + b_low, a_high + b_high)
+        operands = context.convert(left, context.word), context.convert(right, context.word)
+    elif name in ("<<", ">>", "/", "%") and right.is_constant and (b_low > 0 if name in ("/", "%") else b_low <= 64):
+        low, high = (0, b_low - 1) if name == "%" else (_INTEGER[name](a_low, b_low), _INTEGER[name](a_high, b_low))
+        operands = context.convert(left, context.word), right
+    else:
+        raise needs_constant
+    if low < 0:
+        raise needs_constant
+    result = operate(context, name, operands)
+    assert result is not None
+    if result.type == context.bool:
+        return result
+    context.body.bounds[result.words[0]] = (low, high)
+    return Typed(INT, result.words)

@@ -1,0 +1,156 @@
+"""A program's body between its ports, and the programs that check inputs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from pairc import isa
+
+from ..ir import Block, Function, Value, Words
+from . import streams, syntax, wire
+from .calls import Calls
+from .context import Context, Variable
+from .overloads import evaluate_type
+from .statements import value_of
+from .types import Array, Meta, Record, Stream, Type, Typed, zero
+
+
+@dataclass
+class Entry:
+    """A program as IR. The function takes and yields the words of the ports that are not streamed, in order.
+
+    The ports have no addresses yet; a port is streamed if its name is in `streamed`.
+    """
+
+    function: Function
+    inputs: list[isa.Port]
+    outputs: list[isa.Port]
+    streamed: set[str] = field(default_factory=set)
+    input_types: list[Type] = field(default_factory=list)
+
+
+def port_type(context: Context, parameter: syntax.Parameter) -> Type:
+    type_ = evaluate_type(context, parameter.type)
+    context.activation.location = parameter.location
+    if not (type_.element if isinstance(type_, Stream) else type_).is_data:
+        raise context.error(f"an input or output cannot be {type_}", "an integer that is given at run time is a Word")
+    return type_
+
+
+def elaborate_program(context: Context, calls: Calls, program: syntax.Program, stream_from: int) -> Entry:
+    """Fixed arrays of at least `stream_from` words are streamed."""
+    with context.entering(program.name, program):
+        types: dict[str, Type] = {}
+        ports: tuple[list[isa.Port], list[isa.Port]] = ([], [])
+        for is_output, parameters in enumerate((program.inputs, program.outputs)):
+            for number, parameter in enumerate(parameters):
+                type_ = port_type(context, parameter)
+                if parameter.name in types:
+                    raise context.error(f"two inputs or outputs are named `{parameter.name}`")
+                if isinstance(type_, Stream) or (isinstance(type_, Array) and type_.size >= stream_from):
+                    type_ = Stream(type_.element, type_.length, parameter.name, number, bool(is_output))
+                types[parameter.name] = context.sized(type_)
+                ports[is_output].append(_port(context, parameter, type_, bool(is_output)))
+        raw = {
+            each.name: tuple(map(Value, wire.raw_domains(context, types[each.name])))
+            for each in program.inputs
+            if not isinstance(types[each.name], Stream)
+        }
+        function = _function(
+            calls, context, program.name, list(raw.values()), lambda: _body(context, program, types, raw)
+        )
+    streamed = {name for name, type_ in types.items() if isinstance(type_, Stream)}
+    return Entry(function, *ports, streamed, [types[each.name] for each in program.inputs])
+
+
+def elaborate_checks(context: Context, calls: Calls, program: syntax.Program, types: list[Type]) -> dict[str, Entry]:
+    """For each type among the inputs that has a function `is_valid`, a program that applies it."""
+    checks = {}
+    with context.entering("is_valid", program):
+        for type_ in dict.fromkeys(part for each in types for part in _checked_parts(context, each)):
+            raw = tuple(map(Value, wire.raw_domains(context, type_)))
+
+            def body(type_: Type = type_, raw: Words = raw) -> Words:
+                return context.convert(context.call("is_valid", wire.take(context, type_, raw)), context.bool).words
+
+            port = isa.Port("value", wire.describe(context, type_, on_wire=True))
+            function = _function(calls, context, "is_valid", [raw], body)
+            checks[str(type_)] = Entry(function, [port], [isa.Port("valid", isa.BoolType())])
+    return checks
+
+
+def _function(calls: Calls, context: Context, name: str, inputs: list[Words], body: Callable[[], Words]) -> Function:
+    origin = context.origin()
+    block, emitted = calls.function_body(0, lambda: Block(sum(inputs, ()), context.body.ops, body()))
+    return Function(name, tuple(map(len, inputs)), block, origin, emitted.namings)
+
+
+def _shared_type(type_: Type) -> Type | None:
+    """What a record marked `shares` stands for: its first generic argument."""
+    if isinstance(type_, Record) and "shares" in type_.declaration.attributes and type_.arguments:
+        whole = type_.arguments[0].type
+        return whole.type if isinstance(whole, Meta) else None
+    return None
+
+
+def _port(context: Context, parameter: syntax.Parameter, type_: Type, is_output: bool) -> isa.Port:
+    element = type_.element if isinstance(type_, Stream) else type_
+    whole = _shared_type(element)
+    if is_output and (parameter.qualifier or whole):
+        raise context.error(f"an output cannot be {parameter.qualifier or 'in shares'}")
+    if parameter.qualifier == "random" and (isinstance(type_, Stream) or any(_checked_parts(context, element))):
+        raise context.error(f"the host cannot draw a random {type_}", "it draws field elements, Words and Bools")
+    port = isa.Port(
+        name=parameter.name,
+        type=wire.describe(context, whole or element, on_wire=True),
+        length=type_.length if isinstance(type_, Stream) else None,
+        secret=parameter.qualifier is not None,
+        random=parameter.qualifier == "random",
+        shares=len(element.parts) if whole else 1,
+    )
+    if port.words != len(wire.raw_domains(context, element)):
+        raise context.error(f"the shares of {whole} must each have the words that the host sees of it")
+    return port
+
+
+def _checked_parts(context: Context, type_: Type) -> Iterator[Type]:
+    type_ = _shared_type(type_) or type_
+    if isinstance(type_, Array | Stream):
+        yield from _checked_parts(context, type_.element)
+    elif isinstance(type_, Record) and context.can_call("is_valid", Typed(type_)):
+        yield type_
+    else:
+        for part in type_.parts:
+            yield from _checked_parts(context, part)
+
+
+def _body(context: Context, program: syntax.Program, types: dict[str, Type], raw: dict[str, Words]) -> Words:
+    with context.scope():
+        for parameter in program.inputs:
+            context.activation.location = parameter.location
+            name, type_ = parameter.name, types[parameter.name]
+            context.declare(name, wire.take(context, type_, raw[name]) if name in raw else Typed(type_))
+        outputs = {
+            each.name: Variable(zero(types[each.name]), True, frozenset(range(types[each.name].size)))
+            for each in program.outputs
+        }
+        context.activation.scopes[-1].update(outputs)
+        if context.run(program.body) is not None:
+            raise context.error("a program does not `return`", "assign its outputs")
+        words: Words = ()
+        for parameter in (*program.inputs, *program.outputs):
+            context.activation.location = parameter.location
+            type_, output = types[parameter.name], outputs.get(parameter.name)
+            if isinstance(type_, Stream):
+                wanted = streams.ENDLESS if type_.length is None else type_.length
+                if (
+                    context.body.positions.get(type_) != wanted
+                    and (output or type_.length is None)
+                    and not context.errors
+                ):
+                    context.report(context.error(f"the stream `{parameter.name}` is not visited to its end"))
+            elif output and output.unset:
+                how = "never" if len(output.unset) == type_.size else "not wholly"
+                context.report(context.error(f"the output `{parameter.name}` is {how} assigned, on some path"))
+            elif output:
+                words += wire.give(context, value_of(output))
+        return words

@@ -1,0 +1,222 @@
+"""The syntax tree. Types are expressions too, since they are values at compile time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pairc.isa import Location
+
+
+@dataclass(eq=False)
+class Node:
+    location: Location
+
+    def walk(self) -> Iterator[Node]:
+        pending: list[object] = [self]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Node):
+                yield item
+                pending.extend(vars(item).values())
+            elif isinstance(item, tuple):
+                pending.extend(item)
+
+
+@dataclass(eq=False)
+class Name(Node):
+    name: str
+
+
+@dataclass(eq=False)
+class Literal(Node):
+    value: int | bool
+
+
+@dataclass(eq=False)
+class Call(Node):
+    """A call by name. An operator is one too, named by its sign; an intrinsic's name starts with `@`."""
+
+    name: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Apply(Node):
+    """A call of anything but a name: a type that is constructed, or a stream's `push`."""
+
+    target: Node
+    arguments: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Member(Node):
+    target: Node
+    name: str
+
+
+@dataclass(eq=False)
+class Index(Node):
+    target: Node
+    index: Node
+
+
+@dataclass(eq=False)
+class Tuple(Node):
+    items: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Array(Node):
+    items: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Repeat(Node):
+    item: Node
+    count: Node
+
+
+@dataclass(eq=False)
+class Instance(Node):
+    name: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class StreamOf(Node):
+    element: Node
+
+
+@dataclass(eq=False)
+class TypeOf(Node):
+    pattern: Node
+
+
+@dataclass(eq=False)
+class Range(Node):
+    start: Node
+    stop: Node
+    reverse: bool
+
+
+Statements = tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Let(Node):
+    pattern: Node
+    type: Node | None
+    value: Node | None
+    mutable: bool
+
+
+@dataclass(eq=False)
+class Assignment(Node):
+    target: Node
+    value: Node
+
+
+@dataclass(eq=False)
+class If(Node):
+    condition: Node
+    then: Statements
+    otherwise: Statements
+
+
+@dataclass(eq=False)
+class For(Node):
+    patterns: tuple[Node, ...]
+    iterables: tuple[Node, ...]
+    body: Statements
+    unroll: bool
+
+
+@dataclass(eq=False)
+class Return(Node):
+    value: Node
+
+
+@dataclass(eq=False)
+class Parameter(Node):
+    name: str
+    type: Node
+    qualifier: str | None
+
+
+Attributes = Mapping[str, str | None]
+
+
+@dataclass(eq=False)
+class Use(Node):
+    path: tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Declaration(Node):
+    name: str
+
+
+@dataclass(eq=False)
+class Constant(Declaration):
+    type: Node | None
+    value: Node
+
+
+@dataclass(eq=False)
+class Field(Declaration):
+    kind: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Alias(Declaration):
+    type: Node
+
+
+@dataclass(eq=False)
+class Record(Declaration):
+    attributes: Attributes
+    generics: tuple[str, ...]
+    fields: tuple[Parameter, ...]
+
+
+@dataclass(eq=False)
+class Overload(Declaration):
+    """What is picked by the types of its arguments."""
+
+    generics: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
+
+
+@dataclass(eq=False)
+class Function(Overload):
+    """`const T.name` is one too: it is named `.name`, and takes the type."""
+
+    attributes: Attributes
+    result: Node | None
+    body: Statements
+    alternatives: tuple[tuple[str, Statements], ...] = ()
+
+
+@dataclass(eq=False)
+class Rewrite(Overload):
+    """Named after the call at the root of its pattern."""
+
+    pattern: Call
+    replacement: Node
+
+
+@dataclass(eq=False)
+class Program(Declaration):
+    attributes: Attributes
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    body: Statements
+
+
+@dataclass(eq=False)
+class Microcode(Node):
+    """The routines of a ROM, each a call whose arguments are types."""
+
+    routines: tuple[Call, ...]

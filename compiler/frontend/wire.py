@@ -1,0 +1,135 @@
+"""Values as the host sees them: in ordinary form, and laid out as the library's `to_wire` and `from_wire` say."""
+
+from collections.abc import Callable
+
+from pairc import isa
+
+from ..ir import Block, Domain, Value, Words, constants
+from .context import Body, Context
+from .types import Array, Record, Scalar, Type, Typed, elements, joined, type_value, zero
+
+MAX_UNROLLED_ENTRIES = 8
+
+
+def wire_type(context: Context, type_: Type) -> Type | None:
+    """What `to_wire` turns a record into, if there is such a function for it."""
+    if not isinstance(type_, Record) or not context.can_call("to_wire", Typed(type_)):
+        return None
+    with context.emitting(Body(len(context.activations))):
+        return context.call("to_wire", Typed(type_, tuple(Value(scalar.domain) for scalar in type_.scalars))).type
+
+
+def raw_domains(context: Context, type_: Type) -> list[Domain]:
+    return [context.word.domain] * _raw_size(context, type_)
+
+
+def take(context: Context, type_: Type, raw: Words) -> Typed:
+    """The value that the host's words stand for."""
+    if outer := wire_type(context, type_):
+        return context.convert(context.call("from_wire", type_value(type_), take(context, outer, raw)), type_)
+    if _is_element(type_):
+        domains = [scalar.domain for scalar in type_.scalars]
+        return Typed(type_, raw if domains[0].plain else context.emit("lift", raw, domains))
+    if isinstance(type_, Array) and type_.length > MAX_UNROLLED_ENTRIES and not type_.scalars[0].domain.plain:
+        element = type_.element
+        return Typed(type_, _map(context, raw, type_.length, lambda words: take(context, element, words).words))
+    parts, start = [], 0
+    for part in type_.parts:
+        size = _raw_size(context, part)
+        parts.append(take(context, part, raw[start : start + size]))
+        start += size
+    return joined(type_, parts)
+
+
+def give(context: Context, value: Typed) -> Words:
+    """The words that the host reads for a value."""
+    type_ = value.type
+    if isinstance(type_, Record) and context.can_call("to_wire", value):
+        return give(context, context.call("to_wire", value))
+    if _is_element(type_):
+        plain = value.words[0].domain.plain
+        return value.words if plain else context.emit("lower", value.words, [context.word.domain] * type_.size)
+    if isinstance(type_, Array) and type_.length > MAX_UNROLLED_ENTRIES and not type_.scalars[0].domain.plain:
+        element = type_.element
+        return _map(context, value.words, type_.length, lambda words: give(context, Typed(element, words)))
+    return tuple(word for part in value.parts() for word in give(context, part))
+
+
+def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
+    """The type for a signature (`on_wire`), or as it lies in memory, for the debugger."""
+    name = str(type_)
+    if isinstance(type_, Scalar):
+        if type_.is_field:
+            return isa.FieldType(name, type_.domain.modulus)
+        return isa.BoolType() if type_ == context.bool else isa.WordType(type_.domain.modulus)
+    if isinstance(type_, Array):
+        return isa.ArrayType(describe(context, type_.element, on_wire), type_.length)
+    attributes = type_.declaration.attributes if isinstance(type_, Record) else {}
+    if "weierstrass" in attributes or "edwards" in attributes:
+        assert isinstance(type_, Record)
+        return _describe_point(context, type_, on_wire)
+    layout = (on_wire and wire_type(context, type_)) or type_
+    while isinstance(layout, Record) and "transparent" in layout.declaration.attributes:
+        layout = layout.parts[0]
+    if isinstance(layout, Scalar | Array):
+        return describe(context, layout, on_wire)
+    if isinstance(layout, Record) and "extension" in layout.declaration.attributes:
+        return isa.ExtensionType(name, describe(context, layout.parts[0], on_wire), len(layout.parts))
+    names = layout.fields if isinstance(layout, Record) else [f"item{number}" for number in range(len(layout.parts))]
+    return isa.RecordType(
+        name, tuple(zip(names, (describe(context, part, on_wire) for part in layout.parts), strict=True))
+    )
+
+
+def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.PointType:
+    layout = (on_wire and wire_type(context, type_)) or type_
+    while len(layout.parts) == 1:
+        layout = layout.parts[0]
+    if not layout.parts or (on_wire and len(layout.parts) != 2):
+        raise context.error(f"the point {type_} needs a `to_wire` that gives its two affine coordinates")
+    coordinate = layout.parts[0]
+
+    def member(name: str) -> tuple[int, ...]:
+        if not on_wire or not context.can_call(f".{name}", type_value(type_)):
+            return ()
+        with context.emitting(Body(len(context.activations))):
+            return tuple(constants(give(context, context.call(f".{name}", type_value(type_)))) or ())
+
+    edwards = "edwards" in type_.declaration.attributes
+    neutral_y = (int(edwards), *[0] * (coordinate.size - 1))
+    return isa.PointType(
+        name=str(type_),
+        coordinate=describe(context, coordinate, on_wire),
+        model="edwards" if edwards else "weierstrass",
+        identity=(0,) * coordinate.size + neutral_y,
+        generator=member("generator"),
+        b=member("b"),
+        coordinates=len(layout.parts),
+    )
+
+
+def _is_element(type_: Type) -> bool:
+    return type_.size <= 2 and not isinstance(type_, Array) and len(next(elements(zero(type_)))) == type_.size
+
+
+def _raw_size(context: Context, type_: Type) -> int:
+    if isinstance(type_, Array):
+        return _raw_size(context, type_.element) * type_.length
+    layout = wire_type(context, type_) or type_
+    return 1 if isinstance(layout, Scalar) else sum(_raw_size(context, part) for part in layout.parts)
+
+
+def _map(context: Context, array: Words, length: int, function: Callable[[Words], Words]) -> Words:
+    """A loop that applies a function to each entry of an array; in place, if the entries keep their size."""
+    index, size = Value(context.word.domain), len(array) // length
+    with context.nested() as ops:
+        source = context.emit("get", (index, *array), [word.domain for word in array[:size]])
+        entry = function(source)
+        domains = [word.domain for word in entry] * length
+        carried = tuple(map(Value, domains))
+        yields = context.emit("put", (index, *carried, *entry), domains)
+    initial = tuple(domain.constant(0) for domain in domains)
+    if len(entry) == size and constants(array) is None:
+        ops[0].arguments, initial = (index, *carried), array
+    count = context.word.domain.constant(length)
+    return context.emit("loop", (count, *initial), domains, length, Block((index, *carried), ops, yields))

@@ -1,0 +1,57 @@
+"""Fits a program and its routines into the instruction memory: as they are, else shortened, else in overlays."""
+
+from collections import Counter
+from dataclasses import replace
+
+from pairc.assembler import Item, Label, Statement
+from pairc.isa import Machine
+
+from .outlining import outline, roll
+from .overlays import Routines, split_into_overlays
+
+# The search for repeats is quadratic, and pays only where it may save a good share of the overlays.
+MAX_OUTLINED_MEMORIES = 4
+
+
+def pack(
+    routines: Routines, main: str, machine: Machine, may_outline: bool, may_roll: bool
+) -> tuple[list[list[Item]], list[str]]:
+    """The overlays, and remarks on what had to be done."""
+    capacity = machine.memories.instructions
+    sizes = Counter({name: _size(items) for name, items in routines.items()})
+    overlays = split_into_overlays(routines, main, capacity)
+    remarks = []
+    if len(overlays) > 1:
+        largest = ", ".join(f"`{name}` ({size})" for name, size in _owners(routines).most_common(6))
+        remarks.append(
+            f"the program is {sizes.total() - capacity} instructions over {capacity}; most are from {largest}"
+        )
+        shorter = {name: roll(items, name) for name, items in routines.items()} if may_roll else routines
+        if may_outline and sum(map(_size, shorter.values())) <= MAX_OUTLINED_MEMORIES * capacity:
+            shorter = outline(shorter, main)
+        fewer = split_into_overlays(shorter, main, capacity)
+        if len(fewer) < len(overlays):
+            overlays = fewer
+            remarks.append(f"rolling and outlining repeats saves {sizes.total() - sum(map(_size, shorter.values()))}")
+        if len(overlays) > 1:
+            remarks.append(f"it is split into {len(overlays)} overlays")
+    return [_finished(items) for items in overlays], remarks
+
+
+def _size(items: list[Item]) -> int:
+    return sum(isinstance(item, Statement) for item in items)
+
+
+def _owners(routines: Routines) -> Counter[str]:
+    """How many words each function is to blame for: the one that the routine's own line calls, if it was expanded."""
+    origins = [item.origin for items in routines.values() for item in items if isinstance(item, Statement)]
+    return Counter(origin[:2][-1].function for origin in origins if origin)
+
+
+def _finished(items: list[Item]) -> list[Item]:
+    """The closing words of loops and calls need their marks no longer."""
+    return [
+        replace(item, arguments=()) if isinstance(item, Statement) and item.mnemonic in ("next", "return") else item
+        for item in items
+        if not (isinstance(item, Label) and item.name.endswith("_home"))
+    ]

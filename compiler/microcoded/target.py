@@ -1,0 +1,65 @@
+"""A machine with a ROM, as the optimiser sees it: what operations cost, and which functions are there already."""
+
+from pairc.isa import Cost, EncodingError, Machine, PaircError, Rom, Routine
+
+from ..fingerprint import fingerprint
+from ..ir import Function, Op
+from .convention import Interface
+
+MAX_ROUTINE_WORDS_EXECUTED = 1 << 16
+
+
+class Target:
+    def __init__(self, machine: Machine, rom: Rom) -> None:
+        self.machine = machine
+        self.rom = rom
+        self._routines = {routine.fingerprint: routine for routine in rom.routines}
+        self._sizes = {(routine.x + routine.y, routine.d) for routine in rom.routines}
+        self._cycles: dict[Routine, int] = {}
+
+    def routine(self, function: Function) -> Routine | None:
+        body = function.body
+        if (len(body.parameters), len(body.yields)) in self._sizes and function.is_formula:
+            return self._routines.get(fingerprint(function))
+        return None
+
+    def interface(self, routine: Routine) -> Interface:
+        labels = self.rom.code.annotation(routine.entry).labels
+        if not labels:
+            raise PaircError(f"the ROM has no label at the entry of `{routine.name}`")
+        return Interface.of_routine(routine, labels[0])
+
+    def built_in(self, function: Function) -> int | None:
+        routine = self.routine(function)
+        if routine and routine not in self._cycles:
+            self._cycles[routine] = self.machine.cycles(self._walk(routine))
+        return self._cycles[routine] if routine else None
+
+    def cycles(self, op: Op) -> int:
+        # Before allocation nobody knows which operands will be in M0. About two in three are not.
+        words = len(op.results) if op.opcode == "get" else len(op.arguments) - len(op.results)
+        arithmetic = self.machine.description.arithmetic.get(
+            {"lift": "scale", "lower": "scale"}.get(op.opcode, op.opcode)
+        )
+        if arithmetic:
+            steps = arithmetic.wide if len(op.results) == 2 else arithmetic.narrow
+            products = sum("*" in step for step in steps)
+            transfers = 2 * (len(op.arguments) + len(op.results)) // 3
+            return self.machine.cycles(Cost(1, products, len(steps) - products, 0, transfers))
+        return self.machine.cycles(Cost(issued=2, transfers=2 * words if op.opcode in ("get", "put") else 1))
+
+    def _walk(self, routine: Routine) -> Cost:
+        """The cost of a routine without branches, from its words."""
+        total, stack = Cost(), [routine.entry]
+        while stack and total.issued < MAX_ROUTINE_WORDS_EXECUTED:
+            address = stack.pop()
+            try:
+                word = self.machine.microcode.decode(self.rom.code.words[address])
+            except (EncodingError, IndexError):
+                raise PaircError(
+                    f"the ROM does not suit this machine: `{routine.name}` has no legal word at {address}"
+                ) from None
+            total += self.machine.cost(word, routine.width)
+            stack += [] if word.returns else [address + 1]
+            stack += [word.target] if word.form.operation == "call" else []
+        return total

@@ -1,0 +1,69 @@
+"""Decides which calls stay calls."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ..ir import Function, Op, Rewriter, Words, reachable
+
+CALL_WORDS = 2
+
+
+class Inliner(Rewriter):
+    """Replaces each callee by `replacement(callee)`, and expands the calls of those for which `expands` holds."""
+
+    def __init__(
+        self, expands: Callable[[Function], bool], replacement: Callable[[Function], Function] = lambda each: each
+    ) -> None:
+        super().__init__()
+        self._expands = expands
+        self._replacement = replacement
+        self._depth = 0
+
+    def visit(self, op: Op) -> Words:
+        if op.opcode != "call":
+            return self.keep(op)
+        # The calls inside an expanded body have been replaced already.
+        callee = op.attribute if self._depth else self._replacement(op.attribute)
+        call = Op("call", op.arguments, op.results, callee, (), op.origin)
+        if not self._expands(callee):
+            return self.keep(call)
+        self._depth += 1
+        results = self.inline(call)
+        self._depth -= 1
+        return results
+
+
+def flatten(function: Function) -> Function:
+    return Inliner(lambda _: True).function(function)
+
+
+def is_trivial(function: Function) -> bool:
+    """Whether a call would save next to nothing."""
+    return function.size <= CALL_WORDS + 1
+
+
+def share_routines(
+    roots: Sequence[Function],
+    is_fixed: Callable[[Function], bool],
+    can_call: Callable[[Function], bool],
+    max_depth: int,
+    tidy: Callable[[Function], Function],
+) -> list[Function]:
+    """The roots, with every call expanded unless keeping the callee as a routine saves words.
+
+    A fixed function exists already, and is neither expanded nor looked into.
+    """
+    functions = [each for each in reachable(roots, is_fixed) if not is_fixed(each)]
+    sites = Counter(callee for function in functions for callee in function.callees)
+    rewritten: dict[Function, Function] = {}
+    expanded: set[Function] = set()
+    depths: dict[Function, int] = {}
+    for function in functions:
+        new = tidy(Inliner(expanded.__contains__, lambda each: rewritten.get(each, each)).function(function))
+        rewritten[function] = new
+        depths[new] = 1 + max((depths.get(callee, 0) for callee in new.callees), default=0)
+        copies = sites[function] - (function not in roots)
+        saves_words = copies * new.size > sites[function] * CALL_WORDS + 1
+        if not (saves_words and can_call(new) and depths[new] <= max_depth):
+            expanded.add(new)
+    return [rewritten.get(root, root) for root in roots]

@@ -1,0 +1,158 @@
+"""Turns products by small constants into additions, and the linear maps around them into short addition programs."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from ..addition_programs import AdditionProgram, shortest_program
+from ..ir import Block, Function, Op, Rewriter, Value, Words, constants, fresh
+from ..semantics import MULTIPLES, SUMS, product
+from .ordering import on_demand, straight_runs
+
+# Above this a constant takes more words as additions than it is worth.
+MAX_COEFFICIENT = 1 << 11
+MAX_MAP_SIDE = 16
+
+Gaussian = tuple[int, ...]
+
+
+def shorten_linear_maps(function: Function) -> Function:
+    uses = function.body.uses()
+
+    def shortened(block: Block) -> Block:
+        ops: list[Op] = []
+        for movable, run in straight_runs(block.ops):
+            ops += (
+                _shorten(run, uses) if movable else [replace(op, blocks=tuple(map(shortened, op.blocks))) for op in run]
+            )
+        return replace(block, ops=ops)
+
+    if not any(_is_product(op) for op in function.body.walk()):
+        return function
+    return _Forwarder().function(replace(function, body=shortened(function.body)))
+
+
+class _Forwarder(Rewriter):
+    def visit(self, op: Op) -> Words:
+        return op.arguments if op.opcode == "same" else self.keep(op)
+
+
+def _terms(op: Op) -> list[tuple[Gaussian, Words]] | None:
+    """The operation as a sum of elements with small coefficients, if it is one."""
+    if not op.results or op.results[0].domain.plain:
+        return None
+    if op.opcode in SUMS:
+        return list(zip(((1, 0), SUMS[op.opcode]), op.elements, strict=True))
+    if op.opcode in MULTIPLES:
+        return [(MULTIPLES[op.opcode], op.arguments)]
+    if op.opcode in ("mul", "scale") and (numbers := constants(op.elements[1])) is not None:
+        modulus = op.results[0].domain.modulus
+        factor = (*(number if 2 * number < modulus else number - modulus for number in numbers), 0)[:2]
+        return [(factor, op.elements[0])] if max(map(abs, factor)) <= MAX_COEFFICIENT else None
+    return None
+
+
+def _is_product(op: Op) -> bool:
+    return op.opcode in ("mul", "scale", "alpha") and _terms(op) is not None
+
+
+def _maps(run: list[Op]) -> list[list[Op]]:
+    """Connected sets of linear operations with no other operation between two of one set.
+
+    A word's stage counts the other operations on the longest path to it, so no path leaves a stage and returns to it.
+    """
+    stages: dict[Value, int] = {}
+    linear: set[Words] = set()
+    neighbours: dict[tuple[int, Words], list[Op]] = defaultdict(list)
+    keys: dict[Op, list[tuple[int, Words]]] = {}
+    for op in run:
+        terms = _terms(op)
+        operands = [words for _, words in terms] if terms else [op.arguments]
+        stage = max(
+            max((stages.get(word, 0) for word in words), default=0) + (terms is None or words not in linear)
+            for words in operands
+        )
+        stages.update(dict.fromkeys(op.results, stage))
+        if terms:
+            linear.add(op.results)
+            keys[op] = [(stage, words) for words in (op.results, *operands)]
+            for key in keys[op]:
+                neighbours[key].append(op)
+    positions = {op: position for position, op in enumerate(run)}
+    maps = []
+    while keys:
+        found: list[Op] = []
+        pending = [keys.popitem()]
+        while pending:
+            op, its_keys = pending.pop()
+            found.append(op)
+            pending += [
+                (other, keys.pop(other)) for key in its_keys for other in neighbours.pop(key, ()) if other in keys
+            ]
+        maps.append(sorted(found, key=positions.__getitem__))
+    return maps
+
+
+def _shorten(run: list[Op], uses: Counter[Value]) -> list[Op]:
+    replacements: dict[Op, list[Op]] = {}
+    for ops in _maps(run):
+        if any(map(_is_product, ops)):
+            inner = Counter(word for op in ops for word in op.arguments)
+            outputs = [op for op in ops if any(uses[word] > inner[word] for word in op.results)]
+            separately = {op: _synthesise([op], [op]) or [op] for op in ops if _is_product(op)}
+            worth_a_search = len(ops) > 1 and any(op.opcode != "alpha" or len(separately) > 1 for op in separately)
+            together = _synthesise(ops, outputs) if worth_a_search else None
+            if together and _length(together) <= len(ops) + sum(_length(each) - 1 for each in separately.values()):
+                replacements |= {op: [] for op in ops} | {ops[0]: together}
+            else:
+                replacements |= separately
+    everything = [new for op in run for new in replacements.get(op, (op,))]
+    definitions = {op.results: op for op in everything}
+    return on_demand((definitions[op.results] for op in run if op.results in definitions), everything)
+
+
+def _length(ops: list[Op]) -> int:
+    return sum(op.opcode != "same" for op in ops)
+
+
+def _synthesise(ops: list[Op], outputs: list[Op]) -> list[Op] | None:
+    """New operations that give the results of `outputs`, each through a `same` that is forwarded afterwards."""
+    rows: dict[Words, dict[Words, Gaussian]] = {}
+    inputs: dict[Words, None] = {}
+    for op in ops:
+        row: dict[Words, Gaussian] = {}
+        for factor, words in _terms(op) or ():
+            if words not in rows:
+                inputs[words] = None
+            for source, coefficient in rows.get(words, {words: (1, 0)}).items():
+                (a, b), (c, d) = row.get(source, (0, 0)), product(coefficient, factor)
+                row[source] = (a + c, b + d)
+        rows[op.results] = row
+        if (
+            max(len(inputs), len(outputs)) > MAX_MAP_SIDE
+            or max(abs(x) for each in row.values() for x in each) > MAX_COEFFICIENT
+        ):
+            return None
+    matrix = [
+        [(entry[0], entry[1]) for entry in (rows[op.results].get(each, (0, 0)) for each in inputs)] for op in outputs
+    ]
+    return (
+        _expand(shortest_program(matrix, gaussian=len(ops[0].results) == 2), list(inputs), outputs) if outputs else None
+    )
+
+
+def _expand(program: AdditionProgram, values: list[Words], outputs: list[Op]) -> list[Op]:
+    like = outputs[0].results
+    steps = []
+    for opcode, operands in program.steps:
+        steps.append(Op(opcode, tuple(word for operand in operands for word in values[operand]), fresh(like)))
+        values.append(steps[-1].results)
+    zero = tuple(word.domain.constant(0) for word in like)
+    ends = [
+        Op("same", zero if number is None else values[number], output.results, origin=output.origin)
+        for number, output in zip(program.outputs, outputs, strict=True)
+    ]
+    # A step belongs to the source line of the first output that needs it.
+    ordered = on_demand(ends, steps)
+    for op, following in zip(ordered[-2::-1], ordered[::-1], strict=False):
+        op.origin = op.origin or following.origin
+    return ordered

@@ -1,0 +1,27 @@
+"""What the passes that move operations share: straight runs, and orders that respect dependences."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from ..ir import Op
+
+
+def straight_runs(ops: list[Op]) -> Iterator[tuple[bool, list[Op]]]:
+    """The operations in runs, each with whether it is free to reorder: it has no control flow and no effect."""
+    for movable, run in groupby(ops, key=lambda op: not op.blocks and not op.has_effects):
+        yield movable, list(run)
+
+
+def on_demand(wanted: Iterable[Op], ops: Iterable[Op]) -> list[Op]:
+    """The wanted operations in order, each after those of `ops` that it needs and that have not yet come."""
+    definitions = {result: op for op in ops for result in op.results}
+    order: dict[Op, None] = {}
+    for root in wanted:
+        stack = [root]
+        while stack:
+            needed = (definitions.get(argument) for argument in stack[-1].arguments)
+            if waiting := next((op for op in needed if op and op not in order), None):
+                stack.append(waiting)
+            else:
+                order[stack.pop()] = None
+    return list(order)
