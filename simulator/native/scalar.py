@@ -31,14 +31,12 @@ class ScalarWords(Words):
         return [[int.from_bytes(memory[at : at + self.size], "little") for at in range(0, len(memory), self.size)]]
 
     def add(self, builder: Builder, total: Value, a: Value, b: Value, modulus: Value) -> None:
-        self.store(
-            builder, self._reduced(builder, builder.add(self._wide(builder, a), self._wide(builder, b)), modulus), total
-        )
+        self._reduce(builder, total, builder.add(self._wide(builder, a), self._wide(builder, b)), modulus)
 
     def subtract(self, builder: Builder, difference: Value, a: Value, b: Value, modulus: Value) -> None:
         signed = builder.sub(self._wide(builder, a), self._wide(builder, b))
-        borrows = builder.trunc(builder.ashr(signed, self._with_carry(self._with_carry.width - 1)), self.type)
-        correction = builder.and_(borrows, self.load(builder, modulus))
+        borrow = builder.icmp_signed("<", signed, self._with_carry(0))
+        correction = self.load(builder, self.select(builder, borrow, modulus, self.zero(builder, modulus)))
         self.store(builder, builder.add(builder.trunc(signed, self.type), correction), difference)
 
     def select(self, builder: Builder, condition: Value, a: Value, b: Value) -> Value:
@@ -71,7 +69,7 @@ class ScalarWords(Words):
         return builder.and_(builder.trunc(a, I64), I64((1 << bits) - 1)), BIT(1)
 
     def _multiply(self, builder: Builder, product: Value, a: Value, b: Value, modulus: Value) -> None:
-        self.store(builder, self._reduced(builder, self._product(builder, a, b, modulus), modulus), product)
+        self._reduce(builder, product, self._product(builder, a, b, modulus), modulus)
 
     def _product(self, builder: Builder, a: Value, b: Value, modulus: Value) -> Value:
         """(a·b + u·m) / 2^bits, a limb of b and of u at a time (CIOS: Koç, Acar and Kaliski, 1996)."""
@@ -86,11 +84,23 @@ class ScalarWords(Words):
             total = builder.lshr(builder.add(total, builder.mul(m, builder.zext(u, wide))), wide(LIMB_BITS))
         return builder.trunc(total, self._with_carry)
 
-    def _reduced(self, builder: Builder, value: Value, modulus: Value) -> Value:
-        """A value with a carry limb, less m unless it is below m."""
-        difference = builder.sub(value, self._wide(builder, modulus))
-        below = builder.icmp_signed("<", difference, self._with_carry(0))
-        return self.select(builder, below, builder.trunc(value, self.type), builder.trunc(difference, self.type))
+    def _reduce(self, builder: Builder, result: Value, value: Value, modulus: Value) -> None:
+        """Store a value with a carry limb, less m unless it is below m. The highest limb nearly always decides."""
+
+        def store(below: Value) -> None:
+            correction = self.load(builder, self.select(builder, below, self.zero(builder, modulus), modulus))
+            self.store(builder, builder.sub(builder.trunc(value, self.type), correction), result)
+
+        top, carry = (
+            builder.trunc(builder.lshr(value, value.type(at)), I64) for at in (self.bits - LIMB_BITS, self.bits)
+        )
+        top_of_m = builder.load(displaced(builder, modulus, self.size - 8), typ=I64)
+        clear = builder.and_(builder.icmp_unsigned("==", carry, I64(0)), builder.icmp_unsigned("!=", top, top_of_m))
+        with builder.if_else(clear, likely=True) as (usually, seldom):
+            with usually:
+                store(builder.icmp_unsigned("<", top, top_of_m))
+            with seldom:
+                store(builder.icmp_unsigned("<", value, self._wide(builder, modulus)))
 
     def _wide(self, builder: Builder, pointer: Value) -> Value:
         return builder.zext(self.load(builder, pointer), self._with_carry)
