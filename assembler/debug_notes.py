@@ -44,8 +44,9 @@ class _Binding(Struct, frozen=True, array_like=True):
     name: str
     type: int
     first: int
-    words: tuple[Operand | int, ...]
+    words: tuple[Operand | int | None, ...]
     before: bool
+    frames: tuple[int, ...] = ()
 
 
 class _Note(_Record, frozen=True, tag="note"):
@@ -69,12 +70,14 @@ class NoteWriter:
         self._notes: dict[tuple[tuple[int, ...], tuple[_Binding, ...]], int] = {}
 
     def number(self, origin: Origin, bindings: tuple[Binding, ...]) -> int:
-        frames = tuple(_number(self._frames, frame) for frame in origin)
-        records = tuple(
-            _Binding(each.function, each.name, _number(self._types, each.type), each.first, each.words, each.before)
-            for each in bindings
-        )
-        return _number(self._notes, (frames, records))
+        return _number(self._notes, (self._numbered(origin), tuple(map(self._record, bindings))))
+
+    def _numbered(self, origin: Origin) -> tuple[int, ...]:
+        return tuple(_number(self._frames, frame) for frame in origin)
+
+    def _record(self, each: Binding) -> _Binding:
+        type_, frames = _number(self._types, each.type), self._numbered(each.origin)
+        return _Binding(each.function, each.name, type_, each.first, each.words, each.before, frames)
 
     def lines(self, sources: Sources, rom_sources: Sources, probes: tuple[Probe, ...]) -> list[str]:
         records = [
@@ -117,13 +120,14 @@ class NoteReader:
             case _Type():
                 self._types[record.number] = checked(record.type, column)
             case _Note():
-                self.notes[record.number] = (
-                    tuple(self._frames[number] for number in record.frames),
-                    tuple(
-                        Binding(each.function, each.name, self._types[each.type], each.first, each.words, each.before)
-                        for each in record.bindings
-                    ),
-                )
+                self.notes[record.number] = self._origin(record.frames), tuple(map(self._binding, record.bindings))
+
+    def _origin(self, frames: tuple[int, ...]) -> Origin:
+        return tuple(self._frames[number] for number in frames)
+
+    def _binding(self, each: _Binding) -> Binding:
+        type_, origin = self._types[each.type], self._origin(each.frames)
+        return Binding(each.function, each.name, type_, each.first, each.words, each.before, origin)
 
 
 def _number(table: dict[Key, int], key: Key) -> int:

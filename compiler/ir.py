@@ -134,6 +134,7 @@ class Naming:
     name: str
     type: Type
     words: Words
+    origin: Origin = ()
 
 
 @dataclass(frozen=True)
@@ -280,13 +281,16 @@ class Rewriter:
             return Block(parameters, ops, renamed(block.yields))
 
         body = copy(callee.body, ())
-        self.namings += [replace(naming, words=renamed(naming.words)) for naming in callee.namings]
+        self.namings += [
+            Naming(each.function, each.name, each.type, renamed(each.words), call.origin + each.origin)
+            for each in callee.namings
+        ]
         return self.splice(body)
 
     def function(self, function: Function) -> Function:
         body = self.block(function.body)
         namings = [
-            Naming(naming.function, naming.name, naming.type, self.mapped(naming.words))
+            Naming(naming.function, naming.name, naming.type, self.mapped(naming.words), naming.origin)
             for naming in (*function.namings, *self.namings)
         ]
         return replace(function, body=body, namings=namings)

@@ -20,16 +20,17 @@ class Binding(Struct, frozen=True, omit_defaults=True):
     """Part of a variable's new value: its words from number `first` on.
 
     They are in `words` once the annotated word is done (a call: once it has returned), or as it begins if `before`.
-    Each is a constant, or a place whose offset counts words, in M0 and in microcode too. Field elements are in
-    Montgomery form.
+    Each is a constant, a place whose offset counts words (in M0 and in microcode too), or None if the machine never has
+    it. Field elements are in Montgomery form. `origin` is the assignment's, and tells apart a function's expansions.
     """
 
     function: str
     name: str
     type: Type
     first: int
-    words: tuple[Operand | int, ...]
+    words: tuple[Operand | int | None, ...]
     before: bool = False
+    origin: Origin = ()
 
 
 class Annotation(Struct, frozen=True, omit_defaults=True):

@@ -17,7 +17,7 @@ from .overloads import evaluate_type
 from .parser import parse_expression
 from .programs import Entry, elaborate_checks, elaborate_program, port_type
 from .secrets import check_secrets
-from .types import Array, Record, Type, Typed
+from .types import INT, Array, Record, Type, Typed
 
 
 class Elaborator(Context):
@@ -115,10 +115,13 @@ class Elaborator(Context):
         return self._declarations.instantiate(record, arguments)
 
     def note(self, name: str, value: Typed) -> None:
+        if value.type == INT and not value.is_constant:
+            value = Typed(self.word, value.words)
         if value.type.is_data and value.words:
             if value.type not in self._descriptions:
                 self._descriptions[value.type] = wire.describe(self, value.type, on_wire=False)
-            self.body.namings.append(Naming(self.activation.name, name, self._descriptions[value.type], value.words))
+            type_, origin = self._descriptions[value.type], self.origin(self.body.first_activation)
+            self.body.namings.append(Naming(self.activation.name, name, type_, value.words, origin))
 
     def probe(self, call: syntax.Call) -> None:
         if not call.arguments or (call.name == "assert" and len(call.arguments) > 1):

@@ -172,9 +172,14 @@ def _carrying(
             variable.value = Typed(type_, words[start : start + type_.size])
             start += type_.size
 
+    def note() -> None:
+        for name, variable in variables.items():
+            context.note(name, value_of(variable))
+
     initial = current()
     carried = fresh(initial)
     distribute(carried)
+    note()
     try:
         with context.nested() as ops:
             if _round(context, node, items) is not None:
@@ -185,3 +190,4 @@ def _carrying(
         distribute(initial)
     context.activation.location = node.location
     distribute(context.emit(opcode, leading + initial, [word.domain for word in initial], attribute, block))
+    note()

@@ -215,6 +215,7 @@ def _if(context: Context, node: syntax.If, otherwise: syntax.Statements) -> Type
     values = [Typed(a.type, merge(a.words, b.words)) for a, b in zip(*outcomes, strict=True)]
     if returned[0]:
         return values[0]
-    for variable, value, a, b in zip(variables.values(), values, *unset, strict=True):
+    for (name, variable), value, a, b in zip(variables.items(), values, *unset, strict=True):
         variable.value, variable.unset = value, a | b
+        context.note(name, value)
     return None

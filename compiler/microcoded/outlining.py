@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import takewhile
+
+from msgspec import structs
 
 from pairc.assembler import Item, Label, Statement
-from pairc.isa import BASES, Operand
+from pairc.isa import BASES, Operand, Origin
 
 from .code import JUMPS
 from .overlays import Routines
@@ -30,9 +33,33 @@ def _keys(items: list[Item], bases: bool) -> list[Key | None]:
     return list(map(key, items))
 
 
-def _shared(items: list[Item]) -> list[Item]:
-    """Words that serve several places name no variable."""
-    return [replace(item, bindings=()) if isinstance(item, Statement) else item for item in items]
+def _shared(copies: list[list[Item]], calls: list[Statement]) -> list[Item]:
+    """Words that serve several places name no variable, and keep only the frames below the calls that all share."""
+    shared: list[Item] = []
+    for words in zip(*map(_statements, copies), strict=True):
+        inner = [word.origin[len(call.origin) :][::-1] for word, call in zip(words, calls, strict=True)]
+        shared.append(replace(words[0], bindings=(), origin=_common_start(inner)[::-1]))
+    return shared
+
+
+def _common_start(origins: list[Origin]) -> Origin:
+    return tuple(frames[0] for frames in takewhile(lambda frames: len(set(frames)) == 1, zip(*origins, strict=False)))
+
+
+def _standing_for(items: list[Item], mnemonic: str, label: str) -> Statement:
+    """The word that stands for these. Of what they bound, only the last one's result is sure to be there still."""
+    *others, last = words = _statements(items)
+    lost = [*(each for word in others for each in word.bindings), *(each for each in last.bindings if each.before)]
+    bindings = (
+        *(structs.replace(each, words=(None,) * len(each.words), before=False) for each in lost),
+        *(each for each in last.bindings if not each.before),
+    )
+    origin = _common_start([word.origin for word in words]) or words[0].origin[:1]
+    return Statement(mnemonic, (label,), origin=origin, bindings=bindings)
+
+
+def _statements(items: list[Item]) -> list[Statement]:
+    return [item for item in items if isinstance(item, Statement)]
 
 
 def roll(items: list[Item], prefix: str) -> list[Item]:
@@ -52,11 +79,9 @@ def roll(items: list[Item], prefix: str) -> list[Item]:
         first = items[position]
         if saving > 0 and isinstance(first, Statement):
             start = f"{prefix}_rolled{position}"
-            loop, end = (
-                Statement("loop", (rounds,), origin=first.origin),
-                Statement("next", (start,), origin=first.origin),
-            )
-            rolled += [loop, Label(start), *_shared(items[position : position + period]), end]
+            end = _standing_for(items[position : position + period * rounds], "next", start)
+            once = [replace(word, bindings=()) for word in _statements(items[position : position + period])]
+            rolled += [Statement("loop", (rounds,), origin=first.origin), Label(start), *once, end]
             position += period * rounds
         else:
             rolled.append(first)
@@ -70,17 +95,11 @@ def outline(routines: Routines, main: str) -> Routines:
     while best := _best_repeat(routines):
         length, places = best
         name = f"{main}_shared{len(outlined) + 1}"
-        owner, start = places[0]
-        outlined[name] = [*_shared(routines[owner][start : start + length]), Statement("return")]
-        for owner, start in reversed(places):
-            items = routines[owner]
-            first = items[start]
-            assert isinstance(first, Statement)
-            routines[owner] = [
-                *items[:start],
-                Statement("call", (name,), origin=first.origin),
-                *items[start + length :],
-            ]
+        copies = [routines[owner][start : start + length] for owner, start in places]
+        calls = [_standing_for(copy, "call", name) for copy in copies]
+        outlined[name] = [*_shared(copies, calls), Statement("return")]
+        for (owner, start), call in zip(reversed(places), reversed(calls), strict=True):
+            routines[owner] = [*routines[owner][:start], call, *routines[owner][start + length :]]
     return routines | outlined
 
 

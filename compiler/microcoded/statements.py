@@ -1,16 +1,14 @@
-"""From words to the assembler's statements: mnemonics, offsets in the level's units, and the debugger's bindings."""
+"""From words to the assembler's statements: mnemonics, and offsets in the level's units."""
 
-from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
 
 from pairc.assembler import Item, Label, Statement
-from pairc.isa import Binding, Operand
+from pairc.isa import Operand
 
-from ..ir import Function, Naming, Value
-from .code import Line, Word
+from ..ir import Function
+from .bindings import Binder
+from .code import Line, Word, words_of
 from .convention import Mode, NotEncodable
-from .selection import stored_form
 
 _LENGTHS = ("copy", "get", "put", "clear")
 
@@ -21,7 +19,7 @@ def to_statements(lines: list[Line], function: Function, mode: Mode) -> list[Ite
         (form.operation, form.width, form.high, any(field.letter == "k" for field in form.fields)): form.mnemonic
         for form in mode.level.forms.values()
     }
-    binder = _Binder(function.namings)
+    binder = Binder(function.namings, words_of(lines))
     items: list[Item] = []
     for line in lines:
         if isinstance(line, Label):
@@ -58,49 +56,3 @@ def _statement(word: Word, mnemonics: dict[tuple[str, int | None, bool, bool], s
         raise NotEncodable(f"the machine has no {mode.level.name} word for `{word.operation}` on {word.width} words")
     arguments = (*operands, *(each for each in (n, word.target) if each is not None))
     return Statement(mnemonic, arguments, origin=word.origin, declassifies=word.declassifies)
-
-
-class _Binder:
-    """Binds each word of a variable where it is computed. Constant words go with the first that is."""
-
-    def __init__(self, namings: list[Naming]) -> None:
-        self._users: dict[Value, list[tuple[Naming, int]]] = defaultdict(list)
-        self._at_entry: list[tuple[Naming, int]] = []
-        self._constants: dict[int, list[tuple[Naming, int]]] = {}
-        current: dict[tuple[str, str], Naming] = {}
-        for naming in namings:
-            old = current.get((naming.function, naming.name))
-            current[naming.function, naming.name] = naming
-            previous = old.words if old and old.type == naming.type else (None,) * len(naming.words)
-            changed = [
-                (naming, position) for position, word in enumerate(naming.words) if word is not previous[position]
-            ]
-            known = [entry for entry in changed if naming.words[entry[1]].constant is not None]
-            for entry in changed:
-                self._users[naming.words[entry[1]]].append(entry)
-            if len(known) < len(changed):
-                self._constants[id(naming)] = known
-            elif old is None:
-                self._at_entry += known
-
-    def bindings(self, word: Word) -> tuple[Binding, ...]:
-        place = (word.d or next(iter(word.writes), (Operand("m0", 0), 0)))[0]
-        start = Operand("m0", 2 * place.offset) if place.space == "m0" else place
-        computed = {value: start + offset for offset, value in enumerate(word.defines)}
-        first, self._at_entry = self._at_entry, []
-        return (*self._bind(word.finds, first, before=True), *self._bind(computed, [], before=False))
-
-    def _bind(self, places: dict[Value, Operand], entries: list[tuple[Naming, int]], before: bool) -> list[Binding]:
-        entries += [entry for value in places for entry in self._users.get(value, ())]
-        entries += [constant for naming, _ in list(entries) for constant in self._constants.pop(id(naming), ())]
-        by_naming: dict[int, list[tuple[Naming, int]]] = defaultdict(list)
-        for entry in entries:
-            by_naming[id(entry[0])].append(entry)
-        bindings = []
-        for group in by_naming.values():
-            naming, positions = group[0][0], sorted({position for _, position in group})
-            for _, pairs in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]):
-                run = [position for _, position in pairs]
-                words = tuple(places.get(naming.words[each]) or stored_form(naming.words[each]) for each in run)
-                bindings.append(Binding(naming.function, naming.name, naming.type, run[0], words, before))
-        return bindings

@@ -1,38 +1,19 @@
 """A run that can be walked in both directions, with the source's variables as execution has bound them."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from pairc.isa import BASES, Binding, Frame, Operand, PaircError, Space, Type, size_of
+from pairc.isa import BASES, Annotation, Operand, PaircError, Space
 
 from ..engine import Position
-from ..events import UNWRITTEN, Event, Sequencer
+from ..events import UNWRITTEN, Event, Record, Sequencer
 from ..host import Host
 from ..reference import ReferenceEngine
+from .scopes import Scope, narrowed
 
 # Steps kept for going back. Beyond them the run is replayed from its start, so that memory stays bounded.
 WINDOW = 1 << 16
-
-
-class Name(NamedTuple):
-    """A variable within one real call. `site` is the chain of expanded calls that leads to its function, if known."""
-
-    function: str
-    variable: str
-    site: tuple[Frame, ...] | None
-
-
-class Value(NamedTuple):
-    """A variable's words as the machine had them, None for any not bound so far; and the step that last bound one."""
-
-    type: Type
-    words: tuple[int | None, ...]
-    step: int
-
-
-Scope = Mapping[Name, Value]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +47,7 @@ class History:
         engine = self.host.engine
         assert isinstance(engine, ReferenceEngine)
         self.memories: dict[Space, list[int]] = {space: list(words) for space, words in engine.memories.items()}
+        self._engine_memories = engine.memories
         self.initial_m2 = list(self.memories["m2"])
         self._fault: PaircError | None = None
         self._past: deque[Moment] = deque(maxlen=self._window)
@@ -114,54 +96,45 @@ class History:
 
     def _execute(self) -> Iterator[Moment]:
         host, start = self.host, Sequencer()
-        scopes: tuple[Scope, ...] = (self._bind({}, 0, start.position, start, 0, before=True),)
+        scopes: tuple[Scope, ...] = (self._arriving(Scope(), start, 0),)
         yield Moment(0, 0, 0, start, scopes, [])
         for record in host.records(self._cycle_limit):
-            before, after, step = record.before, record.after, record.number + 1
-            depth = len(after.calls)
-            if record.instruction.form.operation in ("call", "micro"):
-                scopes = (*scopes[:depth], {})
-            else:
-                # A word's bindings hold once it is done, which for a call is now that it has returned.
-                done = before.calls[-1].position if depth < len(before.calls) else before.position
-                scopes = (*scopes[:depth], self._bind(scopes[depth], record.overlay, done, after, step, before=False))
-            if not host.halted:
-                scopes = (*scopes[:depth], self._bind(scopes[depth], host.overlay, after.position, after, step, True))
-            state = before if host.halted else after
+            step, depth = record.number + 1, len(record.after.calls)
+            is_call = record.instruction.form.operation in ("call", "micro")
+            scope = Scope() if is_call else self._leaving(scopes[depth], record)
+            scopes = (*scopes[:depth], scope if host.halted else self._arriving(scope, record.after, step))
+            state = record.before if host.halted else record.after
             yield Moment(step, record.cycle + record.cycles, host.overlay, state, scopes, record.events, host.halted)
 
-    def _bind(self, scope: Scope, overlay: int, position: Position, state: Sequencer, step: int, before: bool) -> Scope:
-        annotation = self.host.symbols.annotation(overlay, position)
-        bindings = [binding for binding in annotation.bindings if binding.before == before]
-        if not bindings:
-            return scope
-        bound = dict(scope)
-        for binding in bindings:
-            name, size = _name(binding, annotation.origin), size_of(binding.type)
-            old = bound.get(name)
-            words: list[int | None] = list(old.words) if old and old.type == binding.type else [None] * size
-            words[binding.first : binding.first + len(binding.words)] = [
-                self._word(each, state) for each in binding.words
-            ]
-            bound[name] = Value(binding.type, tuple(words[:size]), step)
-        return bound
+    def _leaving(self, scope: Scope, record: Record) -> Scope:
+        """A word's bindings hold once it is done, which for a call is when it has returned."""
+        before, after, step = record.before, record.after, record.number + 1
+        done = before.calls[-1].position if len(after.calls) < len(before.calls) else before.position
+        scope = self._bind(scope, self.host.symbols.annotation(record.overlay, done), after, step, before=False)
+        return scope.end_round(len(before.loops), step) if record.instruction.form.operation == "next" else scope
 
-    def _word(self, source: Operand | int, state: Sequencer) -> int | None:
-        if isinstance(source, int):
-            return source
-        engine = self.host.engine
-        assert isinstance(engine, ReferenceEngine)
-        place = resolve(source, state)
-        memory = engine.memories[place.space]
-        word = memory[place.offset] if 0 <= place.offset < len(memory) else UNWRITTEN
-        return None if word is UNWRITTEN else word
+    def _arriving(self, scope: Scope, state: Sequencer, step: int) -> Scope:
+        annotation = self.host.symbols.annotation(self.host.overlay, state.position)
+        return self._bind(scope.arrive(annotation.origin, step), annotation, state, step, before=True)
+
+    def _bind(self, scope: Scope, annotation: Annotation, state: Sequencer, step: int, before: bool) -> Scope:
+        def read(operand: Operand) -> int | None:
+            place = resolve(operand, state)
+            memory = self._engine_memories[place.space]
+            word = memory[place.offset] if 0 <= place.offset < len(memory) else UNWRITTEN
+            return None if word is UNWRITTEN else word
+
+        bindings = [binding for binding in annotation.bindings if binding.before == before]
+        if bindings and state.width == 1 and self._serves_both_widths(state.position):
+            bindings = list(map(narrowed, bindings))
+        return scope.bind(bindings, read, annotation.origin, len(state.loops), step) if bindings else scope
+
+    def _serves_both_widths(self, position: Position) -> bool:
+        routines = self.host.symbols.image.rom.routines if position.level == "microcode" else ()
+        entry = max((each.entry for each in routines if each.entry <= position.address), default=None)
+        return {each.width for each in routines if each.entry == entry} == {1, 2}
 
 
 def resolve(place: Operand, state: Sequencer) -> Operand:
     """The word that a place names, whose offset counts words and may be from a base."""
     return state.bases[BASES.index(place.space)] + place.offset if place.space in BASES else place
-
-
-def _name(binding: Binding, origin: tuple[Frame, ...]) -> Name:
-    depths = [depth for depth, frame in enumerate(origin) if frame.function == binding.function]
-    return Name(binding.function, binding.name, origin[: depths[-1]] if depths else None)

@@ -23,7 +23,8 @@ from pairc.isa import (
 
 from ..events import UNWRITTEN
 from ..symbols import Symbols, is_named
-from .history import History, Moment, Name, Value
+from .history import History, Moment
+from .scopes import Value
 
 OPTIMISED_AWAY = "<optimised away>"
 _EXPRESSION = re.compile(r"(?:(.+)::)?([^\W\d]\w*)((?:\s*\.\s*\w+|\s*\[\s*\d{1,9}\s*\])*)")
@@ -51,12 +52,8 @@ def visible(symbols: Symbols, moment: Moment, depth: int) -> dict[str, Value]:
     for position, scope in zip(moment.positions, moment.scopes, strict=False):
         frames = symbols.frames(moment.overlay, position)
         if depth < len(frames):
-            own = [
-                (name.variable, value)
-                for name, value in scope.items()
-                if name in (Name(frames[depth].function, name.variable, site) for site in (None, frames[:depth]))
-            ]
-            return dict(sorted(own, key=lambda each: each[1].step))
+            own = (frames[depth].function, frames[:depth])
+            return {name.variable: value for name, value in scope.values.items() if (name.function, name.site) == own}
         depth -= len(frames)
     return {}
 
@@ -65,7 +62,7 @@ def latest(moment: Moment, function: str, variable: str) -> Value | None:
     values = (
         value
         for scope in moment.scopes
-        for name, value in scope.items()
+        for name, value in scope.values.items()
         if name.variable == variable and is_named(name.function, function)
     )
     return max(values, key=lambda value: value.step, default=None)

@@ -62,7 +62,7 @@ def _table(profile: "Profile", heading: str, rows: list["Row"]) -> list[str]:
     """Names come last, so that a long one is neither cut nor wrapped."""
     lines = [f"{'share':>6} {'cycles':>12} {'own':>12} {'mults':>9} {'transfers':>10} {'µJ':>10}  {heading}"]
     for row in rows:
-        total, name = row.total, f"{row.location} in {row.function}" if row.line else row.function
+        total, name = row.total, f"{row.function}  {row.location}".rstrip()
         lines.append(
             f"{total.cycles / profile.counters.cycles:>6.1%} {total.cycles:>12,} {row.own.cycles:>12,} "
             f"{total.multiplications:>9,} {total.transfers:>10,} {total.energy_uj:>10,.3f}  {name}"
