@@ -8,6 +8,7 @@ arkworks'. The exit status is 1 if a target is missed.
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -169,6 +170,7 @@ def main(rounds: int, count: int, large_batch: int | None) -> None:
     for (name, value, relation, bound), met in zip(goals, verdicts, strict=True):
         targets.add_row(name, f"{value:.2f}", f"{relation} {bound}", "yes" if met else "NO")
     console.print(times, targets, "blst and arkworks are given points that are already checked.")
+    console.print(f"The load average is {os.getloadavg()[0]:.1f}. A second core gains only while nothing else runs.")
     console.print(f"Not measured on this processor: batches {'without' if ifma else 'with'} IFMA.")
     if large_batch:
         console.print(batch_memory(pairing, pairs, large_batch))

@@ -1,6 +1,7 @@
 """What a program takes and gives: the types of its values as they lie in memory, word by word."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -87,6 +88,7 @@ def parts(type_: Type) -> list[tuple[Type, int]]:
     return []
 
 
+@lru_cache(maxsize=1024)
 def size_of(type_: Type) -> int:
     return 1 if isinstance(type_, WordKind) else sum(size_of(part) * times for part, times in parts(type_))
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from ctypes import addressof
 
-from pairc.isa import BASES, Cost, Machine, Operand, Rom
+from pairc.isa import BASES, Machine, Operand, Rom
 
 from ..engine import Counters, Position, Request
 from .executor import ENTRY, build_executor
@@ -86,7 +86,8 @@ class Core:
             ctypes.memmove(addressof(self.state), state, len(state))
             self._memory[:] = memory
             self.host_cycles = 0
-            self.load(code)
+            if self.code is not code:
+                self.load(code)
 
         return restore
 
@@ -124,9 +125,11 @@ class Core:
 
     def counters(self) -> Counters:
         totals = self.state.totals
-        _, m1, m2, *_ = totals.transfers
-        cost = vars(Cost(*totals.cost))
-        return Counters(totals.cycles, **cost, m1_transfers=m1, m2_transfers=m2, host_cycles=self.host_cycles)
+        _, m1, m2, *_ = totals.transfers[:]
+        issued, multiplications, additions, word_steps, transfers = totals.cost[:]
+        return Counters(
+            totals.cycles, issued, multiplications, additions, word_steps, transfers, m1, m2, self.host_cycles
+        )
 
     def locate(self, step: int) -> tuple[Position, int]:
         """The word that a step in the table stands for, and the width at which it runs."""

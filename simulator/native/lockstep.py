@@ -23,6 +23,8 @@ from .x86 import scalar_words
 Job = tuple[Values, int]
 # Full lanes take about as long as this many runs one by one.
 FEWEST_FOR_LANES = 3
+# Seeding a generator takes as long as a hundred products.
+_NEVER_DRAWN = random.Random(0)
 
 
 def fastest_lanes(bits: int) -> Representation | None:
@@ -41,12 +43,13 @@ class Lockstep:
         for address, word in program.data.items():
             self.core.write(Operand("m2", address), [[word]])
         self._reset = self.core.checkpoint()
+        self._draws = any(port.random or port.shares > 1 for port in program.signature.inputs)
 
     def run(self, jobs: Sequence[Job], cycle_limit: int) -> list[Run] | None:
         """The results of at most as many runs as there are lanes, if they all take the same path to `halt`."""
         core, signature = self.core, self.program.signature
         self._reset()
-        generators = [(inputs, random.Random(seed)) for inputs, seed in jobs]
+        generators = [(inputs, random.Random(seed) if self._draws else _NEVER_DRAWN) for inputs, seed in jobs]
         feeds = {port.name: [feed(port, *each) for each in generators] for port in signature.inputs}
         for port in signature.inputs:
             if port.address is not None:
