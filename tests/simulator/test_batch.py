@@ -3,6 +3,7 @@ from itertools import count, islice
 
 import pytest
 from msgspec.structs import replace
+from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
 
 from pairc.assembler import assemble
 from pairc.isa import ArrayType, Code, Instruction, Operand, PaircError, Port, WordType, load_machine
@@ -11,6 +12,7 @@ from pairc.simulator.native import lockstep
 from pairc.simulator.native.jit import host_processor
 from pairc.simulator.native.lanes import LaneWords
 from pairc.simulator.random_programs import SMALL_NUMBERS, random_program
+from support.programs import shipped
 
 MACHINE = load_machine()
 P = MACHINE.moduli[0]
@@ -166,6 +168,15 @@ def test_inputs_are_taken_only_a_little_ahead():
     results = run_batch(SUM, ({"a": [number], "b": [0]} for number in numbers), jobs=2)
     assert [each.outputs["r"] for each in islice(results, 500)] == [[number] for number in range(500)]
     assert next(numbers) <= 500 + 2 * batch.CHUNK * batch.CHUNKS_AHEAD
+
+
+def test_checked_pairings_agree_with_arkworks(groups):
+    wide, sizes = groups
+    points = [(G1Point() * Scalar(number), G2Point() * Scalar(7 - number)) for number in range(8)]
+    inputs = [{"p": p.to_compressed_bytes(), "q": q.to_compressed_bytes()} for p, q in points]
+    for result, (p, q) in zip(shipped("pairing").run_batch(inputs, jobs=1), points, strict=True):
+        assert b"".join(word.to_bytes(48, "little") for word in result.integers["e"]).hex() == str(GT.pairing(p, q))
+    assert sizes == ([8] * 3 if wide else [1] * 24)
 
 
 def test_an_empty_batch():
