@@ -8,13 +8,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from pairc.assembler import Module, Statement, assemble, format_module
+from pairc.assembler import Module, Statement, format_module, link
 from pairc.isa import Image, Machine, PaircError, Rom, did_you_mean, read_rom
 
 from .errors import CompileError, OutOfRoom
 from .frontend import Elaborator, Entry, Modules, Program, Reported
+from .ir import Function
 from .microcoded import Linked, Target, build_custom_rom, build_rom, compile_entry
 from .optimiser import Optimiser
+from .validation import validate
 
 # The front end's own limits on nesting are reached before this one, except by brackets.
 RECURSION_LIMIT = 5000
@@ -35,10 +37,13 @@ class Options:
 
 @dataclass(frozen=True)
 class Compilation:
+    """`function` is the optimised IR that the program was made from."""
+
     module: Module
     assembly: str
     image: Image
     explanation: tuple[str, ...]
+    function: Function
 
 
 def program_names(path: Path, library: Path) -> list[str]:
@@ -118,9 +123,12 @@ class _Build:
         units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
         items = [item for unit in units for overlay in unit.overlays for item in overlay]
         module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
-        assembly = format_module(module)
-        image = assemble(assembly, Path(f"{self._program.name}.s"), self._machine)
-        return Compilation(module, assembly, image, tuple(self._explanation))
+        image = link(module)
+        if self._options.validate:
+            self._explanation += validate(linked.function, image.program, self._machine, image.rom)
+            for name, companion in companions.items():
+                validate(companion.function, image.checks[name], self._machine, image.rom)
+        return Compilation(module, format_module(module), image, tuple(self._explanation), linked.function)
 
     def _pick(self, programs: list[Program]) -> Program:
         names, wanted = [program.name for program in programs], self._options.program

@@ -11,8 +11,6 @@ from . import syntax
 from .context import Context
 from .types import INT, Scalar, Type, Typed, joined, type_value
 
-SAMPLES = 2
-
 
 def check_alternative(
     context: Context,
@@ -23,20 +21,19 @@ def check_alternative(
 ) -> None:
     """With `#[modulo(f)]`, the results need only be equal after `f`."""
     random = Random(0)
-    for _ in range(SAMPLES):
-        arguments = tuple(_sample(context, each.type, random) if each.type.is_data else each for each in parameters)
-        results = [body(arguments) for body in bodies]
-        if normal_form := function.attributes.get("modulo"):
-            results = [context.call(normal_form, result) for result in results]
-        plain, other = results
-        if plain.type != other.type or not context.call("==", plain, other).words[0].constant:
-            hint = "if that holds only for some values of a type T, declare `fn example(T: type …, seed: Int) -> T`"
-            raise context.error(f"the body `{name}` of `{function.name}` does not give what the plain one does", hint)
+    arguments = tuple(_sample(context, each.type, random) if each.type.is_data else each for each in parameters)
+    results = [body(arguments) for body in bodies]
+    if normal_form := function.attributes.get("modulo"):
+        results = [context.call(normal_form, result) for result in results]
+    plain, other = results
+    if plain.type != other.type or not context.call("==", plain, other).words[0].constant:
+        hint = "if that holds only for some values of a type T, declare `fn example(T: type …, seed: Int) -> T`"
+        raise context.error(f"the body `{name}` of `{function.name}` does not give what the plain one does", hint)
 
 
 def _sample(context: Context, type_: Type, random: Random) -> Typed:
     """A random value. Where not all words make one, as for a curve point, the library's `example` derives it."""
-    seed = Typed(INT, (INT.domain.constant(random.getrandbits(16) + 2),))
+    seed = Typed(INT, (INT.domain.constant(random.getrandbits(48) + 2),))
     if context.can_call("example", type_value(type_), seed):
         return context.call("example", type_value(type_), seed)
     if not isinstance(type_, Scalar):

@@ -67,7 +67,8 @@ class Modules:
         own = [frame for frame in origin if not frame.location.file.startswith(LIBRARY_PREFIX)] or list(origin)
         notes: list[tuple[str, Origin]] = [
             (f"in `{frame.function}`, which leads there", (frame,)) for frame in reversed(own[:-1])
-        ][:4]
+        ]
+        del notes[4:]
         if own and own[-1] != origin[-1]:
             notes.insert(0, (f"it arises in the library's `{origin[-1].function}`", origin))
         quoted = tuple(self._quote(message, place) for message, place in (*error.notes, *notes))

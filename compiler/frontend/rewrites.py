@@ -1,6 +1,7 @@
 """Rewrite rules that the library declares, applied to each call as it is made."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..ir import Op
 from . import syntax
@@ -8,8 +9,13 @@ from .context import Context
 from .overloads import match_parameters
 from .types import Typed
 
-# The values of a pattern's variables, and the calls that it looked into.
-Solution = tuple[dict[str, Typed], list[Op]]
+
+class Solution(NamedTuple):
+    """The values of a pattern's variables, the calls that it looked into, and what its constants must equal."""
+
+    variables: dict[str, Typed]
+    calls: tuple[Op, ...] = ()
+    constants: tuple[tuple[syntax.Node, Typed], ...] = ()
 
 
 def inner_names(context: Context) -> set[str]:
@@ -31,7 +37,7 @@ def rewrite(context: Context, name: str, arguments: tuple[Typed, ...], pinned: b
         cancels = isinstance(rule.replacement, syntax.Name)
         if pinned and not cancels:
             continue
-        for variables, calls in _solve(context, rule, rule.pattern.arguments, arguments):
+        for variables, calls, constants in _solve(context, rule, rule.pattern.arguments, arguments):
             patterns = [parameter.type for parameter in rule.parameters]
             given = [variables[each.name].type for each in rule.parameters if each.name in variables]
             found = match_parameters(context, rule, rule.generics, patterns, given)
@@ -39,9 +45,10 @@ def rewrite(context: Context, name: str, arguments: tuple[Typed, ...], pinned: b
             place = context.origin(context.body.first_activation)
             if not found or found[2] or (absorbs and place in context.body.vetoed):
                 continue
-            if absorbs:
-                context.body.absorbed += [(place, call) for call in calls]
             with context.entering("rewrite", rule, found[0] | variables):
+                if any(context.evaluate(pattern) != value for pattern, value in constants):
+                    continue
+                context.body.absorbed += [(place, call) for call in calls if absorbs]
                 return context.evaluate(rule.replacement)
     return None
 
@@ -52,25 +59,24 @@ def _solve(
     if len(patterns) != len(values):
         return
     if not patterns:
-        yield {}, []
+        yield Solution({})
         return
-    for variables, calls in _match(context, rule, patterns[0], values[0]):
-        for others, more in _solve(context, rule, patterns[1:], values[1:]):
-            if all(variables.get(name, value) == value for name, value in others.items()):
-                yield variables | others, calls + more
+    for first in _match(context, rule, patterns[0], values[0]):
+        for rest in _solve(context, rule, patterns[1:], values[1:]):
+            if all(first.variables.get(name, value) == value for name, value in rest.variables.items()):
+                yield Solution(
+                    first.variables | rest.variables, first.calls + rest.calls, first.constants + rest.constants
+                )
 
 
 def _match(context: Context, rule: syntax.Rewrite, pattern: syntax.Node, value: Typed) -> Iterator[Solution]:
     if isinstance(pattern, syntax.Name) and any(pattern.name == parameter.name for parameter in rule.parameters):
-        yield {pattern.name: value}, []
+        yield Solution({pattern.name: value})
     elif isinstance(pattern, syntax.Call):
         for derivation in context.body.derivations.get(value, ()):
             # A call from outside this block would be repeated in each round of a loop.
             if derivation.name == pattern.name and (derivation.call is None or derivation.ops is context.body.ops):
-                for variables, calls in _solve(context, rule, pattern.arguments, derivation.arguments):
-                    yield variables, [derivation.call, *calls] if derivation.call else calls
+                for inner in _solve(context, rule, pattern.arguments, derivation.arguments):
+                    yield inner._replace(calls=(derivation.call, *inner.calls)) if derivation.call else inner
     elif value.is_constant:
-        with context.entering("rewrite", rule):
-            constant = context.evaluate(pattern)
-        if constant == value:
-            yield {}, []
+        yield Solution({}, constants=((pattern, value),))
