@@ -159,7 +159,8 @@ class Host:
                 for each in self._prints()[-PRINTS_BEFORE_FAILURE:]
             )
             line = self.symbols.source_line(probe.location)
-            raise PaircError(Diagnostic(f"assertion failed: {probe.text}", probe.location, line, notes=notes))
+            message = "assertion failed" + ("" if probe.text == (line or "").strip() else f": {probe.text}")
+            raise PaircError(Diagnostic(message, probe.location, line, notes=notes))
 
     @contextmanager
     def _locating_faults(self) -> Iterator[None]:

@@ -55,7 +55,7 @@ class Symbols:
 
     @cached_property
     def functions(self) -> list[str]:
-        return sorted({frame.function for word in self.positions() for frame in self.frames(*word)})
+        return list(dict.fromkeys(frame.function for word in self.positions() for frame in self.frames(*word)))
 
     def require_function(self, name: str) -> None:
         if not any(is_named(function, name) for function in self.functions):

@@ -147,7 +147,7 @@ class Cursor:
                 stop.ignore -= 1
                 continue
             self.hit[number] = self.stops.pop(number) if stop.temporary else stop
-            self.depth = len(self.stack) - 1 if depth == INNERMOST else depth
+            self.depth = len(self.stack) - 1 if depth == INNERMOST else min(depth, len(self.stack) - 1)
         return bool(self.hit)
 
     def _stack(self, moment: Moment) -> Stack:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import PurePath
+from itertools import takewhile
 
 from pairc.isa import Diagnostic, Frame, PaircError, did_you_mean
 
@@ -67,10 +67,11 @@ def _at_line(symbols: Symbols, name: str, line: int) -> Stop:
     """As in gdb, a line with no code stands for the next that has some."""
     locations = {frame.location for word in symbols.positions() for frame in symbols.frames(*word)}
     files = sorted({location.file for location in locations if location.line})
-    parts = PurePath(name).parts
-    matches = [name] if name in files else [file for file in files if _same_ending(PurePath(file).parts, parts)]
+    agreement = {file: _common_ending(file, name) for file in files}
+    best = [file for file in files if agreement[file] == max(agreement.values()) > 0]
+    matches = [file for file in best if file == name] or best
     if len(matches) != 1:
-        hint = (not matches and did_you_mean(name, files)) or f"the program's files are: {', '.join(files) or 'none'}"
+        hint = (not matches and did_you_mean(name, files)) or f"it has {', '.join(matches or files) or 'none'}"
         raise PaircError(Diagnostic(f"`{name}` names {len(matches) or 'no'} source files", hint=hint))
     file = matches[0]
     found = min((each.line for each in locations if each.file == file and each.line >= line), default=None)
@@ -80,8 +81,10 @@ def _at_line(symbols: Symbols, name: str, line: int) -> Stop:
     return Stop(f"{file}:{found}", test)
 
 
-def _same_ending(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    return all(mine == theirs for mine, theirs in zip(reversed(one), reversed(other), strict=False))
+def _common_ending(one: str, other: str) -> int:
+    """How many parts two paths share at their ends."""
+    pairs = zip(*(reversed(re.split(r"[/\\:]", path)) for path in (one, other)), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _entering(symbols: Symbols, matches: Callable[[Frame], bool], identity: Callable[[Stack, int], object]) -> Test:

@@ -1,7 +1,9 @@
 """Source variables: which a frame can see, their parts, and their values as users write them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import gcd
 
 from msgspec.structs import replace
 
@@ -26,6 +28,7 @@ from ..symbols import Symbols, is_named
 from .history import History, Moment
 from .scopes import Value
 
+LARGEST_NON_RESIDUE = 16
 OPTIMISED_AWAY = "<optimised away>"
 _EXPRESSION = re.compile(r"(?:(.+)::)?([^\W\d]\w*)((?:\s*\.\s*\w+|\s*\[\s*\d{1,9}\s*\])*)")
 
@@ -142,7 +145,7 @@ def as_json(type_: Type, words: list[int | None]) -> object:
 
 
 def _affine(point: PointType, words: list[int]) -> list[int] | None:
-    """(x/z, y/z), over a prime field or a quadratic extension of one; else None."""
+    """(x/z, y/z), over a prime field or, for a point on its curve, a quadratic extension of one; else None."""
     size, field = size_of(point.coordinate), next(word_kinds(point))
     if not isinstance(field, FieldType):
         return None
@@ -152,14 +155,19 @@ def _affine(point: PointType, words: list[int]) -> list[int] | None:
         return None if any(x) or point.model == "edwards" else list(point.identity[: 2 * size])
     if size == 1:
         return [x[0] * pow(z[0], -1, p) % p, y[0] * pow(z[0], -1, p) % p]
-    if size != 2 or len(point.generator) < 4 or len(point.b) != 2:
+    if size != 2 or len(point.b) != 2:
         return None
-    # A type does not say what α² is. The generator does, by the real part of y² = x³ + b.
-    x0, x1, y0, y1 = point.generator[:4]
-    try:
-        square = (x0**3 + point.b[0] - y0**2) * pow(y1**2 - 3 * x0 * x1**2, -1, p)
-        inverse_norm = pow(z[0] ** 2 - square * z[1] ** 2, -1, p)
-    except ValueError:
-        return None
-    products = [(a[0] * z[0] - square * a[1] * z[1], a[1] * z[0] - a[0] * z[1]) for a in (x, y)]
-    return [word * inverse_norm % p for product in products for word in product]
+
+    def times(a: Sequence[int], b: Sequence[int], square: int) -> list[int]:
+        return [(a[0] * b[0] + square * a[1] * b[1]) % p, (a[0] * b[1] + a[1] * b[0]) % p]
+
+    # A type does not say what α² is. It is the small number that puts the point on its curve.
+    for square in range(-LARGEST_NON_RESIDUE, LARGEST_NON_RESIDUE + 1):
+        norm = (z[0] ** 2 - square * z[1] ** 2) % p
+        if gcd(norm, p) == 1:
+            inverse = [z[0] * pow(norm, -1, p), -z[1] * pow(norm, -1, p)]
+            u, v = times(x, inverse, square), times(y, inverse, square)
+            cubic = zip(times(times(u, u, square), u, square), point.b, strict=True)
+            if times(v, v, square) == [(left + right) % p for left, right in cubic]:
+                return u + v
+    return None

@@ -164,7 +164,11 @@ class View:
         return {*variables.declared(self.symbols, self.frame.function), *self._ports(self.cursor.depth)}
 
     def _unknown(self, name: str, function: str) -> PaircError:
-        hint = did_you_mean(name, [*variables.declared(self.symbols, function), *self._ports(0)])
+        elsewhere = [
+            f"`{each}::{name}`" for each in self.symbols.functions if name in variables.declared(self.symbols, each)
+        ]
+        hint = f"did you mean {' or '.join(elsewhere[:3])}?" if elsewhere else None
+        hint = hint or did_you_mean(name, [*variables.declared(self.symbols, function), *self._ports(0)])
         message = f"`{name}` was optimised away, or `{function}` has no such variable"
         return PaircError(Diagnostic(message, hint=hint or "`-O0` keeps more variables"))
 
@@ -178,4 +182,5 @@ class NoValue(PaircError):
 
 
 def show(value: object) -> str:
-    return json.dumps(value).replace(json.dumps(variables.OPTIMISED_AWAY), variables.OPTIMISED_AWAY)
+    """JSON, less the quotes and the leading zeros."""
+    return re.sub(r"\b0x0+(?=\w)", "0x", json.dumps(value, ensure_ascii=False).replace('"', ""))

@@ -3,9 +3,10 @@
 from pairc.isa import Operand, Type, size_of
 
 from ..events import word_name
+from ..symbols import is_named
 from . import variables
 from .history import Moment
-from .stops import Stop, when
+from .stops import INNERMOST, Stack, Stop, stack_at, when
 from .variables import Reference
 from .views import View, show
 
@@ -36,7 +37,9 @@ def watch_variable(view: View, text: str) -> Stop:
 
     def test(before: Moment | None, now: Moment) -> int | None:
         found = variables.latest(now, function, reference.variable)
-        return when(before is not None and found is not None and found.step == now.step and value(now) != value(before))
+        if before is None or found is None or found.step != now.step or value(now) == value(before):
+            return None
+        return _innermost(stack_at(view.symbols, now), function)
 
     def change(earlier: Moment, later: Moment) -> tuple[str, str]:
         old, new = (
@@ -45,3 +48,7 @@ def watch_variable(view: View, text: str) -> Stop:
         return old, new
 
     return Stop(text, test, change)
+
+
+def _innermost(stack: Stack, function: str) -> int:
+    return max((depth for depth, frame in enumerate(stack) if is_named(frame.function, function)), default=INNERMOST)

@@ -80,7 +80,7 @@ def test_words_and_ports(session):
     ]
     assert re.search(r"old: 0xa .*\n  new: 0x14 .*\n  by u1 in step 7", session("watch d[0]", "c"))
     assert session("delete", "c").startswith("The program halted after")
-    assert session("info locals") == f'a = "0x{5:096x}"\ntotal = "0x{40:096x}"'
+    assert session("info locals") == "a = 0x5\ntotal = 0x28"
 
 
 def test_a_fault_can_be_examined_and_left_backwards(tmp_path):
@@ -146,9 +146,10 @@ def test_projective_points_are_shown_affine():
         return [int(word) for element in elements for word in element.coeffs]
 
     fp2 = ExtensionType("Fp2", FieldType("Fp", oracle.field_modulus), 2)
-    g2 = PointType("G2", fp2, "weierstrass", (0,) * 4, tuple(words(*oracle.G2[:2])), (4, 4), coordinates=3)
+    g2 = PointType("G2", fp2, "weierstrass", (0,) * 4, b=(4, 4), coordinates=3)
     point = oracle.multiply(oracle.G2, 11)
     shown = as_json(g2, words(*point))
     assert [int(word, 16) for word in shown["x"] + shown["y"]] == words(*oracle.normalize(point))
+    assert list(as_json(g2, [1, 2, 3, 4, 5, 6])) == ["x", "y", "z"]
     assert as_json(g2, [0, 0, 1, 0, 0, 0]) == "infinity"
     assert as_json(g2, [1, None, 1, 0, None, None])["z"] == OPTIMISED_AWAY
