@@ -77,6 +77,7 @@ class Profile:
     energy: Energy
     stacks: dict[tuple[Frame, ...], Spent]
     words: dict[tuple[int, Position], Spent]
+    words_with_calls: dict[tuple[int, Position], Spent]
     reads: Counter[Operand]
     writes: Counter[Operand]
     timeline: Timeline
@@ -161,11 +162,13 @@ def profile(host: Host, point: Supply, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -
         spent = Spent(site.times, site.cycles, cost.multiplications, cost.additions, cost.transfers, microjoules)
         costs.append((overlay, positions, spent))
     stacks = _sum_by((symbols.stack(overlay, positions), spent) for overlay, positions, spent in costs)
-    words = _sum_by(
-        ((overlay if positions[-1].level == "instruction" else 0, positions[-1]), spent)
-        for overlay, positions, spent in costs
-    )
-    return Profile(symbols, counters, point, energy, stacks, words, reads, writes, timeline)
+    words = _sum_by((_word(overlay, positions[-1]), spent) for overlay, positions, spent in costs)
+    totals = _sum_by((_word(overlay, each), spent) for overlay, positions, spent in costs for each in set(positions))
+    return Profile(symbols, counters, point, energy, stacks, words, totals, reads, writes, timeline)
+
+
+def _word(overlay: int, position: Position) -> tuple[int, Position]:
+    return overlay if position.level == "instruction" else 0, position
 
 
 def _count(record: Record, site: _Site, reads: Counter[Operand], writes: Counter[Operand]) -> None:

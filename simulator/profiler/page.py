@@ -205,7 +205,7 @@ def _listing(parent: Element, profile: Profile) -> None:
     _add(parent, "p", "Beside each word are the source lines that begin there. Unused microcode is left out.", "note")
     for label, words in _code_memories(profile).items():
         _add(parent, "h3", label)
-        table = _table(parent, ("Source", "Word", "Assembly"), ("Runs", "Own cycles", "Share"))
+        table = _table(parent, ("Source", "Word", "Assembly"), ("Runs", "Own cycles", "Cycles", "Share"))
         previous: tuple[Frame, ...] = ()
         for overlay, position in words:
             spent = profile.words.get((overlay, position), Spent())
@@ -224,4 +224,6 @@ def _listing(parent: Element, profile: Profile) -> None:
             _add(line, "td", symbols.assembly(overlay, position), "code assembly")
             _add(line, "td", f"{spent.words:,}", "number")
             _add(line, "td", f"{spent.cycles:,}", "number")
-            _share(line, spent.cycles / profile.counters.cycles)
+            total = profile.words_with_calls.get((overlay, position), Spent()).cycles
+            _add(line, "td", f"{total:,}", "number")
+            _share(line, total / profile.counters.cycles)

@@ -20,6 +20,7 @@ def test_costs_by_function_and_line(tmp_path):
     assert whole.energy_uj == pytest.approx(result.energy_uj, abs=1e-6)
     lines = {row.line: row for row in profile.lines()}
     assert (lines[7].own.multiplications, lines[7].total.multiplications, lines[17].own.multiplications) == (0, 3, 3)
+    assert profile.words_with_calls[0, ("instruction", 3)].cycles == routine + 9 + 3
     assert sum(row.own.cycles for row in lines.values()) == result.cycles
     assert sum(each["multiplier"] for each in profile.timeline.slices) == routine - 27
 
