@@ -21,6 +21,7 @@ from pairc.isa import (
     Signature,
     Type,
     WordKind,
+    microcoded,
     read_description,
     size_of,
 )
@@ -73,7 +74,7 @@ class CInterface:
     def __init__(self, name: str, signature: Signature, machine: Description) -> None:
         self.name = _identifier(name)
         self._word_bytes = machine.word_bits // 8
-        standard = machine.moduli == read_description(DEFAULT_MACHINE).moduli
+        standard = machine.moduli == microcoded(read_description(DEFAULT_MACHINE), "").description.moduli
         self._library_prefix = "pairc_" if standard else f"pairc_{_identifier(machine.name)}_"
         if self.name in DRIVER_NAMES or self.name in map(str.lower, LIBRARY_TYPES):
             message = f"a program cannot be named `{name}`: the C header already has a `pairc_{self.name}`"

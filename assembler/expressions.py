@@ -31,7 +31,7 @@ from .syntax import (
 )
 
 MAX_NESTING = 64
-SPACES = ("m1", "m2", "c", "d", "x", "y")
+SPACES = ("m1", "m2", "c", "d", "x", "y", "r", "old")
 
 Value = int | Operand | Type
 Kind = TypeVar("Kind")

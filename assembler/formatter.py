@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from pairc.isa import (
+    AnyDescription,
     Code,
-    Description,
     Location,
     Machine,
     Port,
@@ -14,6 +14,8 @@ from pairc.isa import (
     Routine,
     Sources,
     changed_settings,
+    machine_of,
+    microcoded,
     read_description,
     read_rom,
     shipped_machines,
@@ -40,7 +42,7 @@ def source_line(where: Location, sources: Sources) -> str:
 class _Formatter:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._machine = Machine(module.machine)
+        self._machine = machine_of(module.machine)
         self._types = TypeWriter(self._machine)
         self._notes = NoteWriter()
 
@@ -48,7 +50,7 @@ class _Formatter:
         module, rom = self._module, self._module.rom
         shipped = rom.name in shipped_roms() and read_rom(rom.name) == rom
         body = [*self._unit(f".program {spell(module.program.name)}", module.program)]
-        if not shipped:
+        if not shipped and isinstance(self._machine, Machine):
             body += self._rom(rom)
         for name, unit in module.checks.items():
             body += ["", f"; Only the simulator runs this: it checks an input of the type {_one_line(name)}."]
@@ -72,7 +74,9 @@ class _Formatter:
         yield heading
         yield from (self._port(".input ", port) for port in unit.signature.inputs)
         yield from (self._port(".output", port) for port in unit.signature.outputs)
-        yield from (f".data {word:#x}, at = m2[{address}]" for address, word in sorted(unit.data.items()))
+        yield from (
+            f".data {word:#x}, at = {self._machine.data}[{address}]" for address, word in sorted(unit.data.items())
+        )
         for number, items in enumerate(unit.overlays):
             yield ""
             if len(unit.overlays) > 1:
@@ -86,13 +90,13 @@ class _Formatter:
             "stream": port.address is None,
             f"length = {port.length}": port.address is None and port.length is not None,
             f"shares = {port.shares}": port.shares != 1,
-            f"at = m2[{port.address}]": port.address is not None,
+            f"at = {self._machine.data}[{port.address}]": port.address is not None,
         }
         chosen = ", ".join(option for option, applies in options.items() if applies)
         return f"{directive} {spell(port.name)}: {self._types.spell(port.type)}, {chosen}"
 
     def _rom(self, rom: Rom) -> Iterator[str]:
-        items = unlink_microcode(self._machine, rom.code)
+        items = unlink_microcode(microcoded(self._machine, "a ROM"), rom.code)
         yield ""
         yield f".microcode {spell(rom.name)}"
         yield from (f".constant {word:#x}  ; c[{number}]" for number, word in enumerate(rom.constants))
@@ -114,7 +118,7 @@ class _Formatter:
             yield f"    {item!s:<{NOTE_COLUMN}} @{self._notes.number(item.origin, item.bindings)}"
 
 
-def _machine_lines(description: Description) -> list[str]:
+def _machine_lines(description: AnyDescription) -> list[str]:
     """A shipped machine with its changed parameters, or else the whole description."""
     if description.name in shipped_machines():
         settings = changed_settings(read_description(description.name), description)

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 
 import msgspec
 
-from pairc.isa import BoolType, FieldType, Image, Port, WordKind, size_of, word_kinds
+from pairc.isa import BoolType, FieldType, Image, Port, WordKind, machine_of, microcoded, size_of, word_kinds
 from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Command, State
 
 from .c_interface import CInterface, Function, c_text, is_stream
@@ -24,7 +24,9 @@ SUMMARIES = {
 
 def c_header(image: Image) -> str:
     """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
-    interface = CInterface(image.program.name, image.program.signature, image.machine)
+    interface = CInterface(
+        image.program.name, image.program.signature, microcoded(image.machine, "a C header").description
+    )
     ports = (*image.program.signature.inputs, *image.program.signature.outputs)
     guard = f"PAIRC1_PROGRAM_{interface.name}"
     sections = [
@@ -68,7 +70,7 @@ def _driver(with_random: bool) -> str:
 def _tables(image: Image, interface: CInterface) -> str:
     """A function that holds the tables, so that they have no names outside it and vanish if it is not called."""
     program, signature = image.program, image.program.signature
-    limbs = -(-image.machine.instruction.bits // LIMB_BITS)
+    limbs = -(-machine_of(image.machine).instruction.bits // LIMB_BITS)
     overlays = [[limb for word in code.words for limb in _limbs(word, limbs)] for code in program.overlays]
     data = []
     for place, value in sorted(program.data.items()):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pairc.isa import (
     Annotation,
+    AnyMachine,
     Argument,
     Code,
     Diagnostic,
@@ -17,6 +18,8 @@ from pairc.isa import (
     Rom,
     Sources,
     did_you_mean,
+    machine_of,
+    microcoded,
     validate_image,
 )
 
@@ -28,7 +31,7 @@ Blame = Callable[[Item, int | None, str, str | None], Diagnostic]
 
 
 def link(module: Module) -> Image:
-    return Linker(Machine(module.machine), _blame_origin(module.sources)).image(module)
+    return Linker(machine_of(module.machine), _blame_origin(module.sources)).image(module)
 
 
 def link_microcode(machine: Machine, items: Sequence[Item]) -> Code:
@@ -55,7 +58,7 @@ def rom_labels(rom: Rom) -> dict[str, int]:
 
 
 class Linker:
-    def __init__(self, machine: Machine, blame: Blame) -> None:
+    def __init__(self, machine: AnyMachine, blame: Blame) -> None:
         self._machine = machine
         self._blame = blame
         self._errors = Errors()
@@ -78,7 +81,7 @@ class Linker:
 
     def microcode(self, items: Sequence[Item]) -> Code:
         self._rom_labels = self._labels(items)
-        code = self._code(self._machine.microcode, items, self._rom_labels, [])
+        code = self._code(microcoded(self._machine, "a ROM").microcode, items, self._rom_labels, [])
         self._errors.raise_any()
         return code
 
@@ -124,11 +127,12 @@ class Linker:
         return Code(tuple(words), tuple(annotations) if any(each != blank for each in annotations) else ())
 
     def _fits(self, level: Level, statements: list[Statement]) -> bool:
-        memories = self._machine.memories
-        if level.name == "instruction":
-            room, memory, hint = memories.instructions, "instruction memory", "move some to another `.overlay`"
-        else:
-            room, memory, hint = memories.microcode, "microcode ROM", None
+        machine = self._machine
+        room, memory, hint = machine.memories.instructions, "instruction memory", None
+        if isinstance(machine, Machine) and level.name == "instruction":
+            hint = "move some to another `.overlay`"
+        elif isinstance(machine, Machine):
+            room, memory = machine.memories.microcode, "microcode ROM"
         if len(statements) > room:
             message = f"the {memory} holds {room} words, and this code has {len(statements) - room} more"
             self._fault(statements[room], message, hint=hint)

@@ -2,25 +2,43 @@
 
 from collections.abc import Iterator, Sequence
 
-from pairc.isa import Code, Image, Instruction, Level, Machine, Port, Sources, size_of
+from pairc.isa import (
+    AnyMachine,
+    Code,
+    Image,
+    Instruction,
+    Level,
+    Machine,
+    ParallelMachine,
+    Port,
+    Sources,
+    machine_of,
+    size_of,
+)
 
 from .formatter import source_line
 from .module import Item, Label
+from .schedule_listing import schedule_rows
 from .syntax import spell
 from .unlinker import decode, unlink, unlink_microcode
 
 
-def listing(image: Image, machine: Machine | None = None) -> str:
+def listing(image: Image, machine: AnyMachine | None = None) -> str:
     """`machine` chooses the timing; it is the image's own by default."""
-    machine = machine or Machine(image.machine)
+    machine = machine or machine_of(image.machine)
     program, rom = image.program, image.rom
     lines = [
+        *(_port("input", port, machine) for port in program.signature.inputs),
+        *(_port("output", port, machine) for port in program.signature.outputs),
+        *(f"data    {f'{machine.data}[{address}]':<8} {word:#x}" for address, word in program.data.items()),
+    ]
+    if isinstance(machine, ParallelMachine):
+        rows = schedule_rows(machine, program.overlays[0], unlink(image).program.overlays[0], image.sources)
+        return "\n".join([f"; {program.name} for {spell(machine.name)}", "", *lines, "", *rows]) + "\n"
+    lines[:0] = [
         f"; {program.name} for {spell(machine.name)}, timing {spell(machine.timing)}",
         "; Cycles are those of the word alone. In microcode, a/b gives them at width 1 and at width 2.",
         "",
-        *(_port("input", port) for port in program.signature.inputs),
-        *(_port("output", port) for port in program.signature.outputs),
-        *(f"data    {f'm2[{address}]':<8} {word:#x}" for address, word in program.data.items()),
     ]
     for number, (code, items) in enumerate(zip(program.overlays, unlink(image).program.overlays, strict=True)):
         lines += ["", f"overlay {number}: {len(code.words)} of {machine.memories.instructions} words"]
@@ -32,8 +50,8 @@ def listing(image: Image, machine: Machine | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _port(direction: str, port: Port) -> str:
-    place = "stream" if port.address is None else f"m2[{port.address}]"
+def _port(direction: str, port: Port, machine: AnyMachine) -> str:
+    place = "stream" if port.address is None else f"{machine.data}[{port.address}]"
     facts = [f"{size_of(port.type)} words", *["secret"] * port.secret, *["random"] * port.random]
     facts += [f"{port.shares} shares"] * (port.shares > 1)
     return f"{direction:<7} {place:<8} {port.name}: {port.type.name} ({', '.join(facts)})"

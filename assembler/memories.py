@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pairc.isa import Image, Machine
+from pairc.isa import Image, machine_of, microcoded
 
 from .unlinker import decode
 
@@ -12,28 +12,29 @@ from .unlinker import decode
 def instruction_hex(image: Image) -> str:
     """Every overlay but the last is filled up with zeros, so overlay n starts n memories into the file."""
     *full, last = image.program.overlays
-    size = image.machine.memories.instructions
+    machine = machine_of(image.machine)
+    size = machine.memories.instructions
     padded = [word for code in full for word in code.words + (0,) * (size - len(code.words))]
-    return _hex([*padded, *last.words], image.machine.instruction.bits)
+    return _hex([*padded, *last.words], machine.instruction.bits)
 
 
 def microcode_hex(image: Image) -> str:
-    return _hex(image.rom.code.words, image.machine.microcode.bits)
+    return _hex(image.rom.code.words, microcoded(image.machine, "a ROM").microcode.bits)
 
 
 def constants_hex(image: Image) -> str:
-    return _hex(image.rom.constants, image.machine.word_bits)
+    return _hex(image.rom.constants, machine_of(image.machine).word_bits)
 
 
 def data_hex(image: Image) -> str:
     """The data is scattered over M2, so each word has its address."""
-    data = sorted(image.program.data.items())
-    return "".join(f"@{address:x}\n{_hex([word], image.machine.word_bits)}" for address, word in data)
+    data, bits = sorted(image.program.data.items()), machine_of(image.machine).word_bits
+    return "".join(f"@{address:x}\n{_hex([word], bits)}" for address, word in data)
 
 
 def rom_verilog(image: Image) -> str:
     """Two combinational Verilog-2001 modules, named after the ROM: its microcode and its constants."""
-    machine, rom = Machine(image.machine), image.rom
+    machine, rom = microcoded(image.machine, "a ROM"), image.rom
     prefix = re.sub(r"[^A-Za-z0-9]", "_", f"pairc_{rom.name or image.program.name}")
     comments = [
         " ".join([*(f"{json.dumps(label)}:" for label in rom.code.annotation(address).labels), str(said or "")])

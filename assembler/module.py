@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pairc.isa import Binding, Description, Operand, Origin, Probe, Rom, Signature, Sources
+from pairc.isa import AnyDescription, Binding, Operand, Origin, Probe, Rom, Signature, Sources
 
 from .syntax import spell
 
@@ -53,7 +53,7 @@ class Unit:
 class Module:
     """An image, before it is linked; the fields are those of `Image`."""
 
-    machine: Description
+    machine: AnyDescription
     rom: Rom
     program: Unit
     checks: dict[str, Unit] = field(default_factory=dict)

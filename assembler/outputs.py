@@ -1,6 +1,6 @@
 """The files that are made of an image."""
 
-from pairc.isa import Image, Machine, serialise
+from pairc.isa import AnyMachine, Description, Image, serialise
 
 from .formatter import format_module
 from .header import c_header
@@ -14,16 +14,22 @@ def disassemble(image: Image) -> str:
     return format_module(unlink(image))
 
 
-def output_files(image: Image, machine: Machine | None = None) -> dict[str, str]:
-    """The text of every file but the assembly, by file name. `machine` chooses the listing's timing."""
+def output_files(image: Image, machine: AnyMachine | None = None) -> dict[str, str]:
+    """The text of every file but the assembly, by file name. `machine` chooses the listing's timing.
+
+    A parallel machine has no ROM and no register map for a host, so it gets none of their files.
+    """
     texts = {
         "lst": listing(image, machine),
         "hex": instruction_hex(image),
         "data.hex": data_hex(image),
-        "microcode.hex": microcode_hex(image),
-        "constants.hex": constants_hex(image),
-        "rom.v": rom_verilog(image),
-        "h": c_header(image),
-        "pimg": serialise(image),
     }
+    if isinstance(image.machine, Description):
+        texts |= {
+            "microcode.hex": microcode_hex(image),
+            "constants.hex": constants_hex(image),
+            "rom.v": rom_verilog(image),
+            "h": c_header(image),
+        }
+    texts["pimg"] = serialise(image)
     return {f"{image.program.name}.{suffix}": text for suffix, text in texts.items()}

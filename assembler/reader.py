@@ -9,8 +9,9 @@ from pathlib import Path
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    AnyDescription,
+    AnyMachine,
     Binding,
-    Description,
     Diagnostic,
     Image,
     Level,
@@ -22,6 +23,8 @@ from pairc.isa import (
     description_from_json,
     did_you_mean,
     located,
+    machine_of,
+    microcoded,
     read_description,
     read_rom,
     shipped_machines,
@@ -42,7 +45,7 @@ from .type_syntax import predefined_types, read_type
 def assemble(
     text: str,
     path: Path | str = "program.s",
-    machine: Machine | None = None,
+    machine: AnyMachine | None = None,
     *,
     settings: Mapping[str, object] | None = None,
     defines: Mapping[str, str] | None = None,
@@ -58,13 +61,13 @@ def assemble(
 
 class _Reader:
     def __init__(
-        self, path: Path, machine: Machine | None, settings: Mapping[str, object], defines: Mapping[str, str]
+        self, path: Path, machine: AnyMachine | None, settings: Mapping[str, object], defines: Mapping[str, str]
     ) -> None:
         self._path = path
         self._given_machine = machine
         self._settings = settings
         self._defines = defines
-        self._description: Description | None = None
+        self._description: AnyDescription | None = None
         self._rom: Rom | None = None
         self._program: ProgramSection | None = None
         self._checks: dict[str, ProgramSection] = {}
@@ -117,12 +120,12 @@ class _Reader:
         return self._link(self._program)
 
     @cached_property
-    def _machine(self) -> Machine:
+    def _machine(self) -> AnyMachine:
         """Fixed by the first line that needs it."""
         if self._given_machine and not self._settings:
             return self._given_machine
         chosen = self._given_machine.description if self._given_machine else self._description
-        return Machine(with_settings(chosen or read_description(DEFAULT_MACHINE), self._settings))
+        return machine_of(with_settings(chosen or read_description(DEFAULT_MACHINE), self._settings))
 
     @cached_property
     def _predefined(self) -> dict[str, Value]:
@@ -175,7 +178,10 @@ class _Reader:
         if head.startswith("."):
             hint = did_you_mean(head, [*self._directives, *EXPANSION_DIRECTIVES, RAW_WORD])
             return LineError(f"there is no directive `{head}`", hint=hint)
-        other = self._machine.microcode if level.name == "instruction" else self._machine.instruction
+        machine = self._machine
+        other = (
+            machine.microcode if level.name == "instruction" and isinstance(machine, Machine) else machine.instruction
+        )
         if mnemonic in other.forms:
             hint = f"only {other.name} words have it"
         else:
@@ -183,7 +189,8 @@ class _Reader:
         return LineError(f"there is no {level.name} word or macro `{mnemonic}`", hint=hint)
 
     def _level(self) -> Level:
-        return self._machine.microcode if self._section() is self._microcode else self._machine.instruction
+        section = self._section()
+        return section.machine.microcode if isinstance(section, MicrocodeSection) else self._machine.instruction
 
     def _section(self) -> Section:
         """The open section. A file that opens none is one program, named after the file."""
@@ -213,7 +220,7 @@ class _Reader:
                     self._description = description_from_json(name)
                 else:
                     self._description = read_description(_beside(site, name, shipped_machines()))
-                Machine(self._description)
+                machine_of(self._description)
 
     def _set(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         if "_machine" in vars(self):
@@ -280,7 +287,8 @@ class _Reader:
     def _open_microcode(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         self._refuse_second(self._rom or self._microcode, "ROM")
         name = self._scope(site).text(bind(arguments, ["name"], 0)["name"]) if arguments else ""
-        self._current = self._microcode = MicrocodeSection(name, self._machine)
+        with site.blamed(site.source.line.column):
+            self._current = self._microcode = MicrocodeSection(name, microcoded(self._machine, "`.microcode`"))
 
     def _open_overlay(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         overlays = self._in_program().overlays
@@ -355,7 +363,7 @@ class _Reader:
     def _link_rom(self, linker: Linker) -> Rom:
         section = self._microcode
         if section is None:
-            standard = self._machine.description.rom
+            standard = self._machine.description.rom if isinstance(self._machine, Machine) else ""
             return self._rom or (read_rom(standard) if standard in shipped_roms() else Rom())
         code = linker.microcode(section.overlays[0])
         labels, routines = rom_labels(Rom(code=code)), []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pairc.isa import Machine, Operand, Port, Routine, Signature, port_fault
+from pairc.isa import AnyMachine, Machine, Operand, Port, Routine, Signature, port_fault
 
 from .expressions import Evaluator, Value, bind, describe, items, unkeyed
 from .module import Item, Unit
@@ -16,7 +16,7 @@ MAX_COUNT = 1 << 24
 @dataclass
 class Section:
     name: str
-    machine: Machine
+    machine: AnyMachine
     symbols: dict[str, Value] = field(default_factory=dict)
     overlays: list[list[Item]] = field(default_factory=lambda: [[]])
 
@@ -60,7 +60,7 @@ class ProgramSection(Section):
         )
         # An input and an output may share a name; then it stands for the first of them.
         if name.text not in self.symbols or all(name.text != other.name for other in self.inputs + self.outputs):
-            self.define(name, len(ports) if port.address is None else Operand("m2", port.address))
+            self.define(name, len(ports) if port.address is None else Operand(self.machine.data, port.address))
         elif any(name.text == other.name for other in ports):
             raise LineError(f"`{name.text}` is defined twice", name.column)
         if port.address is not None:
@@ -74,16 +74,16 @@ class ProgramSection(Section):
         self._occupy(address, len(nodes))
         for place, node in enumerate(nodes, address):
             if place in self.data:
-                raise LineError(f"m2[{place}] already holds data", node.column)
+                raise LineError(f"{self.machine.data}[{place}] already holds data", node.column)
             self.data[place] = scope.word(node)
-        self.define(name, Operand("m2", address))
+        self.define(name, Operand(self.machine.data, address))
 
     def reserve(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
         name, nodes, address = self._placed(arguments, scope)
         if not name or len(nodes) != 1:
             raise LineError("expected a name and a number of words", hint="write `.reserve table: 16`")
         self._occupy(address, scope.number(nodes[0], 0, MAX_COUNT))
-        self.define(name, Operand("m2", address))
+        self.define(name, Operand(self.machine.data, address))
 
     def _placed(self, arguments: tuple[Argument, ...], scope: Evaluator) -> tuple[Name | None, list[Node], int]:
         at = None
@@ -95,19 +95,22 @@ class ProgramSection(Section):
         if node is None:
             return self.top
         place = scope.value(node)
-        if not isinstance(place, Operand) or place.space != "m2" or place.offset < 0:
-            raise LineError(f"expected a place such as m2[0], not {describe(place)}", node.column)
+        if not isinstance(place, Operand) or place.space != self.machine.data or place.offset < 0:
+            raise LineError(f"expected a place such as {self.machine.data}[0], not {describe(place)}", node.column)
         return place.offset
 
     def _occupy(self, address: int, words: int) -> None:
-        size = self.machine.memories.m2
+        size = self.machine.sizes[self.machine.data]
         if address + words > size:
-            raise LineError(f"M2 holds {size} words, and this needs {address + words - size} more")
+            raise LineError(
+                f"{self.machine.data_name} holds {size} words, and this needs {address + words - size} more"
+            )
         self.top = max(self.top, address + words)
 
 
 @dataclass
 class MicrocodeSection(Section):
+    machine: Machine
     constants: list[int] = field(default_factory=list)
 
     def add_constants(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:

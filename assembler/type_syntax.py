@@ -1,27 +1,28 @@
 """Types as assembly text, in both directions."""
 
 from pairc.isa import (
+    FIELD_KINDS,
+    AnyMachine,
     ArrayType,
     BoolType,
     ExtensionType,
     FieldType,
-    Machine,
     PointType,
     RecordType,
     Type,
     WordType,
+    polynomial_field,
 )
 
 from .expressions import SPACES, Evaluator, bind, checked, items
 from .syntax import Call, LineError, Node, spell
 
-CONSTRUCTORS = ("field", "bool", "word", "extension", "weierstrass", "edwards", "record")
+CONSTRUCTORS = ("field", *FIELD_KINDS, "bool", "word", "extension", "weierstrass", "edwards", "record")
 
 
-def predefined_types(machine: Machine) -> dict[str, Type]:
+def predefined_types(machine: AnyMachine) -> dict[str, Type]:
     """Bool, a field `Fm` for each modulus m, and the tower above the first of them."""
-    moduli = zip(machine.description.moduli, machine.moduli, strict=True)
-    types: list[Type] = [FieldType(f"F{name}", modulus) for name, modulus in moduli]
+    types: list[Type] = [*machine.field_types]
     prime = level = types[0]
     for total, degree in ((2, 2), (6, 3), (12, 2)):
         level = ExtensionType(f"{prime.name}{total}", level, degree)
@@ -40,6 +41,12 @@ def _construct(name: str, call: Call, scope: Evaluator) -> Type:
     match call.function:
         case "field":
             return FieldType(name, scope.word(bind(call.arguments, ["modulus"], call.column)["modulus"]))
+        case "binary" | "ternary" as kind:
+            polynomial = scope.number(bind(call.arguments, ["polynomial"], call.column)["polynomial"])
+            try:
+                return FieldType(name, polynomial_field(FIELD_KINDS[kind], polynomial).order, polynomial)
+            except ValueError as error:
+                raise LineError(str(error), call.column) from None
         case "bool":
             bind(call.arguments, [], call.column)
             return BoolType(name)
@@ -64,7 +71,7 @@ def _construct(name: str, call: Call, scope: Evaluator) -> Type:
 class TypeWriter:
     """Spells types, and gathers in `lines` the `.type` directives that those spellings need."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: AnyMachine) -> None:
         self.lines: list[str] = []
         self._symbols = {type_: name for name, type_ in predefined_types(machine).items() if spell(name) == name}
 
@@ -83,6 +90,8 @@ class TypeWriter:
 
     def _definition(self, type_: Type) -> str:
         match type_:
+            case FieldType() if type_.arithmetic:
+                return f"{type_.arithmetic.kind}({type_.polynomial:#x})"
             case FieldType():
                 return f"field({type_.modulus:#x})"
             case WordType():

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from pairc.isa import Code, EncodingError, Image, Instruction, Level, Machine, Operand, Program
+from pairc.isa import Code, EncodingError, Image, Instruction, Level, Machine, Operand, Program, machine_of
 
 from .linker import rom_labels, unmatched_loops
 from .module import RAW_WORD, Item, Label, Module, Statement, Unit
 
 
 def unlink(image: Image) -> Module:
-    machine = Machine(image.machine)
+    machine = machine_of(image.machine)
     entries = {address: name for name, address in rom_labels(image.rom).items()}
 
     def unit(program: Program) -> Unit:

@@ -3,8 +3,8 @@
 from .debug_table import Annotation, Binding, Code, Frame, Origin, Sources
 from .description import (
     DEFAULT_MACHINE,
+    AnyDescription,
     Description,
-    Space,
     changed_settings,
     description_from_json,
     read_description,
@@ -15,8 +15,12 @@ from .diagnostics import Diagnostic, Location, PaircError, did_you_mean, located
 from .encoding import BASES, Argument, EncodingError, Form, Instruction, Level, LevelName, Operand
 from .files import open_input, open_output, read_text, write_files
 from .image import Image, Probe, Program, Rom, Routine
-from .machine import Cost, Machine, load_machine
+from .machine import AnyMachine, Cost, Machine, load_machine, machine_of, microcoded
 from .operations import BUILTINS, INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS, RA, RB, REGISTER_NAMES, RR, SCRATCH, Step
+from .parallel_description import Frobenius, Operation, ParallelDescription, Product, QuadraticProduct, Sum
+from .parallel_machine import FunctionalUnit, ParallelMachine, operation_work
+from .polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_field
+from .schema import Space
 from .signature import (
     ArrayType,
     BoolType,
@@ -41,6 +45,7 @@ __all__ = [
     "BASES",
     "BUILTINS",
     "DEFAULT_MACHINE",
+    "FIELD_KINDS",
     "INDEX_BITS",
     "LOOP_COUNT_BITS",
     "M0_WORDS",
@@ -50,6 +55,8 @@ __all__ = [
     "RR",
     "SCRATCH",
     "Annotation",
+    "AnyDescription",
+    "AnyMachine",
     "Argument",
     "ArrayType",
     "Binding",
@@ -63,6 +70,8 @@ __all__ = [
     "FieldType",
     "Form",
     "Frame",
+    "Frobenius",
+    "FunctionalUnit",
     "Image",
     "Instruction",
     "Level",
@@ -70,12 +79,18 @@ __all__ = [
     "Location",
     "Machine",
     "Operand",
+    "Operation",
     "Origin",
     "PaircError",
+    "ParallelDescription",
+    "ParallelMachine",
     "PointType",
+    "PolynomialField",
     "Port",
     "Probe",
+    "Product",
     "Program",
+    "QuadraticProduct",
     "RecordType",
     "Rom",
     "Routine",
@@ -83,6 +98,7 @@ __all__ = [
     "Sources",
     "Space",
     "Step",
+    "Sum",
     "Type",
     "WordKind",
     "WordType",
@@ -95,9 +111,13 @@ __all__ = [
     "encode_value",
     "load_machine",
     "located",
+    "machine_of",
+    "microcoded",
     "open_input",
     "open_output",
+    "operation_work",
     "parts",
+    "polynomial_field",
     "port_fault",
     "read_description",
     "read_image",

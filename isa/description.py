@@ -1,4 +1,4 @@
-"""The schema of a machine description, and the reading of one from TOML."""
+"""The schema of the microcoded architecture, and the reading of any machine's description from TOML."""
 
 import os
 import re
@@ -7,28 +7,22 @@ from collections.abc import Mapping
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from .diagnostics import Diagnostic, Location, PaircError, did_you_mean
+from .diagnostics import Diagnostic, Location, PaircError, did_you_mean, located
 from .files import read_text
+from .parallel_description import ParallelDescription
+from .schema import Cycles, Mnemonic, Positive, Section, Size, Space
 
 MACHINES = Path(__file__).parent / "machines"
 DEFAULT_MACHINE = "bls12-381"
 MAX_DESCRIPTION_CHARACTERS = 1 << 20
+MAX_EXTENSIONS = 8
 
-Size = Annotated[int, Meta(ge=1, le=1 << 16)]
-Cycles = Annotated[int, Meta(ge=0, le=1 << 20)]
-Positive = Annotated[float, Meta(ge=1e-9, le=1e9)]
-Mnemonic = Annotated[str, Meta(pattern=r"^[a-z_][a-z0-9_]*\Z")]
 Steps = Annotated[tuple[str, ...], Meta(max_length=64)]
-Space = Literal["m0", "m1", "m2", "c", "d", "x", "y"]
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
 
 
 class Memories(Section, frozen=True):
@@ -88,10 +82,9 @@ class LevelDescription(Section, frozen=True):
     forms: Annotated[dict[Mnemonic, FormDescription], Meta(max_length=1024)]
 
 
-class Description(Section, frozen=True):
+class Description(Section, frozen=True, tag_field="architecture", tag="microcoded"):
     format: Literal[1]
     name: str
-    architecture: Literal["microcoded"]
     summary: str
     library: str
     rom: str
@@ -109,26 +102,51 @@ class Description(Section, frozen=True):
     microcode: LevelDescription
 
 
+AnyDescription = Description | ParallelDescription
+
+
 def shipped_machines() -> list[str]:
     return sorted(path.stem for path in MACHINES.glob("*.toml"))
 
 
-def read_description(machine: str | Path) -> Description:
+def read_description(machine: str | Path) -> AnyDescription:
     """The description of a shipped machine by its name, or of any machine by its file."""
-    path = MACHINES / f"{machine}.toml" if machine in shipped_machines() else Path(machine)
+    path = _path(machine, Path())
+    return _convert(_read_table(path, 0), Location(str(path)))
+
+
+def _path(machine: str | Path, folder: Path) -> Path:
+    path = MACHINES / f"{machine}.toml" if machine in shipped_machines() else folder / machine
     if not path.suffix and not os.path.exists(path):
         hint = did_you_mean(str(machine), shipped_machines()) or "`pairc list` shows the machines"
         raise PaircError(Diagnostic(f"there is no machine `{machine}`", hint=hint))
+    return path
+
+
+def _read_table(path: Path, depth: int) -> dict[str, Any]:
+    """A file with `extends = "NAME or FILE"` states only where it differs from that machine."""
     try:
         table = tomllib.loads(read_text(path, MAX_DESCRIPTION_CHARACTERS))
     except (ValueError, RecursionError) as error:
         place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
         where = Location(str(path), *map(int, place.groups())) if place else Location(str(path))
         raise PaircError(Diagnostic(f"not valid TOML: {str(error).split(' (at line')[0]}", where)) from None
-    return _convert(table, Location(str(path)))
+    if "extends" not in table:
+        return table
+    base = table.pop("extends")
+    with located(path):
+        if not isinstance(base, str) or depth == MAX_EXTENSIONS:
+            raise PaircError(f"`extends` takes a machine's name or file, through at most {MAX_EXTENSIONS} files")
+        return dict(_merged(_read_table(_path(base, path.parent), depth + 1), table))
 
 
-def with_settings(description: Description, settings: Mapping[str, object]) -> Description:
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def with_settings(description: AnyDescription, settings: Mapping[str, object]) -> AnyDescription:
     """A description with some parameters changed. A key is a dotted path, or any ending that only one path has."""
     if not settings:
         return description
@@ -148,7 +166,7 @@ def with_settings(description: Description, settings: Mapping[str, object]) -> D
     return _convert(table, None)
 
 
-def changed_settings(base: Description, changed: Description) -> dict[str, object] | None:
+def changed_settings(base: AnyDescription, changed: AnyDescription) -> dict[str, object] | None:
     """The numbers and names that `with_settings` needs to make one description of another, if it can."""
     before, after = msgspec.to_builtins(base), msgspec.to_builtins(changed)
     if _leaves(before) != _leaves(after):
@@ -158,7 +176,7 @@ def changed_settings(base: Description, changed: Description) -> dict[str, objec
     return settings if all(type(value) in (int, str) for value in settings.values()) else None
 
 
-def description_from_json(text: str) -> Description:
+def description_from_json(text: str) -> AnyDescription:
     try:
         return _convert(msgspec.json.decode(text), None)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -173,8 +191,8 @@ def _leaves(table: Mapping[str, Any], prefix: tuple[str, ...] = ()) -> list[tupl
     ]
 
 
-def _convert(table: Mapping[str, Any], where: Location | None) -> Description:
+def _convert(table: Mapping[str, Any], where: Location | None) -> AnyDescription:
     try:
-        return msgspec.convert(table, Description, strict=False)
+        return cast(AnyDescription, msgspec.convert(table, AnyDescription, strict=False))
     except msgspec.ValidationError as error:
         raise PaircError(Diagnostic(f"bad machine description: {error}", where)) from None

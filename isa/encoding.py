@@ -1,22 +1,23 @@
 """Words and what they mean: the forms of one level, instructions or microcode, in both directions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
-from .description import Arithmetic, FormDescription, LevelDescription, Space
+from .description import Arithmetic, FormDescription, LevelDescription
 from .diagnostics import PaircError
 from .operations import BUILTINS, RA, RB, REGISTER_NAMES, RR, Step, parse_step
+from .schema import Space
 
 LevelName = Literal["instruction", "microcode"]
 BASES: tuple[Space, ...] = ("d", "x", "y")
 
 
 class Operand(Struct, frozen=True, array_like=True, order=True):
-    """A pair of M0, a place in a memory (`c` is the constants), or an offset from one of the bases d, x and y."""
+    """A pair of M0, a place in a memory (`c` is the constants), an offset from the base d, x or y, or a register."""
 
     space: Space
     offset: int
@@ -95,6 +96,10 @@ class Instruction:
         return next(iter(self._operands("d")), None)
 
     @cached_property
+    def results(self) -> tuple[Operand, ...]:
+        return self._operands("d")
+
+    @cached_property
     def sources(self) -> tuple[Operand, ...]:
         """The operands a and b, as far as there are any."""
         return self._operands("abk")
@@ -136,21 +141,18 @@ class Instruction:
 class Level:
     """The encoder and decoder for instructions, or for microcode."""
 
-    def __init__(self, name: LevelName, description: LevelDescription, arithmetic: Mapping[str, Arithmetic]) -> None:
+    def __init__(
+        self, name: LevelName, bits: int, operands: Iterable[tuple[Space, int]], forms: Iterable[Form]
+    ) -> None:
         self.name = name
-        self.bits = description.bits
-        self.forms = {mnemonic: self._form(mnemonic, form, arithmetic) for mnemonic, form in description.forms.items()}
-        self.reach: dict[Space, int] = dict(description.operands)
+        self.bits = bits
+        self.forms = {form.mnemonic: form for form in forms}
+        self.reach: dict[Space, int] = dict(operands)
         if self.reach.get("m0", 0) > len(REGISTER_NAMES):
             raise PaircError(f"bad machine description: operands can name only {len(REGISTER_NAMES)} pairs of M0")
         self._operands = [Operand(space, offset) for space, count in self.reach.items() for offset in range(count)]
         self._codes = {operand: code for code, operand in enumerate(self._operands)}
         self._decoded: dict[int, Instruction] = {}
-        forms = list(self.forms.values())
-        for position, form in enumerate(forms):
-            for other in forms[:position]:
-                if not (form.match ^ other.match) & form.mask & other.mask:
-                    raise PaircError(f"bad machine description: `{form.mnemonic}` and `{other.mnemonic}` share words")
 
     def encode(self, instruction: Instruction) -> int:
         form = instruction.form
@@ -195,12 +197,15 @@ class Level:
     def _code(self, form: Form, field: Field, argument: Argument, position: int) -> int:
         highest = (1 << field.bits) - 1
         if field.letter in "ntu":
-            lowest = int(form.operation == "loop")
+            lowest = int(form.operation in ("loop", "wait"))
             if not isinstance(argument, int) or not lowest <= argument <= highest:
                 raise EncodingError(f"expected a number from {lowest} to {highest}, not {argument}", position)
             return argument
         if not isinstance(argument, Operand):
-            raise EncodingError(f"expected an operand such as m1[0], not the number {argument}", position)
+            raise EncodingError(
+                f"expected an operand such as {'r' if 'r' in self.reach else 'm1'}[0], not the number {argument}",
+                position,
+            )
         if field.letter == "k":
             if argument.space != "c" or not 0 <= argument.offset <= highest:
                 raise EncodingError(f"expected a constant from c[0] to c[{highest}], not {argument}", position)
@@ -209,55 +214,68 @@ class Level:
             raise EncodingError(f"`{form.mnemonic}` takes an address here, and {argument} has none", position)
         if argument.space == "c" and field.letter == "d" and form.operation != "bind":
             raise EncodingError("the constants cannot be written", position)
+        if argument.space == "old" and field.letter == "d":
+            raise EncodingError(f"{argument} can only be read", position)
         if self._codes.get(argument, highest + 1) > highest:
             space, count = argument.space, self.reach.get(argument.space)
             reach = f"{space}[0] to {space}[{count - 1}]" if count else f"nothing in {space}"
             raise EncodingError(f"{argument} is out of reach: this {self.name} word can name {reach}", position)
         return self._codes[argument]
 
-    def _form(self, mnemonic: str, form: FormDescription, arithmetic: Mapping[str, Arithmetic]) -> Form:
-        def bad(reason: str) -> PaircError:
-            return PaircError(f"bad machine description: {self.name} form `{mnemonic}` {reason}")
 
-        bits = form.bits.replace(" ", "")
-        if len(bits) != self.bits or set(bits) - set("01dabkntur"):
-            raise bad(f"needs {self.bits} bits, each 0, 1 or the letter of a field")
-        fields = {}
-        for letter in "dabkntur":
-            if count := bits.count(letter):
-                if letter * count not in bits:
-                    raise bad(f"has its field `{letter}` in pieces")
-                fields[letter] = Field(letter, self.bits - bits.index(letter) - count, count)
-        return_bit = fields.pop("r", None)
-        steps: dict[int, tuple[Step, ...]] = {}
-        if form.operation in BUILTINS:
-            summary, expected = BUILTINS[form.operation].summary, BUILTINS[form.operation].fields
-        elif form.operation in arithmetic:
-            entry = arithmetic[form.operation]
-            steps = {
-                width: tuple(map(parse_step, text)) for width, text in ((1, entry.narrow), (2, entry.wide)) if text
-            }
-            binary = any("b" in step.left + step.right for sequence in steps.values() for step in sequence)
-            summary, expected = entry.summary, "dab" if binary else "da"
-            if not steps:
-                raise bad("has an operation without steps")
-        else:
-            raise bad(f"has the unknown operation `{form.operation}`")
-        letters = "".join(fields).replace("u", "t").replace("k", "b" if "a" in fields else "a")
-        if letters != expected or ("k" in fields and not steps):
-            raise bad(f"needs the fields `{expected}`")
-        if form.high and not (steps and "b" in fields):
-            raise bad("is `high`, which needs arithmetic with a field `b`")
-        return Form(
-            mnemonic=mnemonic,
-            operation=form.operation,
-            summary=summary,
-            width=form.width or (1 if self.name == "instruction" else None),
-            high=form.high,
-            pattern=form.bits,
-            mask=int("".join("1" if bit in "01" else "0" for bit in bits), 2),
-            match=int("".join("1" if bit == "1" else "0" for bit in bits), 2),
-            fields=tuple(fields.values()),
-            return_bit=return_bit,
-            steps=steps,
-        )
+def described_level(name: LevelName, description: LevelDescription, arithmetic: Mapping[str, Arithmetic]) -> Level:
+    """The level whose forms a microcoded machine's description spells out bit by bit."""
+    forms = [_form(name, description.bits, mnemonic, form, arithmetic) for mnemonic, form in description.forms.items()]
+    for position, form in enumerate(forms):
+        for other in forms[:position]:
+            if not (form.match ^ other.match) & form.mask & other.mask:
+                raise PaircError(f"bad machine description: `{form.mnemonic}` and `{other.mnemonic}` share words")
+    return Level(name, description.bits, description.operands, forms)
+
+
+def _form(
+    name: LevelName, size: int, mnemonic: str, form: FormDescription, arithmetic: Mapping[str, Arithmetic]
+) -> Form:
+    def bad(reason: str) -> PaircError:
+        return PaircError(f"bad machine description: {name} form `{mnemonic}` {reason}")
+
+    bits = form.bits.replace(" ", "")
+    if len(bits) != size or set(bits) - set("01dabkntur"):
+        raise bad(f"needs {size} bits, each 0, 1 or the letter of a field")
+    fields = {}
+    for letter in "dabkntur":
+        if count := bits.count(letter):
+            if letter * count not in bits:
+                raise bad(f"has its field `{letter}` in pieces")
+            fields[letter] = Field(letter, size - bits.index(letter) - count, count)
+    return_bit = fields.pop("r", None)
+    steps: dict[int, tuple[Step, ...]] = {}
+    if form.operation in BUILTINS:
+        summary, expected = BUILTINS[form.operation].summary, BUILTINS[form.operation].fields
+    elif form.operation in arithmetic:
+        entry = arithmetic[form.operation]
+        steps = {width: tuple(map(parse_step, text)) for width, text in ((1, entry.narrow), (2, entry.wide)) if text}
+        binary = any("b" in step.left + step.right for sequence in steps.values() for step in sequence)
+        summary, expected = entry.summary, "dab" if binary else "da"
+        if not steps:
+            raise bad("has an operation without steps")
+    else:
+        raise bad(f"has the unknown operation `{form.operation}`")
+    letters = "".join(fields).replace("u", "t").replace("k", "b" if "a" in fields else "a")
+    if letters != expected or ("k" in fields and not steps):
+        raise bad(f"needs the fields `{expected}`")
+    if form.high and not (steps and "b" in fields):
+        raise bad("is `high`, which needs arithmetic with a field `b`")
+    return Form(
+        mnemonic=mnemonic,
+        operation=form.operation,
+        summary=summary,
+        width=form.width or (1 if name == "instruction" else None),
+        high=form.high,
+        pattern=form.bits,
+        mask=int("".join("1" if bit in "01" else "0" for bit in bits), 2),
+        match=int("".join("1" if bit == "1" else "0" for bit in bits), 2),
+        fields=tuple(fields.values()),
+        return_bit=return_bit,
+        steps=steps,
+    )

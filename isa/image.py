@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from .debug_table import Code, Sources
-from .description import Description
+from .description import AnyDescription
 from .diagnostics import Location
 from .signature import Signature
 
@@ -72,7 +72,7 @@ class Image(Struct, frozen=True, omit_defaults=True):
     one value and gives one Bool. `instrumented` is the program again, with the `probes` as further outputs.
     """
 
-    machine: Description
+    machine: AnyDescription
     rom: Rom
     program: Program
     checks: dict[str, Program] = {}

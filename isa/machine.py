@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .description import DEFAULT_MACHINE, Description, Space, read_description, with_settings
+from .description import DEFAULT_MACHINE, AnyDescription, Description, read_description, with_settings
 from .diagnostics import Diagnostic, PaircError, did_you_mean, located
-from .encoding import Instruction, Level
+from .encoding import Instruction, described_level
 from .operations import BUILTINS, M0_WORDS
+from .parallel_machine import ParallelMachine
+from .schema import Space
+from .signature import FieldType
 
 HOST_WORD_BITS = 32
 
@@ -30,6 +33,11 @@ class Cost:
 
 
 class Machine:
+    """A machine of the microcoded architecture."""
+
+    data: Space = "m2"
+    data_name = "M2"
+
     def __init__(self, description: Description, timing: str | None = None) -> None:
         self.description = description
         self.name = description.name
@@ -38,8 +46,9 @@ class Machine:
         self.moduli = tuple(self._modulus(name, text) for name, text in description.moduli.items())
         if not self.moduli:
             raise PaircError("bad machine description: it has no modulus")
-        self.instruction = Level("instruction", description.instruction, description.arithmetic)
-        self.microcode = Level("microcode", description.microcode, description.arithmetic)
+        self.field_types = tuple(map(FieldType, (f"F{name}" for name in description.moduli), self.moduli))
+        self.instruction = described_level("instruction", description.instruction, description.arithmetic)
+        self.microcode = described_level("microcode", description.microcode, description.arithmetic)
         self.sizes: dict[Space, int] = {
             "m0": M0_WORDS,
             "m1": self.memories.m1,
@@ -105,10 +114,30 @@ class Machine:
         return modulus
 
 
+# Either has a description, name, word_bits, moduli, field_types, memories (for instructions and the two stacks), the
+# level `instruction`, and the `sizes` of its spaces, of which `data` is the one that holds ports and data.
+AnyMachine = Machine | ParallelMachine
+
+
+def machine_of(description: AnyDescription, timing: str | None = None) -> AnyMachine:
+    if isinstance(description, Description):
+        return Machine(description, timing)
+    if timing:
+        raise PaircError(f"the machine {description.name} has no timings to choose from")
+    return ParallelMachine(description)
+
+
+def microcoded(machine: AnyMachine | AnyDescription, feature: str) -> Machine:
+    """The machine, for a `feature` that only the microcoded architecture has."""
+    if not isinstance(machine, Machine | Description):
+        raise PaircError(f"{feature} needs a microcoded machine, and {machine.name} is a parallel one")
+    return machine if isinstance(machine, Machine) else Machine(machine)
+
+
 def load_machine(
     machine: str | Path = DEFAULT_MACHINE, timing: str | None = None, settings: Mapping[str, object] | None = None
-) -> Machine:
+) -> AnyMachine:
     description = read_description(machine)
     with located(machine):
-        plain = Machine(description)
-    return Machine(with_settings(description, settings or {}), timing) if timing or settings else plain
+        plain = machine_of(description)
+    return machine_of(with_settings(description, settings or {}), timing) if timing or settings else plain

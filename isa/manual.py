@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 
 from .encoding import Form, Instruction, Level, Operand
-from .machine import Cost, Machine, load_machine
+from .machine import Cost, Machine, load_machine, microcoded
 from .operations import INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS
 
 TEMPLATE = Path(__file__).with_name("manual.md")
@@ -103,4 +103,4 @@ def _steps(steps: Sequence[str]) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(manual(load_machine()).encode())
+    sys.stdout.buffer.write(manual(microcoded(load_machine(), "the manual")).encode())

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from .polynomial_fields import PolynomialField, polynomial_field
+
 Count = Annotated[int, Meta(ge=0, le=1 << 24)]
 
 
@@ -14,10 +16,18 @@ class _Type(Struct, frozen=True, tag_field="kind", omit_defaults=True):
 
 
 class FieldType(_Type, frozen=True, tag="field"):
-    """One word: a residue modulo a prime."""
+    """One word: a residue modulo a prime.
+
+    With a `polynomial` it is an element of a binary or ternary field, and `modulus` is the number of elements.
+    """
 
     name: str
     modulus: int
+    polynomial: int = 0
+
+    @property
+    def arithmetic(self) -> PolynomialField | None:
+        return polynomial_field(3 if self.modulus % 2 else 2, self.polynomial) if self.polynomial else None
 
 
 class BoolType(_Type, frozen=True, tag="bool"):
@@ -101,9 +111,17 @@ def word_kinds(type_: Type) -> Iterator[WordKind]:
             yield from word_kinds(part)
 
 
+def base_field(type_: Type) -> FieldType:
+    """The one-word field beneath a field, a point, or an array of either."""
+    return type_ if isinstance(type_, FieldType) else base_field(parts(type_)[0][0])
+
+
 def characteristic(type_: Type) -> int:
-    """The prime beneath a field, a point, or an array of either."""
-    return type_.modulus if isinstance(type_, FieldType) else characteristic(parts(type_)[0][0])
+    """The prime beneath a type that is built on a prime field. Raises `ValueError` for any other."""
+    field = base_field(type_)
+    if field.polynomial:
+        raise ValueError(f"{field.name} is not a prime field")
+    return field.modulus
 
 
 class Port(Struct, frozen=True, omit_defaults=True):
@@ -128,6 +146,11 @@ class Port(Struct, frozen=True, omit_defaults=True):
     @property
     def words(self) -> int:
         return size_of(self.type) * self.shares
+
+    @property
+    def is_sensitive(self) -> bool:
+        """Randomness and shares hide secrets, and so are secret themselves."""
+        return self.secret or self.random or self.shares > 1
 
 
 class Signature(Struct, frozen=True):

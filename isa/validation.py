@@ -7,7 +7,7 @@ from .debug_table import Code
 from .diagnostics import PaircError
 from .encoding import Level
 from .image import Image, Program, Rom
-from .machine import Machine
+from .machine import AnyMachine, Machine, machine_of
 from .signature import (
     ArrayType,
     BoolType,
@@ -18,7 +18,7 @@ from .signature import (
     RecordType,
     Type,
     WordType,
-    characteristic,
+    base_field,
     parts,
     size_of,
     word_kinds,
@@ -29,9 +29,9 @@ MAX_TYPE_PARTS = 4096
 MAX_TYPE_WORDS = 1 << 20
 
 
-def validate_image(image: Image, machine: Machine | None = None) -> None:
+def validate_image(image: Image, machine: AnyMachine | None = None) -> None:
     """Raise the first fault. Illegal words are none: they are faults only when they are run."""
-    for fault in _image_faults(image, machine or Machine(image.machine)):
+    for fault in _image_faults(image, machine or machine_of(image.machine)):
         raise PaircError(fault)
 
 
@@ -48,11 +48,13 @@ def type_fault(type_: Type) -> str | None:
     return next(filter(None, map(_own_fault, reversed(nodes))), None)
 
 
-def port_fault(port: Port, machine: Machine) -> str | None:
+def port_fault(port: Port, machine: AnyMachine) -> str | None:
     if fault := type_fault(port.type):
         return fault
-    if port.words > machine.memories.m2 or (port.address or 0) + port.words > machine.memories.m2:
-        return f"`{port.name}` does not fit the {machine.memories.m2} words of M2"
+    if port.address is None and not isinstance(machine, Machine):
+        return f"`{port.name}` cannot be a stream: the host of {machine.name} moves nothing during a run"
+    if (port.address or 0) + port.words > machine.sizes[machine.data]:
+        return f"`{port.name}` does not fit the {machine.sizes[machine.data]} words of {machine.data_name}"
     for kind in word_kinds(port.type):
         limit = kind.modulus if isinstance(kind, FieldType) else kind.limit if isinstance(kind, WordType) else 2
         if limit > 1 << machine.word_bits:
@@ -74,6 +76,8 @@ def _own_fault(type_: Type) -> str | None:
     match type_:
         case FieldType() if type_.modulus < 2:
             return f"the field {type_.name} needs a modulus of at least 2"
+        case FieldType():
+            return _polynomial_fault(type_)
         case WordType() if type_.limit < 1:
             return f"the type {type_.name} needs a limit of at least 1"
         case ExtensionType() if type_.degree < 1 or not isinstance(type_.base, FieldType | ExtensionType):
@@ -87,6 +91,15 @@ def _own_fault(type_: Type) -> str | None:
     return None
 
 
+def _polynomial_fault(field: FieldType) -> str | None:
+    try:
+        if field.arithmetic and field.arithmetic.order != field.modulus:
+            return f"the polynomial of {field.name} does not give it {field.modulus:#x} elements"
+    except ValueError as error:
+        return f"{field.name} is no field: {error}"
+    return None
+
+
 def _point_fault(point: PointType) -> str | None:
     if not isinstance(point.coordinate, FieldType | ExtensionType) or point.coordinates < 2:
         return f"the point type {point.name} needs coordinates in a field"
@@ -96,12 +109,12 @@ def _point_fault(point: PointType) -> str | None:
         return (
             f"the point type {point.name} needs {2 * size} words for its identity and its generator, and {size} for b"
         )
-    if not all(0 <= word < characteristic(point) for word in (*point.identity, *point.generator, *point.b)):
+    if not all(0 <= word < base_field(point).modulus for word in (*point.identity, *point.generator, *point.b)):
         return f"the point type {point.name} holds a number outside its field"
     return None
 
 
-def _image_faults(image: Image, machine: Machine) -> Iterator[str]:
+def _image_faults(image: Image, machine: AnyMachine) -> Iterator[str]:
     # The name becomes part of file names and of C identifiers.
     if not re.fullmatch(r"\w{1,200}", image.program.name):
         yield f"a program's name has 1 to 200 letters, digits and underscores, unlike {image.program.name[:200]!r}"
@@ -118,7 +131,11 @@ def _image_faults(image: Image, machine: Machine) -> Iterator[str]:
         yield f"the probe `{name}` is no output of the instrumented program"
 
 
-def rom_faults(rom: Rom, machine: Machine) -> Iterator[str]:
+def rom_faults(rom: Rom, machine: AnyMachine) -> Iterator[str]:
+    if not isinstance(machine, Machine):
+        if rom != Rom():
+            yield f"the machine {machine.name} has no ROM"
+        return
     faults = _code_faults(rom.code, machine.microcode, machine.memories.microcode)
     yield from (f"in the ROM, {fault}" for fault in faults)
     if len(rom.constants) > machine.memories.constants:
@@ -132,14 +149,17 @@ def rom_faults(rom: Rom, machine: Machine) -> Iterator[str]:
             yield f"the routine `{routine.name}` has a size or an address out of range"
 
 
-def _program_faults(program: Program, machine: Machine) -> Iterator[str]:
+def _program_faults(program: Program, machine: AnyMachine) -> Iterator[str]:
     if not program.overlays or not program.overlays[0].words:
         yield "there are no instructions"
+    if len(program.overlays) > 1 and not isinstance(machine, Machine):
+        yield f"there are overlays, which the machine {machine.name} cannot load"
     for code in program.overlays:
         yield from _code_faults(code, machine.instruction, machine.memories.instructions)
     for address, word in program.data.items():
-        if not 0 <= address < machine.memories.m2 or word >> machine.word_bits:
-            yield f"the data at m2[{address}] lies outside M2, or does not fit {machine.word_bits} bits"
+        if not 0 <= address < machine.sizes[machine.data] or word >> machine.word_bits:
+            place = f"{machine.data}[{address}]"
+            yield f"the data at {place} lies outside {machine.data_name}, or does not fit {machine.word_bits} bits"
     for ports in (program.signature.inputs, program.signature.outputs):
         yield from filter(None, (port_fault(port, machine) for port in ports))
         if len({port.name for port in ports}) < len(ports):

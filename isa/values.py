@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from msgspec import structs
+
 from .compression import decompress
 from .diagnostics import Diagnostic, PaircError, did_you_mean
 from .hashing import hash_to_field
+from .polynomial_fields import digits
 from .signature import (
     ArrayType,
     BoolType,
@@ -17,6 +20,7 @@ from .signature import (
     RecordType,
     Type,
     WordType,
+    base_field,
     characteristic,
     parts,
     size_of,
@@ -36,7 +40,7 @@ def encode_value(type_: Type, value: object, name: str, *, trusted: bool = False
 
 
 def decode_value(type_: Type, words: Sequence[int], *, integers: bool = False) -> Any:
-    """A value as JSON has it. Field elements are hex strings of their field's full length, unless `integers`."""
+    """A value as JSON has it. Field elements are hex or ternary strings of their full length, unless `integers`."""
     return _decode(type_, iter(words), integers)
 
 
@@ -63,6 +67,8 @@ class _Encoder:
         if isinstance(value, Mapping) and isinstance(field, FieldType | ExtensionType):
             return _from_message(type_, value, name)
         match type_:
+            case FieldType() if (trits := _trits(type_)) and not isinstance(value, int):
+                return [_ternary(trits, value, name)]
             case FieldType():
                 return [self._number(type_, type_.modulus, value, name)]
             case WordType():
@@ -72,8 +78,8 @@ class _Encoder:
                     return [int(str(value).lower() == "true")]
                 raise _refusal(name, f"must be true or false, not {_show(value)}")
             case ExtensionType():
-                prime = FieldType(type_.name, characteristic(type_))
-                return self._list(prime, size_of(type_), value, name, f"numbers for {type_.name}")
+                base = structs.replace(base_field(type_), name=type_.name)
+                return self._list(base, size_of(type_), value, name, f"numbers for {type_.name}")
             case ArrayType():
                 return self._list(type_.element, type_.length, value, name, f"values of {type_.element.name}")
             case RecordType():
@@ -113,6 +119,18 @@ class _Encoder:
         hint = 'write generator, infinity, {"x": …, "y": …} or the hex of a compressed point'
         encoding = _bytes(value, name, "a point", (isinstance(value, str) and did_you_mean(value[:20], named)) or hint)
         return _explained(name, f"is not a compressed {type_.name}", lambda: decompress(type_, encoding))
+
+
+def _trits(field: FieldType) -> int:
+    """How many digits an element of a ternary field has, and 0 for any other field."""
+    return field.arithmetic.degree if field.arithmetic and field.arithmetic.characteristic == 3 else 0
+
+
+def _ternary(trits: int, value: object, name: str) -> int:
+    if not isinstance(value, str) or not re.fullmatch(f"[012]{{1,{trits}}}", value.strip()):
+        hint = f"write up to {trits} coefficients, each 0, 1 or 2, the highest first"
+        raise _refusal(name, f"must be a string of ternary digits, not {_show(value)}", hint)
+    return int(value, 3)
 
 
 def _from_message(type_: Type, value: object, name: str) -> list[int]:
@@ -173,10 +191,12 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
             return bool(next(words))
         case WordType():
             return next(words) if integers or type_.limit <= EXACT_IN_JSON else hex(next(words))
+        case FieldType() if (trits := _trits(type_)) and not integers:
+            return digits(next(words), 3).zfill(trits)
         case FieldType():
             return next(words) if integers else f"0x{next(words):0{-(-type_.modulus.bit_length() // 8) * 2}x}"
         case ExtensionType():
-            return _decode(ArrayType(FieldType(type_.name, characteristic(type_)), size_of(type_)), words, integers)
+            return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
         case ArrayType():
             return [_decode(type_.element, words, integers) for _ in range(type_.length)]
         case RecordType():

@@ -11,7 +11,7 @@ from itertools import islice
 from operator import length_hint
 from typing import TYPE_CHECKING
 
-from pairc.isa import Diagnostic, Image, Machine, PaircError
+from pairc.isa import AnyMachine, Diagnostic, Image, Machine, PaircError, machine_of
 
 from .engine import DEFAULT_CYCLE_LIMIT, EngineName
 from .host import Run, run
@@ -32,7 +32,7 @@ def run_batch(
     image: Image,
     inputs: Iterable[Values],
     *,
-    machine: Machine | None = None,
+    machine: AnyMachine | None = None,
     engine: EngineName = "native",
     trust_inputs: bool = False,
     seed: int | None = None,
@@ -47,7 +47,7 @@ def run_batch(
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise PaircError(f"the number of jobs must be from 1 to {MOST_JOBS}, not {jobs}")
     jobs = jobs or available_cores()
-    batch = _Batch(machine or Machine(image.machine), image, engine, trust_inputs, cycle_limit)
+    batch = _Batch(machine or machine_of(image.machine), image, engine, trust_inputs, cycle_limit)
     seeds = random.SystemRandom() if seed is None else random.Random(seed)
     # A few long runs are better spread over the cores than over the lanes of one.
     size = min(CHUNK, -(-length_hint(inputs) // jobs) or CHUNK)
@@ -77,7 +77,7 @@ class _Batch:
     """Threads suffice, since the native engine runs without Python's lock."""
 
     def __init__(
-        self, machine: Machine, image: Image, engine: EngineName, trust_inputs: bool, cycle_limit: int
+        self, machine: AnyMachine, image: Image, engine: EngineName, trust_inputs: bool, cycle_limit: int
     ) -> None:
         self.machine = machine
         self.image = image
@@ -103,7 +103,7 @@ class _Batch:
         return results
 
     def _fast_results(self, chunk: Sequence[_Item]) -> Iterable[Run | None]:
-        if self.engine != "native" or self.image.instrumented is not None:
+        if self.engine != "native" or self.image.instrumented is not None or not isinstance(self.machine, Machine):
             return [None] * len(chunk)
         thread = threading.get_ident()
         if thread not in self._crews:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, overload
 
-from pairc.isa import LevelName, Machine, Operand, Rom, Space
+from pairc.isa import AnyMachine, LevelName, Machine, Operand, ParallelMachine, Rom, Space
 
 EngineName = Literal["native", "reference"]
 DEFAULT_CYCLE_LIMIT = 2_000_000_000
@@ -25,6 +25,7 @@ class Counters:
     """The work done since the start. `cycles` includes `host_cycles`, in which the coprocessor waits for the host.
 
     The five after `cycles` are the sums of `Machine.cost`. Transfers that touch neither M1 nor M2 read a constant.
+    A parallel machine counts moves, zeros and Frobenius maps as transfers, and has the cycles of each of its stages.
     """
 
     cycles: int = 0
@@ -36,6 +37,7 @@ class Counters:
     m1_transfers: int = 0
     m2_transfers: int = 0
     host_cycles: int = 0
+    stage_cycles: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ class Cause(Enum):
     LOOP_UNDERFLOW = "no loop is in progress"
     CYCLE_LIMIT = "cycle limit reached"
     UNWRITTEN = "read of a word that was never written"
+    UNIT_BUSY = "the unit is busy"
+    NOT_READY = "a result is not ready"
+    PORTS = "too few ports"
+    WIRING = "no such connection"
+    SEQUENCER = "the sequencer cannot keep up"
 
 
 class Fault(Exception):
@@ -91,21 +98,34 @@ class Engine(Protocol):
 
     def read(self, place: Operand, count: int) -> list[int]: ...
 
-    def set_flag(self, flag: bool) -> None: ...
-
-    def wait(self, cycles: int) -> None:
-        """Count cycles that the host took over a request."""
-
     def run(self, cycle_limit: int) -> Request:
         """Start or resume. Raises `Fault`, also if the count of cycles passes the limit before the next request."""
 
     def counters(self) -> Counters: ...
 
     def memory(self, space: Space) -> list[int]:
-        """Every word of `m0`, `m1`, `m2` or `c`."""
+        """Every word of `m0`, `m1`, `m2` or `c`; or of `r`."""
 
 
-def open_engine(name: EngineName, machine: Machine, rom: Rom) -> Engine:
+class ServedEngine(Engine, Protocol):
+    """One that also stops for overlays and streams, as those of the microcoded architecture do."""
+
+    def set_flag(self, flag: bool) -> None: ...
+
+    def wait(self, cycles: int) -> None:
+        """Count cycles that the host took over a request."""
+
+
+@overload
+def open_engine(name: EngineName, machine: Machine, rom: Rom) -> ServedEngine: ...
+@overload
+def open_engine(name: EngineName, machine: AnyMachine, rom: Rom) -> Engine: ...
+def open_engine(name: EngineName, machine: AnyMachine, rom: Rom) -> Engine:
+    """A parallel machine has one engine, which answers to both names."""
+    if isinstance(machine, ParallelMachine):
+        from .parallel import ParallelEngine
+
+        return ParallelEngine(machine)
     if name == "native":
         from .native.engine import NativeEngine
 

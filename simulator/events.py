@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pairc.isa import Instruction, LevelName, Machine, Operand
+from pairc.isa import AnyMachine, Instruction, LevelName, Machine, Operand
 
 from .engine import Position
 
@@ -95,8 +95,17 @@ def unit_cycles(machine: Machine) -> dict[Unit, int]:
     }
 
 
-def activity(machine: Machine, record: Record) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-    """A step as spans of time: the first cycle, the length, and the units at work and the memories clocked."""
+def activity(machine: AnyMachine, record: Record) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """A step as spans of time: the first cycle, the length, and the units at work and the memories clocked.
+
+    A parallel machine's unit is named once for each lane that the word takes, and its span outlasts the step.
+    """
+    if not isinstance(machine, Machine):
+        if start := machine.starts.get(record.instruction.form.mnemonic):
+            unit, operation = start
+            yield record.cycle, unit.busy_cycles(operation), (unit.name,) * operation.lanes
+        yield record.cycle, record.cycles, ()
+        return
     lengths = unit_cycles(machine)
     cycle, end = record.cycle + machine.description.cycles.issue, record.cycle + record.cycles
     yield record.cycle, cycle - record.cycle, ()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pairc.isa import Space, open_output, write_files
+from pairc.isa import Space, microcoded, open_output, write_files
 
 from .engine import DEFAULT_CYCLE_LIMIT
 from .host import Host
@@ -19,7 +19,7 @@ def export_run(
     host: Host, folder: Path, selection: Selection = EVERY_STEP, cycle_limit: int = DEFAULT_CYCLE_LIMIT
 ) -> list[Path]:
     """Run a freshly loaded program, and return the files written. Each memory's file has a line for all its words."""
-    machine, engine, signature = host.machine, host.engine, host.program.signature
+    machine, engine, signature = microcoded(host.machine, "the verification kit"), host.engine, host.program.signature
     memories, bits = machine.memories, machine.word_bits
     files = {
         f"overlay{number}.hex": _hex(code.words, machine.instruction.bits, memories.instructions)

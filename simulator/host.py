@@ -5,8 +5,10 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 
 from pairc.isa import (
+    AnyMachine,
     Diagnostic,
     Image,
     Location,
@@ -20,11 +22,14 @@ from pairc.isa import (
     Type,
     WordKind,
     decode_value,
+    machine_of,
+    microcoded,
 )
 
-from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, open_engine
+from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, ServedEngine, open_engine
 from .events import Record
 from .inputs import Values, Words, check_shapes, feed, input_parts, word_limit
+from .parallel import ParallelEngine
 from .reference import ReferenceEngine
 from .symbols import Symbols
 
@@ -66,10 +71,10 @@ class Host:
         self._streams = {port.name: feed(port, inputs, self._generator) for port in self.program.signature.inputs}
         engine.load(self.program.overlays[0].words)
         for address, word in self.program.data.items():
-            engine.write(Operand("m2", address), [word])
+            engine.write(Operand(self.machine.data, address), [word])
         for port in self.program.signature.inputs:
             if port.address is not None:
-                engine.write(Operand("m2", port.address), next(self._streams[port.name]))
+                engine.write(Operand(self.machine.data, port.address), next(self._streams[port.name]))
 
     def run(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Run:
         with self._locating_faults():
@@ -80,7 +85,7 @@ class Host:
     def records(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Iterator[Record]:
         """Run on the reference engine, and yield each step as it is done."""
         engine = self.engine
-        assert isinstance(engine, ReferenceEngine)
+        assert isinstance(engine, ReferenceEngine | ParallelEngine)
         number = 0
         with self._locating_faults():
             while not self.halted:
@@ -96,7 +101,7 @@ class Host:
         return Run(self._outputs, self.engine.counters(), self._prints())
 
     def _serve(self, request: Request) -> None:
-        signature = self.program.signature
+        signature, engine = self.program.signature, cast(ServedEngine, self.engine)
         match request.operation:
             case "halt":
                 self._outputs = {port.name: self._output(port) for port in signature.outputs}
@@ -111,7 +116,7 @@ class Host:
             case "receive":
                 port, place = self._stream(request, signature.inputs)
                 element = next(self._streams[port.name], None)
-                self.engine.set_flag(element is not None)
+                engine.set_flag(element is not None)
                 if element is not None:
                     self.engine.write(place, element)
                     self.received.append((port, element))
@@ -121,7 +126,7 @@ class Host:
                 self.sent.append((port, self.engine.read(place, port.words)))
                 self._check_assertion(*self.sent[-1])
                 moved = port.words
-        self.engine.wait(self.machine.host_cycles(request.operation, moved))
+        engine.wait(microcoded(self.machine, "a request").host_cycles(request.operation, moved))
 
     def _stream(self, request: Request, ports: tuple[Port, ...]) -> tuple[Port, Operand]:
         if request.n >= len(ports) or ports[request.n].address is not None:
@@ -137,7 +142,7 @@ class Host:
     def _output(self, port: Port) -> Words:
         if port.address is None:
             return [words for sender, words in self.sent if sender is port]
-        return self.engine.read(Operand("m2", port.address), port.words)
+        return self.engine.read(Operand(self.machine.data, port.address), port.words)
 
     def _probes(self, kind: str) -> dict[str, Probe]:
         image = self.symbols.image
@@ -171,26 +176,26 @@ class Host:
             raise PaircError(self.symbols.diagnostic(message, self.overlay, fault.position, fault.callers)) from fault
 
 
-def check_fit(machine: Machine, rom: Rom, program: Program) -> None:
-    memories = machine.memories
+def check_fit(machine: AnyMachine, rom: Rom, program: Program) -> None:
     ports = (*program.signature.inputs, *program.signature.outputs)
     ends = [port.address + port.words for port in ports if port.address is not None]
     if not program.overlays or any(a < 0 or word >> machine.word_bits for a, word in program.data.items()):
         raise PaircError(Diagnostic("the program has no code, or data that are no words", Location(program.name)))
     if any(word >> machine.word_bits for word in rom.constants):
         raise PaircError(Diagnostic("the ROM has constants that are no words", Location(program.name)))
+    ends += [address + 1 for address in program.data]
     for what, needed, available in (
-        ("instructions", max(len(overlay.words) for overlay in program.overlays), memories.instructions),
-        ("microcode words", len(rom.code.words), memories.microcode),
-        ("constants", len(rom.constants), memories.constants),
-        ("words of M2", max([0, *ends, *(address + 1 for address in program.data)]), memories.m2),
+        ("instructions", max(len(overlay.words) for overlay in program.overlays), machine.memories.instructions),
+        ("microcode words", len(rom.code.words), machine.memories.microcode if isinstance(machine, Machine) else 0),
+        ("constants", len(rom.constants), machine.sizes.get("c", 0)),
+        (f"words of {machine.data_name}", max(ends, default=0), machine.sizes[machine.data]),
     ):
         if needed > available:
             message = f"the program needs {needed} {what}, and the machine has {available}"
             raise PaircError(Diagnostic(message, Location(program.name)))
 
 
-def check_inputs(machine: Machine, image: Image, inputs: Values, engine: EngineName = "native") -> None:
+def check_inputs(machine: AnyMachine, image: Image, inputs: Values, engine: EngineName = "native") -> None:
     """Refuse, by name, any part of an input that is outside its type."""
     for name, type_, words in input_parts(image.program.signature, inputs):
         if isinstance(type_, WordKind) and words[0] >= word_limit(type_):
@@ -214,13 +219,13 @@ def start(
     image: Image,
     inputs: Values,
     *,
-    machine: Machine | None = None,
+    machine: AnyMachine | None = None,
     engine: EngineName = "reference",
     trust_inputs: bool = False,
     seed: int | None = None,
 ) -> Host:
     """Check the inputs, and load the program that the chip would run."""
-    machine = machine or Machine(image.machine)
+    machine = machine or machine_of(image.machine)
     check_shapes(image.program.signature, inputs, machine.word_bits)
     host = Host(Symbols(machine, image), open_engine(engine, machine, image.rom), inputs, seed)
     if not trust_inputs:
@@ -229,7 +234,7 @@ def start(
 
 
 def run_probes(
-    machine: Machine, image: Image, inputs: Values, engine: EngineName, seed: int | None, cycle_limit: int
+    machine: AnyMachine, image: Image, inputs: Values, engine: EngineName, seed: int | None, cycle_limit: int
 ) -> tuple[Printed, ...]:
     """What the source's `print`s give. The first `assert` that is false is an error."""
     if image.instrumented is None:
@@ -242,7 +247,7 @@ def run(
     image: Image,
     inputs: Values,
     *,
-    machine: Machine | None = None,
+    machine: AnyMachine | None = None,
     engine: EngineName = "native",
     trust_inputs: bool = False,
     seed: int | None = None,

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from pairc.isa import (
     Annotation,
+    AnyMachine,
     Code,
     Diagnostic,
     EncodingError,
     Frame,
     Image,
     Location,
-    Machine,
     PaircError,
     Program,
     did_you_mean,
@@ -30,7 +30,7 @@ def file_and_line(location: Location) -> str:
 
 
 class Symbols:
-    def __init__(self, machine: Machine, image: Image, program: Program | None = None) -> None:
+    def __init__(self, machine: AnyMachine, image: Image, program: Program | None = None) -> None:
         self.machine = machine
         self.image = image
         self.program = program or image.program

@@ -4,7 +4,7 @@ from typing import Any, TextIO
 
 from vcd.writer import Variable, VCDWriter
 
-from pairc.isa import INDEX_BITS
+from pairc.isa import INDEX_BITS, microcoded
 
 from .events import Record, activity
 from .symbols import Symbols
@@ -16,11 +16,12 @@ class Waveform:
     """Takes records in order. Where steps are left out, every signal is unknown."""
 
     def __init__(self, symbols: Symbols, file: TextIO) -> None:
+        machine = microcoded(symbols.machine, "a waveform")
         self._symbols = symbols
         self._writer = VCDWriter(file, timescale="1 ns", date="", comment="1 ns stands for one cycle", version="pairc")
         self._end = 0
         self._active: set[str] | None = None
-        machine, memories = symbols.machine, symbols.machine.memories
+        memories = machine.memories
         sequencer = {
             "overlay": len(symbols.program.overlays).bit_length(),
             "pc": (memories.instructions - 1).bit_length(),

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    AnyDescription,
+    AnyMachine,
     Description,
     Diagnostic,
     Location,
@@ -15,6 +17,8 @@ from pairc.isa import (
     Rom,
     load_machine,
     located,
+    machine_of,
+    microcoded,
     read_image,
     read_text,
     serialise,
@@ -26,7 +30,20 @@ from pairc.isa import (
 from .catalogue import LIBRARY, find_source
 from .executable import Executable
 
-MachineChoice = str | Path | Machine | None
+MachineChoice = str | Path | AnyMachine | None
+# The parts of either architecture's description on which the meaning of an image's words depends.
+MEANING_OF_WORDS = (
+    "word_bits",
+    "moduli",
+    "arithmetic",
+    "instruction",
+    "microcode",
+    "field",
+    "sequencer",
+    "files",
+    "operations",
+    "units",
+)
 
 
 def compile(
@@ -84,10 +101,10 @@ def assemble(
     from pairc import assembler
 
     path = Path(path)
-    given = Machine(_description(machine)) if machine else None
+    given = machine_of(_description(machine)) if machine else None
     text = read_text(path, assembler.MAX_FILE_CHARACTERS)
     image = assembler.assemble(text, path, given, settings=_settings(timing, settings), defines=_spelt(defines))
-    return Executable(image, Machine(image.machine), path)
+    return Executable(image, machine_of(image.machine), path)
 
 
 def load(
@@ -102,8 +119,8 @@ def load(
     image = read_image(path)
     chosen = _machine(_description(machine) if machine else image.machine, timing, settings)
     if chosen.description != image.machine:
-        for part in ("word_bits", "moduli", "arithmetic", "instruction", "microcode"):
-            if getattr(chosen.description, part) != getattr(image.machine, part):
+        for part in MEANING_OF_WORDS:
+            if getattr(chosen.description, part, None) != getattr(image.machine, part, None):
                 raise _misplaced(path, f"the image was built for a machine with other `{part}`")
         image = replace(image, machine=chosen.description)
         with located(path):
@@ -122,7 +139,9 @@ def build_rom(
     """Write the ROM that holds the routines of a source's `microcode` blocks, for `compile(microcode=output)`."""
     from pairc.compiler import compile_rom
 
-    rom = compile_rom(Path(source), _machine(_description(machine or DEFAULT_MACHINE), timing, settings), LIBRARY)
+    rom = compile_rom(
+        Path(source), microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "a ROM"), LIBRARY
+    )
     write_files({Path(output): serialise(rom)})
     return rom
 
@@ -134,7 +153,7 @@ def random_program(
     from pairc import simulator
 
     chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
-    image = simulator.random_program(chosen, seed)
+    image = simulator.random_program(microcoded(chosen, "a random program"), seed)
     return Executable(image, chosen, Path(f"{image.program.name}.pimg"))
 
 
@@ -149,10 +168,10 @@ def program_names(source: str | Path) -> list[str]:
     return [path.stem] if source == path.stem and source in names else names
 
 
-def _description(machine: str | Path | Machine) -> Description:
+def _description(machine: str | Path | AnyMachine) -> AnyDescription:
     if isinstance(machine, Machine):
         return replace(machine.description, default_timing=machine.timing)
-    return load_machine(machine).description
+    return (load_machine(machine) if isinstance(machine, str | Path) else machine).description
 
 
 def _settings(timing: str | None, settings: Mapping[str, object] | None) -> dict[str, object]:
@@ -160,8 +179,10 @@ def _settings(timing: str | None, settings: Mapping[str, object] | None) -> dict
     return {**(settings or {}), **({"default_timing": timing} if timing else {})}
 
 
-def _machine(description: Description, timing: str | None, settings: Mapping[str, object] | None) -> Machine:
-    return Machine(with_settings(description, _settings(timing, settings)))
+def _machine(description: AnyDescription, timing: str | None, settings: Mapping[str, object] | None) -> AnyMachine:
+    if not isinstance(description, Description):
+        return machine_of(with_settings(description, settings or {}), timing)
+    return machine_of(with_settings(description, _settings(timing, settings)))
 
 
 def _spelt(defines: Mapping[str, object] | None) -> dict[str, str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pairc.isa import (
+    AnyMachine,
     ArrayType,
     Diagnostic,
     Image,
@@ -22,7 +23,7 @@ from pairc.isa import (
 )
 
 if TYPE_CHECKING:
-    from pairc.simulator import Counters, EngineName, Run, Words
+    from pairc.simulator import Counters, EngineName, Proof, Run, Words
 
     from .inspection import Inspection
 
@@ -77,14 +78,22 @@ class Result:
         return self.counters.transfers
 
     @property
-    def energy_uj(self) -> float:
+    def interval(self) -> int:
+        """The cycles between two results, when the stages of the machine work on different inputs."""
+        return max(self.counters.stage_cycles, default=self.cycles)
+
+    @property
+    def energy_uj(self) -> float | None:
+        """None on a machine whose description has no figures for power."""
         from pairc.simulator import estimate
 
-        return round(estimate(self.executable.machine, self.counters).microjoules, 6)
+        machine = self.executable.machine
+        return round(estimate(machine, self.counters).microjoules, 6) if isinstance(machine, Machine) else None
 
-    def figures(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float | None]:
         """The cost of the run and the size of the program, by the keys of `--json`."""
-        return {key: getattr(self, key) for key in COSTS} | self.executable.sizes()
+        keys = (*COSTS, "interval") if self.counters.stage_cycles else COSTS
+        return {key: getattr(self, key) for key in keys} | self.executable.sizes()
 
     def _decoded(self, integers: bool) -> dict[str, Any]:
         def decoded(port: Port, words: Any) -> Any:
@@ -101,7 +110,7 @@ class Executable:
     """An image on its machine. `path` is the file that it came from, and `explanation` what the compiler decided."""
 
     image: Image
-    machine: Machine
+    machine: AnyMachine
     path: Path
     explanation: tuple[str, ...] = ()
     _assembly: str | None = None
@@ -216,6 +225,12 @@ class Executable:
             self.image, self.default_inputs(), machine=self.machine, engine="native", trust_inputs=True, seed=0
         )
         return Result(self, host.run())
+
+    def check(self) -> "Proof":
+        """Prove that no secret steers the image and that it cannot fault, and count its cycles without running it."""
+        from pairc.simulator import check
+
+        return check(self.image, self.machine)
 
     def inspect(
         self,

@@ -18,6 +18,7 @@ from pairc.isa import (
     Location,
     PaircError,
     load_machine,
+    microcoded,
     read_rom,
     read_text,
     write_files,
@@ -101,7 +102,7 @@ def run_firmware(
     _require("elftools", "unicorn", "cryptography")
     from pairc.simulator import system
 
-    firmware, chip = system.read_firmware(Path(elf)), load_machine(machine, timing, settings)
+    firmware, chip = system.read_firmware(Path(elf)), microcoded(load_machine(machine, timing, settings), "firmware")
     rom = read_rom(chip.description.rom if microcode == "standard" else microcode)
     return system.run_firmware(
         firmware, chip, rom, input=input, echo=echo, seed=seed, engine=engine, cycle_limit=cycle_limit

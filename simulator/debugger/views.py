@@ -3,7 +3,18 @@
 import json
 import re
 
-from pairc.isa import BASES, REGISTER_NAMES, Diagnostic, Frame, Location, Operand, PaircError, Type, did_you_mean
+from pairc.isa import (
+    BASES,
+    REGISTER_NAMES,
+    Diagnostic,
+    Frame,
+    Location,
+    Operand,
+    PaircError,
+    Type,
+    did_you_mean,
+    microcoded,
+)
 
 from ..engine import Position
 from ..events import UNWRITTEN, word_name
@@ -89,7 +100,7 @@ class View:
             "width": state.width,
             "flag": int(state.flag),
             "index": state.index,
-            "modulus": list(self.symbols.machine.description.moduli)[state.modulus],
+            "modulus": list(microcoded(self.symbols.machine, "the debugger").description.moduli)[state.modulus],
             "bases": bases(state.bases),
             "pending": bases(state.pending),
             "loops": ", ".join(f"{loop.finished} of {loop.rounds} done" for loop in state.loops) or "none",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import TypeVar
 
-from pairc.isa import Frame, Instruction, Location, Operand
+from pairc.isa import AnyMachine, Frame, Instruction, Location, Machine, Operand, operation_work
 
 from ..energy import Energy, Supply, energy_shares, estimate
 from ..engine import DEFAULT_CYCLE_LIMIT, Counters, Position
@@ -59,7 +59,7 @@ class Timeline:
             self.slices = [sum(self.slices[even : even + 2], Counter()) for even in range(0, len(self.slices), 2)]
         while cycle < end:
             number = cycle // self.width
-            if number == len(self.slices):
+            while number >= len(self.slices):
                 self.slices.append(Counter())
             busy, part = self.slices[number], min(end, (number + 1) * self.width) - cycle
             for name in names:
@@ -69,12 +69,15 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Profile:
-    """`stacks` are in the order of their first step. `words` is by overlay (0 for microcode) and position."""
+    """`stacks` are in the order of their first step. `words` is by overlay (0 for microcode) and position.
+
+    A parallel machine has no `supply` and no `energy`, and its cycles are those of its `wait` words.
+    """
 
     symbols: Symbols
     counters: Counters
-    supply: Supply
-    energy: Energy
+    supply: Supply | None
+    energy: Energy | None
     stacks: dict[tuple[Frame, ...], Spent]
     words: dict[tuple[int, Position], Spent]
     words_with_calls: dict[tuple[int, Position], Spent]
@@ -85,13 +88,30 @@ class Profile:
     @property
     def gating_saves(self) -> float:
         """The fraction of the energy without clock gating that gating saves."""
-        return 1 - self.energy.microjoules / self.energy.ungated_microjoules
+        return 1 - self.energy.microjoules / self.energy.ungated_microjoules if self.energy else 0
+
+    def lanes(self) -> dict[str, int]:
+        """How many lanes each unit of a parallel machine has."""
+        machine = self.symbols.machine
+        return {} if isinstance(machine, Machine) else {unit.name: unit.lanes for unit in machine.units}
+
+    def occupancy(self) -> dict[str, float]:
+        """For each unit of a parallel machine, the share of its stage's cycles in which an average lane is at work."""
+        machine, stages = self.symbols.machine, self.counters.stage_cycles
+        return {
+            unit.name: sum(each[unit.name] for each in self.timeline.slices) / (unit.lanes * stages[unit.stage] or 1)
+            for unit in (() if isinstance(machine, Machine) else machine.units)
+            if unit.stage < len(stages)
+        }
 
     def figures(self) -> dict[str, object]:
         """The whole run, by the keys of `--json`."""
         counters, energy = self.counters, self.energy
+        counts = {key: getattr(counters, key) for key in ("cycles", "multiplications", "additions", "transfers")}
+        if not (energy and self.supply):
+            return {**counts, "interval": max(counters.stage_cycles), "occupancy_by_unit": self.occupancy()}
         return {
-            **{key: getattr(counters, key) for key in ("cycles", "multiplications", "additions", "transfers")},
+            **counts,
             "volts": self.supply.volts,
             "megahertz": self.supply.megahertz,
             "milliseconds": energy.milliseconds,
@@ -132,7 +152,7 @@ class _Site:
     transfers: Counter[str] = field(default_factory=Counter)
 
 
-def profile(host: Host, point: Supply, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Profile:
+def profile(host: Host, point: Supply | None, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Profile:
     machine, symbols, timeline = host.machine, host.symbols, Timeline()
     sites: dict[tuple[int, tuple[Position, ...], int], _Site] = {}
     reads: Counter[Operand] = Counter()
@@ -146,25 +166,35 @@ def profile(host: Host, point: Supply, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -
             timeline.add(*span)
 
     counters = host.engine.counters()
-    energy = estimate(machine, counters, point)
-    microjoules_per_share = energy.microjoules / sum(energy_shares(machine, counters).values())
-    costs = []
-    for (overlay, positions, width), site in sites.items():
-        cost = machine.cost(site.instruction, width) * site.times
-        own = Counters(
-            cycles=site.cycles,
-            **vars(cost),
-            m1_transfers=site.transfers["m1"],
-            m2_transfers=site.transfers["m2"],
-            host_cycles=site.cycles - machine.cycles(cost),
-        )
-        microjoules = sum(energy_shares(machine, own).values()) * microjoules_per_share
-        spent = Spent(site.times, site.cycles, cost.multiplications, cost.additions, cost.transfers, microjoules)
-        costs.append((overlay, positions, spent))
+    energy, microjoules_per_share = None, 0.0
+    if isinstance(machine, Machine):
+        energy = estimate(machine, counters, point)
+        microjoules_per_share = energy.microjoules / sum(energy_shares(machine, counters).values())
+    costs = [
+        (overlay, positions, _spent(machine, site, width, microjoules_per_share))
+        for (overlay, positions, width), site in sites.items()
+    ]
     stacks = _sum_by((symbols.stack(overlay, positions), spent) for overlay, positions, spent in costs)
     words = _sum_by((_word(overlay, positions[-1]), spent) for overlay, positions, spent in costs)
     totals = _sum_by((_word(overlay, each), spent) for overlay, positions, spent in costs for each in set(positions))
     return Profile(symbols, counters, point, energy, stacks, words, totals, reads, writes, timeline)
+
+
+def _spent(machine: AnyMachine, site: _Site, width: int, microjoules_per_share: float) -> Spent:
+    if not isinstance(machine, Machine):
+        start = machine.starts.get(site.instruction.form.mnemonic)
+        work = operation_work(start[1]) if start else (0, 0, int(site.instruction.form.operation == "handover"))
+        return Spent(site.times, site.cycles, *(count * site.times for count in work))
+    cost = machine.cost(site.instruction, width) * site.times
+    own = Counters(
+        cycles=site.cycles,
+        **vars(cost),
+        m1_transfers=site.transfers["m1"],
+        m2_transfers=site.transfers["m2"],
+        host_cycles=site.cycles - machine.cycles(cost),
+    )
+    microjoules = sum(energy_shares(machine, own).values()) * microjoules_per_share
+    return Spent(site.times, site.cycles, cost.multiplications, cost.additions, cost.transfers, microjoules)
 
 
 def _word(overlay: int, position: Position) -> tuple[int, Position]:
@@ -174,6 +204,8 @@ def _word(overlay: int, position: Position) -> tuple[int, Position]:
 def _count(record: Record, site: _Site, reads: Counter[Operand], writes: Counter[Operand]) -> None:
     site.times += 1
     site.cycles += record.cycles
+    if record.instruction.form.operation == "start":
+        reads.update(Operand("r", source.offset) for source in record.instruction.sources)
     for event in record.events:
         if event.target:
             writes[event.target] += 1

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from pairc.isa import Frame, Operand, Space, read_text
+from pairc.isa import Frame, Machine, Operand, Space, read_text
 
 from ..engine import Position
 from ..symbols import file_and_line
@@ -27,7 +27,7 @@ TRACKS = {
     "m1": "M1 clocked",
     "m2": "M2 clocked",
 }
-DATA_MEMORIES: dict[Space, str] = {"m0": "M0", "m1": "M1", "m2": "M2", "c": "Constants"}
+DATA_MEMORIES: dict[Space, str] = {"m0": "M0", "m1": "M1", "m2": "M2", "c": "Constants", "r": "Registers"}
 
 
 def profile_page(profile: Profile) -> str:
@@ -60,23 +60,31 @@ def _add(parent: Element, tag: str, text: str = "", kind: str = "", **attributes
 def _summary(parent: Element, profile: Profile) -> None:
     counters, energy, point, machine = profile.counters, profile.energy, profile.supply, profile.symbols.machine
     _add(parent, "h1", f"Profile of {profile.symbols.program.name}")
-    setting = f"{machine.name}, timing {machine.timing}, {point.volts:g} V, {point.megahertz:.4g} MHz"
-    _add(parent, "p", f"{setting}. Cycles come from a fitted model, and energy is an estimate.", "note")
+    setting = _add(parent, "p", f"{machine.name}.", "note")
     figures = _add(parent, "div", kind="figures")
-    for value, label in (
+    shown = [
         (f"{counters.cycles:,}", "cycles"),
         (f"{counters.multiplications:,}", "multiplications"),
         (f"{counters.additions:,}", "additions"),
         (f"{counters.transfers:,}", "transfers"),
-        (f"{energy.milliseconds:.4g} ms", "time"),
-        (f"{energy.microjoules:.4g} µJ", "energy"),
-        (f"{profile.gating_saves:.1%}", "saved by clock gating"),
-    ):
+        *((f"{share:.1%}", f"of {unit} at work") for unit, share in profile.occupancy().items()),
+    ]
+    if isinstance(machine, Machine) and energy and point:
+        setting.text = (
+            f"{machine.name}, timing {machine.timing}, {point.volts:g} V, {point.megahertz:.4g} MHz. "
+            "Cycles come from a fitted model, and energy is an estimate."
+        )
+        shown += [
+            (f"{energy.milliseconds:.4g} ms", "time"),
+            (f"{energy.microjoules:.4g} µJ", "energy"),
+            (f"{profile.gating_saves:.1%}", "saved by clock gating"),
+        ]
+        by_unit = ", ".join(f"{unit} {microjoules:.3g}" for unit, microjoules in energy.by_unit.items())
+        _add(parent, "p", f"Energy in µJ: {by_unit}.", "note")
+    for value, label in shown:
         figure = _add(figures, "div")
         _add(figure, "b", value)
         _add(figure, "span", label)
-    by_unit = ", ".join(f"{unit} {microjoules:.3g}" for unit, microjoules in energy.by_unit.items())
-    _add(parent, "p", f"Energy in µJ: {by_unit}.", "note")
 
 
 @dataclass
@@ -102,8 +110,8 @@ def _flame_graph(parent: Element, profile: Profile) -> None:
             place = f"left:{start / total:.4%};width:{spent.cycles / total:.4%};top:{depth * FLAME_ROW_PIXELS}px"
             title = (
                 f"{name}\n{spent.cycles:,} cycles ({spent.cycles / total:.1%})\n{spent.multiplications:,} "
-                f"multiplications, {spent.transfers:,} transfers, {spent.energy_uj:.3g} µJ"
-            )
+                f"multiplications, {spent.transfers:,} transfers"
+            ) + f", {spent.energy_uj:.3g} µJ" * bool(profile.energy)
             style = f"{place};background:hsl({hue} 90% 72%)"
             _add(graph, "div", name, style=style, title=title, data_start=str(start), data_cycles=str(spent.cycles))
             pending.append((node, start, depth + 1))
@@ -116,10 +124,12 @@ def _activity(parent: Element, profile: Profile) -> None:
     tracks = _add(parent, "div", kind="tracks")
     starts = range(0, total, timeline.width)
     ends = [*starts[1:], total]
-    for name, label in TRACKS.items():
-        if not (busy := sum(each[name] for each in timeline.slices)):
+    lanes = profile.lanes()
+    for name, label in ({unit: unit for unit in lanes} or TRACKS).items():
+        counts = [each[name] / lanes.get(name, 1) for each in timeline.slices]
+        if not (busy := sum(counts)):
             continue
-        shares = [each[name] / (end - start) for each, start, end in zip(timeline.slices, starts, ends, strict=True)]
+        shares = [count / (end - start) for count, start, end in zip(counts, starts, ends, strict=True)]
         peak = max(shares)
         _add(_add(tracks, "div", label), "span", f"mean {busy / total:.1%}, peak {peak:.1%}", "note")
         outline = "".join(
@@ -137,19 +147,23 @@ def _memories(parent: Element, profile: Profile) -> None:
     symbols, machine = profile.symbols, profile.symbols.machine
     _add(parent, "p", "One square a word. Darker words are used more often, and grey ones never.", "note")
     grids = _add(parent, "div", kind="memories")
-    for space, label in DATA_MEMORIES.items():
-        places = [Operand(space, offset) for offset in range(machine.sizes[space])]
+    for space, size in machine.sizes.items():
+        places = [Operand(space, offset) for offset in range(size)]
         counts = [(place.offset, profile.reads[place], profile.writes[place]) for place in places]
         cells = [(out + into, f"{space}[{offset}]: {out:,} reads, {into:,} writes") for offset, out, into in counts]
-        _grid(grids, label, cells, len(cells))
+        _grid(grids, DATA_MEMORIES[space], cells, size)
     for label, words in _code_memories(profile).items():
         times = [profile.words.get(word, Spent()).words for word in words]
         cells = [
             (count, f"{word[1]}: {symbols.assembly(*word)}, run {count:,} times")
             for word, count in zip(words, times, strict=True)
         ]
+        size = machine.memories.instructions
         _grid(
-            grids, label, cells, machine.memories.microcode if label == "Microcode" else machine.memories.instructions
+            grids,
+            label,
+            cells,
+            machine.memories.microcode if isinstance(machine, Machine) and label == "Microcode" else size,
         )
 
 
@@ -183,7 +197,7 @@ def _table(parent: Element, text_headings: Iterable[str], number_headings: Itera
 
 
 def _rows(parent: Element, profile: Profile, rows: list[Row]) -> None:
-    headings = ("Share", "Cycles", "Own cycles", "Multiplications", "Transfers", "µJ")
+    headings = ("Share", "Cycles", "Own cycles", "Multiplications", "Transfers", *["µJ"] * bool(profile.energy))
     table = _table(parent, ("Function", "Place", "Source" if any(row.line for row in rows) else ""), headings)
     for row in rows:
         line, total = _add(table, "tr"), row.total
@@ -193,7 +207,8 @@ def _rows(parent: Element, profile: Profile, rows: list[Row]) -> None:
         _share(line, total.cycles / profile.counters.cycles)
         for number in (total.cycles, row.own.cycles, total.multiplications, total.transfers):
             _add(line, "td", f"{number:,}", "number")
-        _add(line, "td", f"{total.energy_uj:.3f}", "number")
+        if profile.energy:
+            _add(line, "td", f"{total.energy_uj:.3f}", "number")
 
 
 def _share(line: Element, share: float) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pairc.isa import Machine, Operand, Rom
 from pairc.isa.registers import WORD_LIMBS, Command, State
 
-from ..engine import Engine, EngineName, Fault, Request, open_engine
+from ..engine import EngineName, Fault, Request, ServedEngine, open_engine
 from .units import Accelerator, Misuse
 
 
@@ -27,14 +27,14 @@ class Coprocessor(Accelerator):
         self._reset()
 
     def _reset(self) -> None:
-        self._opened: Engine | None = None
+        self._opened: ServedEngine | None = None
         self._request: Request | None = None
         self._elements: Counter[tuple[str, int]] = Counter()
         self._word = [0] * WORD_LIMBS
         self._cycles = self._multiplications = 0
 
     @property
-    def _engine(self) -> Engine:
+    def _engine(self) -> ServedEngine:
         if self._opened is None:
             self._opened = open_engine(self._engine_name, self._machine, self._rom)
             self._code_changed = True

@@ -88,7 +88,7 @@ def test_disassembly_uses_mnemonics_and_labels_where_it_can():
     [
         ({}, ".machine bls12-381\n\n"),
         ({"m2": 99, "slow-memory.transfer": 5}, '.machine bls12-381\n.set memories.m2 = 99\n.set "timings.slow-m'),
-        ({"name": "mine"}, '.machine {"format":1,"name":"mine"'),
+        ({"name": "mine"}, '.machine {"architecture":"microcoded","format":1,"name":"mine"'),
         ({"m1_clock": 0.5}, ".machine {"),
     ],
 )

@@ -9,7 +9,7 @@ import click
 
 from pairc import Executable, PaircError, Result
 from pairc.executable import COSTS
-from pairc.isa import write_files
+from pairc.isa import Machine, write_files
 
 
 def echo_json(value: object) -> None:
@@ -35,26 +35,30 @@ def echo_values(values: Mapping[str, object]) -> None:
 
 def cost_lines(result: Result) -> list[str]:
     machine = result.executable.machine
+    timing = f" (timing {machine.timing})" if isinstance(machine, Machine) else ""
     return [
-        f"cycles           {result.cycles:,} (timing {machine.timing})",
+        f"cycles           {result.cycles:,}{timing}",
+        *[f"interval         {result.interval:,}"] * (result.interval != result.cycles),
         f"multiplications  {result.multiplications:,}",
         f"additions        {result.additions:,}",
         f"transfers        {result.transfers:,}",
-        f"energy           {result.energy_uj:,.3f} µJ (an estimate)",
+        *([] if result.energy_uj is None else [f"energy           {result.energy_uj:,.3f} µJ (an estimate)"]),
     ]
 
 
 def size_lines(executable: Executable) -> list[str]:
-    sizes, memories = executable.sizes(), executable.machine.memories
+    sizes, machine = executable.sizes(), executable.machine
     overlays = f", in the largest of {sizes['overlays']} overlays" if sizes["overlays"] > 1 else ""
-    return [
-        f"instructions     {sizes['instruction_words']} of {memories.instructions}{overlays}",
-        f"microcode        {sizes['microcode_words']} of {memories.microcode}",
-    ]
+    lines = [f"instructions     {sizes['instruction_words']} of {machine.memories.instructions}{overlays}"]
+    if isinstance(machine, Machine):
+        lines.append(f"microcode        {sizes['microcode_words']} of {machine.memories.microcode}")
+    return lines
 
 
 def write_and_report(executables: Sequence[Executable], directory: Path, as_json: bool) -> None:
-    """Write the files of every program, or of none; then print each one's size and cost."""
+    """Check every program, and write the files of all or of none; then print each one's size and cost."""
+    for executable in executables:
+        _check(executable)
     write_files({path: text for each in executables for path, text in each.files(directory).items()})
     figures: dict[str, dict[str, Any]] = {}
     for executable in executables:
@@ -71,11 +75,27 @@ def write_and_report(executables: Sequence[Executable], directory: Path, as_json
         echo_json(figures if len(figures) > 1 else figures[executables[0].name])
 
 
+def _check(executable: Executable) -> None:
+    """Only a compiled program must pass. Assembly may be meant to fault, or be right for reasons beyond the check."""
+    from pairc.simulator import Undecided
+
+    try:
+        executable.check()
+    except PaircError as error:
+        if executable.path.suffix.lower() == ".pair" and not isinstance(error, Undecided):
+            raise
+        _warn(error, f"`{executable.name}` does not pass `pairc check`")
+
+
+def _warn(error: PaircError, conclusion: str) -> None:
+    click.echo("\n".join(diagnostic.render("warning") for diagnostic in error.diagnostics), err=True)
+    click.echo(f"pairc: warning: {conclusion}", err=True)
+
+
 def _measure(executable: Executable) -> Result | None:
     """A program that faults on the default inputs may be right on real ones, so this only warns."""
     try:
         return executable.cost()
     except PaircError as error:
-        click.echo("\n".join(diagnostic.render("warning") for diagnostic in error.diagnostics), err=True)
-        click.echo(f"pairc: warning: no cost is known: `{executable.name}` does not halt on default inputs", err=True)
+        _warn(error, f"no cost is known: `{executable.name}` does not halt on default inputs")
         return None

@@ -20,7 +20,7 @@ def command(as_json: bool) -> None:
     """
     programs = {name: {"summary": _summary(path), "path": str(path)} for name, path in shipped_programs().items()}
     machines = {
-        name: {"summary": description.summary, "timings": [*description.timings]}
+        name: {"summary": description.summary, "timings": [*getattr(description, "timings", ())]}
         for name, description in ((name, read_description(name)) for name in shipped_machines())
     }
     if as_json:
@@ -30,7 +30,10 @@ def command(as_json: bool) -> None:
     with formatter.section("Programs"):
         formatter.write_dl([(name, each["summary"]) for name, each in programs.items()])
     with formatter.section("Machines"):
-        rows = [(name, f"{each['summary']}; timings {', '.join(each['timings'])}") for name, each in machines.items()]
+        rows = [
+            (name, f"{each['summary']}; timings {', '.join(each['timings'])}".removesuffix("; timings "))
+            for name, each in machines.items()
+        ]
         formatter.write_dl(rows)
     click.echo(formatter.getvalue(), nl=False)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pairc.isa import write_files
+from pairc.isa import Machine, write_files
 
 from ._inspection import inspection_options
 from ._options import json_option
@@ -47,9 +47,18 @@ def command(
 
 def _summary(profile: "Profile") -> list[str]:
     counters, energy, point = profile.counters, profile.energy, profile.supply
+    machine = profile.symbols.machine
+    if not (isinstance(machine, Machine) and energy and point):
+        interval = max(counters.stage_cycles)
+        return [
+            f"cycles           {counters.cycles:,}",
+            *[f"interval         {interval:,}"] * (interval != counters.cycles),
+            f"multiplications  {counters.multiplications:,}",
+            *(f"{unit:<16} {share:.1%} at work" for unit, share in profile.occupancy().items()),
+        ]
     units = ", ".join(f"{unit} {part / energy.microjoules:.1%}" for unit, part in energy.by_unit.items())
     return [
-        f"cycles           {counters.cycles:,} (timing {profile.symbols.machine.timing})",
+        f"cycles           {counters.cycles:,} (timing {machine.timing})",
         f"multiplications  {counters.multiplications:,}",
         f"transfers        {counters.transfers:,}",
         f"time             {energy.milliseconds:,.3f} ms at {point.volts:g} V and {point.megahertz:.4g} MHz",
@@ -60,11 +69,13 @@ def _summary(profile: "Profile") -> list[str]:
 
 def _table(profile: "Profile", heading: str, rows: list["Row"]) -> list[str]:
     """Names come last, so that a long one is neither cut nor wrapped."""
-    lines = [f"{'share':>6} {'cycles':>12} {'own':>12} {'mults':>9} {'transfers':>10} {'µJ':>10}  {heading}"]
+    energy = f" {'µJ':>10}" * bool(profile.energy)
+    lines = [f"{'share':>6} {'cycles':>12} {'own':>12} {'mults':>9} {'transfers':>10}{energy}  {heading}"]
     for row in rows:
         total, name = row.total, f"{row.function}  {row.location}".rstrip()
+        energy = f" {total.energy_uj:>10,.3f}" * bool(profile.energy)
         lines.append(
-            f"{total.cycles / profile.counters.cycles:>6.1%} {total.cycles:>12,} {row.own.cycles:>12,} "
-            f"{total.multiplications:>9,} {total.transfers:>10,} {total.energy_uj:>10,.3f}  {name}"
+            f"{total.cycles / (profile.counters.cycles or 1):>6.1%} {total.cycles:>12,} {row.own.cycles:>12,} "
+            f"{total.multiplications:>9,} {total.transfers:>10,}{energy}  {name}"
         )
     return lines

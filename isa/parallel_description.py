@@ -1,0 +1,133 @@
+"""The schema of the parallel architecture: units around register files, under a schedule that is fixed in advance.
+
+A word starts one operation on one unit, as in `cau0.add r[2], r[0], r[1]`: results first, then operands. Words take no
+time, so all those between two `wait n` start in the same cycle, and only `wait` moves the clock. Operands are latched
+at the start, and a result can be read `latency` cycles later. Nothing ever stalls: a word that finds its unit, a port
+or an operand not ready is a fault. There is no flag and no branch, so no program's time depends on its data.
+
+`r[n]` may not be read while an earlier word's result is on its way there. `old[n]` is the same register without that
+rule: it gives what the register still holds. A swap needs it, and so does a pipelined loop that reuses a register.
+
+Control words are free: `loop n` … `next`, `call`, `return` and `halt`. A machine of several stages has two more.
+`handover d, a` copies a register to the next stage, and `stage` goes on there, once every result has arrived.
+"""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from .schema import Cycles, Mnemonic, Section, Size
+
+Few = Annotated[int, Meta(ge=1, le=64)]
+StageNumber = Annotated[int, Meta(ge=0, le=7)]
+
+
+class FieldDescription(Section, frozen=True):
+    """The one field that the units compute in. Registers hold its elements as they are, in no Montgomery form.
+
+    With a `polynomial`, such as "x^97 + x^16 - 1", it is a binary or ternary field.
+    """
+
+    characteristic: str
+    polynomial: str = ""
+
+
+class Sequencer(Section, frozen=True):
+    """`words_per_cycle` is how many words can pass in one cycle, control words included."""
+
+    instructions: Size
+    words_per_cycle: Annotated[int, Meta(ge=2, le=1024)]
+    call_stack: Size
+    loop_stack: Size
+
+
+class RegisterFile(Section, frozen=True):
+    """All files are numbered through as r[0], r[1], …, in the order of the description.
+
+    In one cycle, `read_ports` different registers can be read, and `write_ports` results can arrive.
+    """
+
+    registers: Annotated[int, Meta(ge=1, le=4096)]
+    read_ports: Size
+    write_ports: Size
+    stage: StageNumber = 0
+
+
+class _Operation(Section, frozen=True, tag_field="computes", kw_only=True):
+    """`lanes` is how many of a unit's lanes it takes."""
+
+    latency: Annotated[int, Meta(ge=1, le=(1 << 16) - 1)]
+    lanes: Few = 1
+
+
+class Sum(_Operation, frozen=True, tag="sum"):
+    """One operand for each sign: "+-" subtracts, "+" moves, and "" gives 0."""
+
+    signs: Annotated[str, Meta(pattern=r"^[-+]{0,8}\Z")]
+
+
+class Product(_Operation, frozen=True, tag="product"):
+    pass
+
+
+class QuadraticProduct(_Operation, frozen=True, tag="quadratic product"):
+    """d0, d1, a0, a1, b0, b1, with d0 + d1·U = (a0 + a1·U)(b0 + b1·U) and U² = `nonresidue`.
+
+    It counts as the three products of Karatsuba's method, and as `additions` sums.
+    """
+
+    nonresidue: int
+    additions: Cycles
+
+
+class Frobenius(_Operation, frozen=True, tag="frobenius"):
+    """The p^`times`-th power, for the characteristic p. A negative count takes roots."""
+
+    times: Annotated[int, Meta(ge=-1024, le=1024)]
+
+
+Operation = Sum | Product | QuadraticProduct | Frobenius
+
+
+class UnitDescription(Section, frozen=True):
+    """`count` independent units. If there are several, their names end in 0, 1, ….
+
+    A unit's `lanes` start together. It is then busy until the slowest has finished or, if `pipelined`, for one cycle.
+    `reads` and `writes` name the files that it is wired to; by default, all those of its stage.
+    """
+
+    operations: Annotated[tuple[Mnemonic, ...], Meta(min_length=1, max_length=64)]
+    count: Annotated[int, Meta(ge=1, le=16)] = 1
+    lanes: Few = 1
+    pipelined: bool = False
+    stage: StageNumber = 0
+    reads: tuple[Mnemonic, ...] = ()
+    writes: tuple[Mnemonic, ...] = ()
+
+
+class Stage(Section, frozen=True):
+    """A coprocessor of a pipeline, in which each works on another input. `setup` cycles pass before its first word.
+
+    A run's `cycles` are the sum over the stages, and its `interval` between results is that of the slowest.
+    """
+
+    setup: Cycles = 0
+
+
+class ParallelDescription(Section, frozen=True, tag_field="architecture", tag="parallel"):
+    """The encoding follows from the rest: an opcode for each control word and for each operation of each unit.
+
+    The host writes inputs and constants to registers before the start, and reads the outputs after `halt`.
+    """
+
+    format: Literal[1]
+    name: str
+    summary: str
+    library: str
+    field: FieldDescription
+    sequencer: Sequencer
+    files: Annotated[dict[Mnemonic, RegisterFile], Meta(min_length=1, max_length=16)]
+    operations: Annotated[dict[Mnemonic, Operation], Meta(max_length=64)]
+    units: Annotated[dict[Mnemonic, UnitDescription], Meta(min_length=1, max_length=16)]
+    stages: Annotated[dict[Mnemonic, Stage], Meta(max_length=8)] = msgspec.field(default_factory=dict)
