@@ -1,6 +1,7 @@
 """Engines that execute encoded words, the host that drives them, and the tools that watch a run."""
 
 from .batch import run_batch
+from .checker import Proof, Undecided, check
 from .comparison import Comparison, compare_trace
 from .debugger import Debugger
 from .energy import Energy, Supply, estimate, supply
@@ -24,13 +25,16 @@ __all__ = [
     "Host",
     "Printed",
     "Profile",
+    "Proof",
     "Row",
     "Run",
     "Selection",
     "Supply",
     "TraceFormat",
+    "Undecided",
     "Values",
     "Words",
+    "check",
     "check_inputs",
     "compare_trace",
     "estimate",

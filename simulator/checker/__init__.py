@@ -1,0 +1,7 @@
+"""Proves an image constant-time and within its memories, by running its words on ranges in place of values."""
+
+from .exploration import Undecided
+from .proof import Declassification, Proof, check
+from .timing import Span, Timing
+
+__all__ = ["Declassification", "Proof", "Span", "Timing", "Undecided", "check"]

@@ -1,0 +1,69 @@
+"""The check of a whole image, and what it establishes.
+
+Why it holds: a state's control is exact, and each of its cells covers every word that the machine may have there. A
+cell counts as public only if its word is the same in any two runs that agree on the public inputs and on all that was
+declassified. Only public cells steer the sequencer. So two such runs execute the same words on the same addresses, and
+as no word's cost depends on data, they take the same time.
+"""
+
+from dataclasses import dataclass
+
+from pairc.isa import Image, Location, Machine, PaircError
+
+from ..host import check_fit
+from ..symbols import Symbols
+from .blocks import Blocks
+from .exploration import Exploration, Precision, Undecided
+from .timing import Timing
+
+QUICK = Precision(variants=1, values=48, rounds=1024)
+THOROUGH = Precision(variants=64, values=512, rounds=1 << 16)
+
+
+@dataclass(frozen=True)
+class Declassification:
+    """A word whose result the proof takes to be public, on the image's say."""
+
+    location: Location
+    source_line: str | None
+    word: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    """No input among `secrets` steers the program, which cannot fault and takes the cycles of `timing`."""
+
+    secrets: tuple[str, ...]
+    timing: Timing
+    declassified: tuple[Declassification, ...]
+
+
+def check(image: Image, machine: Machine | None = None) -> Proof:
+    """Raises the first fault that it cannot rule out, or `Undecided`."""
+    symbols = Symbols(machine or Machine(image.machine), image)
+    check_fit(symbols.machine, image.rom, image.program)
+    blocks = Blocks(symbols)
+    timing = _timing(blocks)
+    declassified = []
+    for overlay, position in sorted(blocks.declassified):
+        where = symbols.diagnostic("", overlay, position)
+        assert where.location
+        declassified.append(Declassification(where.location, where.source_line, symbols.address(overlay, position)))
+    inputs = image.program.signature.inputs
+    return Proof(tuple(port.name for port in inputs if port.is_sensitive), timing, tuple(declassified))
+
+
+def _timing(blocks: Blocks) -> Timing:
+    """A fault that the quick way finds may come from its own approximations. The thorough way then decides."""
+    quick = Exploration(blocks, QUICK)
+    try:
+        return quick.timing()
+    except Undecided:
+        raise
+    except PaircError as suspicion:
+        if not quick.approximated:
+            raise
+        try:
+            return Exploration(blocks, THOROUGH).timing()
+        except Undecided:
+            raise suspicion from None
