@@ -1,5 +1,6 @@
 """From a source file to an image, or to a ROM."""
 
+import gc
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from .microcoded import Linked, Target, build_custom_rom, build_rom, compile_ent
 from .optimiser import Optimiser
 from .validation import validate
 
-# The front end's own limits on nesting are reached before this one, except by brackets.
+# The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
 UNLIMITED = 1 << 30
 
@@ -77,6 +78,9 @@ def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
 def _diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    # The passes make millions of objects and few cycles, so collecting would take a third of the time and find little.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     except Reported:
@@ -87,6 +91,8 @@ def _diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
         errors.append(CompileError("the program nests too deeply", hint="name some of its parts with `let`"))
     finally:
         sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
     if errors:
         raise PaircError(*map(modules.diagnostic, errors))
 

@@ -12,8 +12,8 @@ from ..passes.dead_code import live_values
 from . import primitives, rewrites, syntax
 from .alternatives import check_alternative
 from .context import Body, Context, Derivation, NeedsConstant, Reported, Variable
-from .intrinsics import INTRINSICS
-from .overloads import Match, evaluate_type, no_function, resolve, signature
+from .intrinsics import INTRINSICS, common_type
+from .overloads import Match, evaluate_type, is_convertible, no_function, resolve, signature
 from .types import INT, NOTHING, Meta, Stream, Type, Typed
 
 OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "**": "pow", "==": "equal", "<": "less"}
@@ -244,13 +244,18 @@ class Calls:
         count, intrinsic = INTRINSICS.get(name, (-1, None))
         if intrinsic and count == len(arguments):
             return intrinsic(context, *arguments)
-        if name == "==" and arguments[0].type == arguments[1].type and arguments[0].type.parts:
-            pairs = zip(arguments[0].parts(), arguments[1].parts(), strict=True)
+        types = [argument.type for argument in arguments]
+        if (
+            name == "=="
+            and any(type_.parts for type_ in types)
+            and any(is_convertible(context, *each) for each in (types, types[::-1]))
+        ):
+            pairs = zip(*(argument.parts() for argument in common_type(context, arguments)), strict=True)
             result = self.call("==", next(pairs))
             for pair in pairs:
                 result = self.call("&&", (self.call("==", pair), result))
             return result
-        raise no_function(context, name, [argument.type for argument in arguments])
+        raise no_function(context, name, types)
 
 
 def _short(number: Typed) -> str:

@@ -21,7 +21,7 @@ from . import syntax
 from .modules import Module, Modules
 from .types import INT, Record, Scalar, Stream, Type, Typed
 
-MAX_WORK = 1_500_000
+MAX_WORK = 400_000
 MAX_ERRORS = 20
 MAX_NESTING = 100
 MAX_VALUE_WORDS = 1 << 14
@@ -104,6 +104,8 @@ class Context(ABC):
         self.errors = errors
         # How many enclosing loops are being tried in rolled form, and could still be unrolled.
         self.trial_loops = 0
+        # How many overloads are being tried, one within the other.
+        self.resolving = 0
         self._work = 0
 
     @abstractmethod

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from pairc.isa import did_you_mean
 
+from ..errors import CompileError
 from ..ir import Domain
 from . import syntax
-from .context import Body, Circular, Context
+from .context import Body, Circular, Context, Reported
 from .overloads import evaluate_type
 from .types import INT, Record, Scalar, Type, Typed, type_value
 
@@ -20,6 +21,7 @@ class Declarations:
         self._values: dict[syntax.Declaration, Typed] = {}
         self._records: dict[tuple[syntax.Record, tuple[Typed, ...]], Record] = {}
         self._pending: set[object] = set()
+        self._failed: set[syntax.Declaration] = set()
 
     def lookup(self, name: str) -> Typed:
         context = self._context
@@ -38,6 +40,8 @@ class Declarations:
 
     def value(self, declaration: syntax.Declaration) -> Typed:
         context = self._context
+        if declaration in self._failed:
+            raise Reported
         if declaration not in self._values:
             if isinstance(declaration, syntax.Record):
                 return type_value(self.instantiate(declaration, ()))
@@ -45,6 +49,10 @@ class Declarations:
             try:
                 with context.entering(declaration.name, declaration), context.emitting(Body(0)):
                     self._values[declaration] = self._work_out(declaration)
+            except CompileError:
+                # The user's mistake is told once. While overloads are tried, a cycle is only a dead end.
+                self._failed.update([] if context.resolving else [declaration])
+                raise
             finally:
                 self._pending.remove(declaration)
         return self._values[declaration]

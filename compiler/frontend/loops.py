@@ -176,7 +176,7 @@ def _carrying(
         for name, variable in variables.items():
             context.note(name, value_of(variable))
 
-    initial = current()
+    initial, unset = current(), [variable.unset for variable in variables.values()]
     carried = fresh(initial)
     distribute(carried)
     note()
@@ -188,6 +188,10 @@ def _carrying(
         block = Block(given + carried, ops, current())
     finally:
         distribute(initial)
+    if not leading or leading[0].constant is None:
+        # The loop may make no round at all.
+        for variable, words in zip(variables.values(), unset, strict=True):
+            variable.unset = words
     context.activation.location = node.location
     distribute(context.emit(opcode, leading + initial, [word.domain for word in initial], attribute, block))
     note()

@@ -136,10 +136,13 @@ def resolve(context: Context, name: str, given: Sequence[Type]) -> Match | None:
         module = context.modules.of(function)
         if module in caller.visible or module.name in homes or _extends_library(module, caller):
             patterns = [parameter.type for parameter in function.parameters]
+            context.resolving += 1
             try:
                 found = match_parameters(context, function, function.generics, patterns, given)
             except Circular:
                 continue  # No argument can have a type that is still being defined.
+            finally:
+                context.resolving -= 1
             if found:
                 bare = sum(isinstance(each, syntax.Name) and each.name in function.generics for each in patterns)
                 distance = caller.visible.get(module, len(caller.visible))

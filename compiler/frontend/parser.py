@@ -15,6 +15,7 @@ from . import syntax
 from .syntax import Node
 
 MAX_DIGITS = 4000
+MAX_DEPTH = 200
 ATTRIBUTES = {
     "function": ("inline", "modulo", "shared"),
     "record": ("extension", "transparent", "weierstrass", "edwards", "shares"),
@@ -45,11 +46,28 @@ def _parse(text: str, file: str, start: str) -> Any:
         tree = _parser().parse(text, start=start)
     except UnexpectedCharacters as error:
         where = Location(file, error.line, error.column)
-        hint = "a comment starts with `//`" if error.char == "#" else None
+        hint = {"#": "a comment starts with `//`", "^": "a power is written `**`"}.get(error.char)
         raise _error(f"the character {error.char!r} has no meaning here", where, hint) from None
     except UnexpectedToken as error:
         raise _unexpected(error, text, file) from None
+    _limit_depth(tree, file)
     return _Builder(file).transform(tree)
+
+
+def _limit_depth(tree: Tree[Token], file: str) -> None:
+    pending = [(tree, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            token = next(
+                (token for each in node.iter_subtrees() for token in each.children if isinstance(token, Token)), None
+            )
+            where = Location(file, token.line or 0, token.column or 0) if token else Location(file)
+            raise _error(f"this is nested more than {MAX_DEPTH} deep", where, "name some of its parts with `let`")
+        # A long sum or product leans to the left, and its length is no depth.
+        for position, child in enumerate(node.children):
+            if isinstance(child, Tree) and child.children:
+                pending.append((child, depth + (node.data != "binary" or position > 0)))
 
 
 def _error(message: str, location: Location, hint: str | None = None) -> CompileError:
@@ -77,7 +95,7 @@ def _unexpected(error: UnexpectedToken, text: str, file: str) -> CompileError:
         closing = accepted & {"SEMICOLON", "RPAR", "RSQB", "LBRACE", "COMMA"} if "STAR" in accepted else set()
         expected = " or ".join(sorted(map(describe, closing or accepted))[:10])
     found = describe("$END") if at_end else f"`{token}`"
-    hint = "a power is written `**`" if token == "^" else did_you_mean(token, ("program", "record", "const", "use"))
+    hint = did_you_mean(token, ("program", "record", "const", "use"))
     return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
 
 

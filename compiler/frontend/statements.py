@@ -152,13 +152,12 @@ def _assign(context: Context, target: syntax.Node, value: Typed) -> None:
 def _updated(
     context: Context, old: Typed, path: list[syntax.Index | syntax.Member], value: Typed
 ) -> tuple[Typed, range]:
-    """A value with one part replaced, and the positions of the words that may have changed."""
-    everything = range(len(old.words))
+    """A value with one part replaced, and the positions of the words that now count as assigned."""
     if not path:
         if old.type == INT and value.type != INT:
             hint = f"give the variable its type, as in `var x: {value.type} = 0;`"
             raise context.error(f"the variable is an Int, and cannot take {value.type}", hint)
-        return context.convert(value, old.type), everything
+        return context.convert(value, old.type), range(len(old.words))
     step, *rest = path
     words: slice | None
     if isinstance(step, syntax.Member):
@@ -171,7 +170,9 @@ def _updated(
         if not type_.is_data:
             raise context.error("an array of Ints needs an index that is known at compile time", kind=NeedsConstant)
         part, _ = _updated(context, entry(context, old, index) if rest else zero(type_), rest, value)
-        return context.operate("put", old.type, index, old, part), everything
+        # A loop's index passes through all of its range. Of a Word nothing is known.
+        first, last = context.bounds(index) if index.type == INT else (0, -1)
+        return context.operate("put", old.type, index, old, part), range(first * type_.size, (last + 1) * type_.size)
     part, written = _updated(context, Typed(type_, old.words[words]), rest, value)
     context.spend(len(old.words) // 64)
     new = old.words[: words.start] + part.words + old.words[words.stop :]
