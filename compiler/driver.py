@@ -22,6 +22,7 @@ from .validation import validate
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
 UNLIMITED = 1 << 30
+NEGLIGIBLE = 0.005
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,7 @@ class _Build:
         return rom
 
     def _link(self, entry: Entry, target: Target) -> tuple[Linked, Optimiser]:
-        """The fastest form that needs no overlays or, if all do, the one that needs the fewest."""
+        """The fastest form. Smaller bodies are tried for as long as loading overlays takes a share worth saving."""
         attempts: list[tuple[Linked, Optimiser]] = []
         shortage: OutOfRoom | None = None
         for optimiser in self._optimisers(entry, target):
@@ -223,12 +224,12 @@ class _Build:
                 attempts.append((compile_entry(entry, target, optimiser, self._options.optimise), optimiser))
             except OutOfRoom as error:
                 shortage = error
-            if attempts and len(attempts[-1][0].unit.overlays) == 1:
+            if attempts and attempts[-1][0].loading <= NEGLIGIBLE * attempts[-1][0].computing:
                 break
         if not attempts:
             assert shortage is not None
             raise shortage
-        linked, optimiser = min(attempts, key=lambda attempt: len(attempt[0].unit.overlays))
+        linked, optimiser = min(attempts, key=lambda attempt: attempt[0].computing + attempt[0].loading)
         if self._options.validate:
             optimiser.confirm(entry.function)
         return linked, optimiser

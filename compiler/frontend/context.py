@@ -91,7 +91,7 @@ class Body:
     control: list[tuple[Value | None, int | None]] = field(default_factory=list)
     # How many elements of each stream have passed, and those that were received, by their index.
     positions: dict[Stream, int] = field(default_factory=dict)
-    received: dict[tuple[Stream, Value], Typed] = field(default_factory=dict)
+    received: dict[tuple[Stream, Words], Typed] = field(default_factory=dict)
 
 
 class Context(ABC):

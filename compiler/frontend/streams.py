@@ -8,7 +8,7 @@ ENDLESS = -1
 
 
 def receive(context: Context, stream: Stream, index: Typed) -> Typed:
-    key = (stream, index.words[0])
+    key = (stream, index.words)
     if key not in context.body.received:
         if stream.is_output:
             raise context.error(f"the output `{stream.name}` is streamed to the host, and cannot be read back")
@@ -41,6 +41,8 @@ def _advance(context: Context, stream: Stream, index: Typed) -> None:
     if stream.length is None:
         hint = f"{stream.name}.push(…)" if stream.is_output else f"for x in {stream.name} {{ … }}"
         raise context.error(f"the stream `{stream.name}` has no indices", f"write `{hint}`")
+    if index.type not in (INT, context.word):
+        raise context.error(f"an index is an Int or a Word, not {index.type}")
     position, control = context.body.positions.get(stream, 0), context.body.control
     low, high = context.bounds(index) if index.type == INT else (-1, -1)
     in_step = control == [(index.words[0], high - low + 1)] or (index.is_constant and not control)

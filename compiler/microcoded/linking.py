@@ -30,6 +30,9 @@ class Linked:
     unit: Unit
     function: Function
     remarks: list[str]
+    # Estimates, in cycles.
+    computing: int
+    loading: int
 
 
 def compile_entry(entry: Entry, target: Target, optimiser: Optimiser, optimising: bool) -> Linked:
@@ -76,8 +79,17 @@ def compile_entry(entry: Entry, target: Target, optimiser: Optimiser, optimising
         )
 
     signature = Signature(placed(entry.inputs), placed(entry.outputs))
-    overlays, remarks = pack(routines, compiled.interface.label, machine, optimising, optimising and loops_to_spare > 0)
-    return Linked(Unit(main.name, signature, overlays, dict(enumerate(pool.words))), main, remarks)
+    (overlays, loads), remarks = pack(
+        routines, compiled.interface.label, machine, optimising, optimising and loops_to_spare > 0
+    )
+    loading = loads * machine.host_cycles("overlay", machine.memories.instructions)
+    return Linked(
+        Unit(main.name, signature, overlays, dict(enumerate(pool.words))),
+        main,
+        remarks,
+        optimiser.cycles(optimised),
+        loading,
+    )
 
 
 def _loop_depth(main: Function, limit: int) -> int:

@@ -7,6 +7,7 @@ Loading an overlay leaves the stacks alone, and they hold bare addresses. So a l
 from collections import defaultdict
 from dataclasses import replace
 from itertools import accumulate, count
+from typing import NamedTuple
 
 from pairc.assembler import Item, Label, Statement
 
@@ -16,11 +17,20 @@ Routines = dict[str, list[Item]]
 
 # A routine that leaves less room than this for its caller is written out where it is called, so that it can be split.
 MARGIN = 24
+LIKELY_ROUNDS = 32
 _CLOSING = ("next", "return")
 
 
-def split_into_overlays(routines: Routines, main: str, capacity: int) -> list[list[Item]]:
-    return _Splitter(routines, capacity).split(main)
+class Split(NamedTuple):
+    """`loads` is a guess at how often a run loads an overlay, the first apart."""
+
+    overlays: list[list[Item]]
+    loads: int
+
+
+def split_into_overlays(routines: Routines, main: str, capacity: int) -> Split:
+    splitter = _Splitter(routines, capacity)
+    return Split(splitter.split(main), splitter.loads)
 
 
 def _target(item: Item) -> str | None:
@@ -36,6 +46,7 @@ class _Splitter:
         self._sizes = {name: sum(isinstance(item, Statement) for item in items) for name, items in routines.items()}
         self._closures: dict[str, set[str]] = {}
         self._numbers = count(1)
+        self.loads = 0
 
     def split(self, main: str) -> list[list[Item]]:
         if self._room(self._closure(main)) <= self._capacity:
@@ -162,4 +173,5 @@ class _Splitter:
                     f"an instruction memory of {self._capacity} is too small even for overlays", words[start].origin
                 )
             ends.append(best)
+        self.loads = sum(2 * LIKELY_ROUNDS ** depth[end] - 1 for end in ends[1:-1])
         return ends[1:]

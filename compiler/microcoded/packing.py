@@ -7,21 +7,19 @@ from pairc.assembler import Item, Label, Statement
 from pairc.isa import Machine
 
 from .outlining import outline, roll
-from .overlays import Routines, split_into_overlays
+from .overlays import Routines, Split, split_into_overlays
 
 # The search for repeats is quadratic, and pays only where it may save a good share of the overlays.
 MAX_OUTLINED_MEMORIES = 4
 
 
-def pack(
-    routines: Routines, main: str, machine: Machine, may_outline: bool, may_roll: bool
-) -> tuple[list[list[Item]], list[str]]:
+def pack(routines: Routines, main: str, machine: Machine, may_outline: bool, may_roll: bool) -> tuple[Split, list[str]]:
     """The overlays, and remarks on what had to be done."""
     capacity = machine.memories.instructions
     sizes = Counter({name: _size(items) for name, items in routines.items()})
-    overlays = split_into_overlays(routines, main, capacity)
+    split = split_into_overlays(routines, main, capacity)
     remarks = []
-    if len(overlays) > 1:
+    if split.loads:
         largest = ", ".join(f"`{name}` ({size})" for name, size in _owners(routines).most_common(6))
         remarks.append(
             f"the program is {sizes.total() - capacity} instructions over {capacity}; most are from {largest}"
@@ -30,12 +28,13 @@ def pack(
         if may_outline and sum(map(_size, shorter.values())) <= MAX_OUTLINED_MEMORIES * capacity:
             shorter = outline(shorter, main)
         fewer = split_into_overlays(shorter, main, capacity)
-        if len(fewer) < len(overlays):
-            overlays = fewer
+        if fewer.loads < split.loads:
+            split = fewer
             remarks.append(f"rolling and outlining repeats saves {sizes.total() - sum(map(_size, shorter.values()))}")
-        if len(overlays) > 1:
-            remarks.append(f"it is split into {len(overlays)} overlays")
-    return [_finished(items) for items in overlays], remarks
+        if split.loads:
+            where = "some of them inside a loop" if split.loads >= len(split.overlays) else "each loaded once"
+            remarks.append(f"it is split into {len(split.overlays)} overlays, {where}")
+    return Split([_finished(items) for items in split.overlays], split.loads), remarks
 
 
 def _size(items: list[Item]) -> int:
