@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from pairc.isa import RR, EncodingError, Instruction, LevelName, Operand
+from pairc.isa import RR, EncodingError, Instruction, LevelName, Machine, Operand
 
 from ..engine import Cause, Position
 from ..events import Bases, word_name
@@ -39,7 +39,7 @@ class Block:
     """
 
     def __init__(self, library: "Blocks", control: Control) -> None:
-        self._layout, self._machine = library.layout, library.symbols.machine
+        self._layout, self._machine = library.layout, library.machine
         self._control = control
         self._slots: dict[int, int] = {}
         self._inputs: dict[int, int] = {}
@@ -181,9 +181,10 @@ class Block:
 class Blocks:
     """All blocks of an image that have been reached. `declassified` lists the words among them that declassify."""
 
-    def __init__(self, symbols: Symbols) -> None:
+    def __init__(self, machine: Machine, symbols: Symbols) -> None:
+        self.machine = machine
         self.symbols = symbols
-        self.layout = Layout(symbols.machine)
+        self.layout = Layout(machine)
         self.declassified: set[tuple[int, Position]] = set()
         self._blocks: dict[tuple[object, ...], Block] = {}
         self._decoded: dict[tuple[LevelName, int, int], Decoded] = {}
@@ -194,7 +195,7 @@ class Blocks:
 
     def fetch(self, control: Control, address: int) -> tuple[Decoded, bool]:
         """A word, and whether it declassifies."""
-        position, machine = Position(control.level, address), self.symbols.machine
+        position, machine = Position(control.level, address), self.machine
         code = self.symbols.code(control.overlay, position)
         if address >= len(code.words):
             raise Objection(Cause.END_OF_CODE)

@@ -48,6 +48,7 @@ class Exploration:
 
     def __init__(self, blocks: Blocks, precision: Precision) -> None:
         self._symbols = blocks.symbols
+        self._word_bits = blocks.machine.word_bits
         self._precision = precision
         self._sequencer = Sequencer(blocks, precision.rounds)
         self._merged = False
@@ -85,7 +86,7 @@ class Exploration:
             forgotten |= restless
 
     def _restarted(self, state: State, forgotten: set[int]) -> State:
-        cells, bits = state.cells.copy(), self._symbols.machine.word_bits
+        cells, bits = state.cells.copy(), self._word_bits
         for cell in forgotten if cells else ():
             cells[cell] = forget(cells[cell], bits)
         return State(state.control, cells, Span())

@@ -8,13 +8,13 @@ as no word's cost depends on data, they take the same time.
 
 from dataclasses import dataclass
 
-from pairc.isa import Image, Location, Machine, PaircError
+from pairc.isa import AnyMachine, Image, Location, Machine, PaircError, default_words, machine_of
 
-from ..host import check_fit
+from ..host import check_fit, start
 from ..symbols import Symbols
 from .blocks import Blocks
 from .exploration import Exploration, Precision, Undecided
-from .timing import Timing
+from .timing import Span, Timing
 
 QUICK = Precision(variants=1, values=48, rounds=1024)
 THOROUGH = Precision(variants=64, values=512, rounds=1 << 16)
@@ -38,19 +38,29 @@ class Proof:
     declassified: tuple[Declassification, ...]
 
 
-def check(image: Image, machine: Machine | None = None) -> Proof:
+def check(image: Image, machine: AnyMachine | None = None) -> Proof:
     """Raises the first fault that it cannot rule out, or `Undecided`."""
-    symbols = Symbols(machine or Machine(image.machine), image)
-    check_fit(symbols.machine, image.rom, image.program)
-    blocks = Blocks(symbols)
+    machine = machine or machine_of(image.machine)
+    secrets = tuple(port.name for port in image.program.signature.inputs if port.is_sensitive)
+    if not isinstance(machine, Machine):
+        return Proof(secrets, _scheduled_timing(image, machine), ())
+    check_fit(machine, image.rom, image.program)
+    symbols = Symbols(machine, image)
+    blocks = Blocks(machine, symbols)
     timing = _timing(blocks)
     declassified = []
     for overlay, position in sorted(blocks.declassified):
         where = symbols.diagnostic("", overlay, position)
         assert where.location
         declassified.append(Declassification(where.location, where.source_line, symbols.address(overlay, position)))
-    inputs = image.program.signature.inputs
-    return Proof(tuple(port.name for port in inputs if port.is_sensitive), timing, tuple(declassified))
+    return Proof(secrets, timing, tuple(declassified))
+
+
+def _scheduled_timing(image: Image, machine: AnyMachine) -> Timing:
+    """No word of the parallel architecture lets data steer it, so one run shows the faults and the cycles of all."""
+    inputs = {port.name: default_words(port.type) for port in image.program.signature.inputs}
+    cycles = start(image, inputs, machine=machine, trust_inputs=True, seed=0).run().counters.cycles
+    return Timing((Span(cycles, cycles),), 1, Span(), bounded=True)
 
 
 def _timing(blocks: Blocks) -> Timing:

@@ -28,7 +28,7 @@ class Sequencer:
         self._blocks = blocks
         self._unrolled = unrolled
         self._layout = blocks.layout
-        self._machine = blocks.symbols.machine
+        self._machine = blocks.machine
         self._program = blocks.symbols.program
         self._inputs = self._program.signature.inputs
 

@@ -245,7 +245,8 @@ def test_it_gives_up_at_its_limit(monkeypatch):
         check(image_of("loop 1000 / loop 1000 / loop 1000 / nop / next / next / next"))
 
 
-def test_what_passes_runs_without_a_fault_in_the_time_given():
+def test_what_passes_runs_without_a_fault_in_the_time_given(monkeypatch):
+    monkeypatch.setattr(exploration, "MOST_EFFORT", 100_000)
     passed = refused = 0
     programs = [random_program(MACHINE, seed) for seed in range(4)]
     for seed in range(40):
