@@ -2,7 +2,7 @@
 
 from .expansion import MAX_FILE_CHARACTERS
 from .formatter import format_module
-from .header import c_driver, c_header
+from .header import c_driver, c_header, c_software_header
 from .linker import link, link_microcode
 from .module import Item, Label, Module, Statement, Unit
 from .outputs import disassemble, output_files
@@ -18,6 +18,7 @@ __all__ = [
     "assemble",
     "c_driver",
     "c_header",
+    "c_software_header",
     "disassemble",
     "format_module",
     "link",

@@ -7,7 +7,18 @@ from itertools import accumulate, groupby
 
 import msgspec
 
-from pairc.isa import BoolType, FieldType, Image, Port, WordKind, machine_of, microcoded, size_of, word_kinds
+from pairc.isa import (
+    BoolType,
+    Description,
+    FieldType,
+    Image,
+    Port,
+    Signature,
+    WordKind,
+    machine_of,
+    size_of,
+    word_kinds,
+)
 from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Command, State
 
 from .c_interface import CInterface, Function, c_text, is_stream
@@ -20,30 +31,55 @@ SUMMARIES = {
     "next": "Move one element of each stream. A null input has no more elements.",
     "finish": "Sleep until the program halts, read its outputs, and wipe the coprocessor.",
 }
+SOFTWARE_SUMMARIES = SUMMARIES | {
+    "call": "Run the program. Outputs may alias inputs.",
+    "start": "Take the inputs. The work is done in the calls that follow.",
+    "finish": "Compute the outputs, and wipe the working memory.",
+}
+SOFTWARE = "pairc1_software"
 
 
 def c_header(image: Image) -> str:
     """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
-    interface = CInterface(
-        image.program.name, image.program.signature, microcoded(image.machine, "a C header").description
-    )
+    interface = CInterface(image.program.name, image.program.signature, image.machine)
     ports = (*image.program.signature.inputs, *image.program.signature.outputs)
-    guard = f"PAIRC1_PROGRAM_{interface.name}"
-    sections = [
-        f"/* The program {interface.name} for a pairing coprocessor, with its driver. Written by pairc. */",
-        f"#ifndef {guard}\n#define {guard}",
-        interface.declarations,
-        _driver(with_random=any(port.random or port.shares > 1 for port in ports)),
+    return _header(
+        f"The program {interface.name} for a pairing coprocessor, with its driver",
+        interface,
+        _driver(with_random=_draws(ports)),
         _tables(image, interface),
-        *(_definition(function, interface.name, ports) for function in interface.functions),
-        "#endif",
-    ]
-    return "\n\n".join(section.strip() for section in sections) + "\n"
+        *(_definition(function, interface.name, ports, "pairc1", SUMMARIES) for function in interface.functions),
+    )
+
+
+def c_software_header(name: str, signature: Signature, machine: Description, symbol: str, workspace_limbs: int) -> str:
+    """`NAME.h` with the same types and functions, around the function `symbol` of an object file."""
+    interface, ports, tables = CInterface(name, signature, machine), (*signature.inputs, *signature.outputs), _Tables()
+    members = [symbol, _ports(signature, interface, tables, SOFTWARE), len(signature.inputs), len(signature.outputs)]
+    return _header(
+        f"The program {interface.name} as software for RV32IM, to be linked with its object file",
+        interface,
+        _driver(with_random=_draws(ports)),
+        c_text("software.h") + c_text("software_random.h") * _draws(ports),
+        f'#ifdef __cplusplus\nextern "C"\n#endif\nvoid {symbol}(volatile uint32_t *frame, uint32_t part);',
+        _program(interface.name, SOFTWARE, tables, [*members, machine.word_bits // LIMB_BITS, workspace_limbs]),
+        *(_definition(each, interface.name, ports, SOFTWARE, SOFTWARE_SUMMARIES) for each in interface.functions),
+    )
 
 
 def c_driver() -> str:
     """The register map and the whole driver, with no program."""
     return f"{c_text('status.h')}\n{_driver(with_random=True)}"
+
+
+def _header(title: str, interface: CInterface, *parts: str) -> str:
+    guard = f"PAIRC1_PROGRAM_{interface.name}"
+    opening = [f"/* {title}. Written by pairc. */", f"#ifndef {guard}\n#define {guard}", interface.declarations]
+    return "\n\n".join(section.strip() for section in (*opening, *parts, "#endif")) + "\n"
+
+
+def _draws(ports: Iterable[Port]) -> bool:
+    return any(port.random or port.shares > 1 for port in ports)
 
 
 def _driver(with_random: bool) -> str:
@@ -68,7 +104,6 @@ def _driver(with_random: bool) -> str:
 
 
 def _tables(image: Image, interface: CInterface) -> str:
-    """A function that holds the tables, so that they have no names outside it and vanish if it is not called."""
     program, signature = image.program, image.program.signature
     limbs = -(-machine_of(image.machine).instruction.bits // LIMB_BITS)
     overlays = [[limb for word in code.words for limb in _limbs(word, limbs)] for code in program.overlays]
@@ -78,8 +113,6 @@ def _tables(image: Image, interface: CInterface) -> str:
         data += [place << 8 | count, *_limbs(value, count)]
 
     tables = _Tables()
-    rows = [_port(port, "write", interface, tables) for port in signature.inputs]
-    rows += [_port(port, "read", interface, tables) for port in signature.outputs]
     digest = hashlib.sha256(msgspec.json.encode([program.name, signature, overlays, data])).digest()
     members = [
         f"{image.rom.identity if image.rom.code.words or image.rom.constants else 0:#010x}u",
@@ -88,11 +121,10 @@ def _tables(image: Image, interface: CInterface) -> str:
         tables.words("code", (limb for overlay in overlays for limb in overlay)),
         tables.words("starts", accumulate(map(len, overlays), initial=0)),
         tables.words("data", data),
-        tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in rows)),
+        _ports(signature, interface, tables, "pairc1"),
         *map(str, (len(overlays), len(program.data), len(signature.inputs), len(signature.outputs))),
     ]
-    body = [*tables.definitions, f"static const pairc1_program program = {{\n    {', '.join(members)}\n}};"]
-    return _function(f"const pairc1_program *pairc1_program_{interface.name}(void)", [*body, "return &program;"])
+    return _program(interface.name, "pairc1", tables, members)
 
 
 class _Tables:
@@ -115,7 +147,21 @@ class _Tables:
         return self.add("uint32_t", stem, textwrap.fill(" ".join(f"{word:#010x}," for word in words), 96))
 
 
-def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables) -> str:
+def _program(name: str, driver: str, tables: _Tables, members: Iterable[object]) -> str:
+    """A function that holds the tables, so that they have no names outside it and vanish if it is not called."""
+    program = f"static const {driver}_program program = {{\n    {', '.join(map(str, members))}\n}};"
+    body = [*tables.definitions, program, "return &program;"]
+    return _function(f"const {driver}_program *pairc1_program_{name}(void)", body)
+
+
+def _ports(signature: Signature, interface: CInterface, tables: _Tables, driver: str) -> str:
+    """`driver` is the prefix of the C functions that move words."""
+    rows = [_port(port, "write", interface, tables, driver) for port in signature.inputs]
+    rows += [_port(port, "read", interface, tables, driver) for port in signature.outputs]
+    return tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in rows))
+
+
+def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables, driver: str) -> str:
     move = "draw" if port.random else "split" if port.shares > 1 and plain_move == "write" else plain_move
     runs, total = [], 0
     for kind, words in groupby(word_kinds(port.type)):
@@ -126,10 +172,10 @@ def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables) -
     flow = "IN_MEMORY" if port.address is not None else "STREAM" if is_stream(port) else "ARRAY"
     table = tables.add("pairc1_run", "runs", "\n".join([*runs, "{0, 0, 0},"]))
     numbers = f"{port.length or 0}, {total}, {port.address or 0}, {size_of(port.type)}"
-    return f"{{pairc1_{move}, {table}, {numbers}, PAIRC1_{flow}, {port.shares}}}"
+    return f"{{{driver}_{move}, {table}, {numbers}, PAIRC1_{flow}, {port.shares}}}"
 
 
-def _definition(function: Function, name: str, ports: tuple[Port, ...]) -> str:
+def _definition(function: Function, name: str, ports: tuple[Port, ...], driver: str, summaries: dict[str, str]) -> str:
     values = [
         "PAIRC1_DRAWN" if port.random and (function.role == "next" or not is_stream(port)) else "PAIRC1_ABSENT"
         for port in ports
@@ -139,13 +185,13 @@ def _definition(function: Function, name: str, ports: tuple[Port, ...]) -> str:
     # Assignments, because a compiler may turn an initialiser into a call of memset.
     body = [f"uintptr_t values[{len(values) or 1}];"]
     body += [f"values[{position}] = {value};" for position, value in enumerate(values or ["PAIRC1_ABSENT"])]
-    start = f"pairc1_start(pairc1_program_{name}(), values)"
-    serve = f"pairc1_serve(pairc1_program_{name}(), values, {'false' if function.role == 'next' else 'true'})"
+    start = f"{driver}_start(pairc1_program_{name}(), values)"
+    serve = f"{driver}_serve(pairc1_program_{name}(), values, {'false' if function.role == 'next' else 'true'})"
     if function.role == "call":
         body += [f"pairc_status status = {start};", f"return status != PAIRC_OK ? status : {serve};"]
     else:
         body.append(f"return {start if function.role == 'start' else serve};")
-    return f"/* {SUMMARIES[function.role]} */\n{_function(function.prototype, body)}"
+    return f"/* {summaries[function.role]} */\n{_function(function.prototype, body)}"
 
 
 def _function(prototype: str, statements: list[str]) -> str:

@@ -16,7 +16,8 @@ from .errors import CompileError, OutOfRoom
 from .frontend import Elaborator, Entry, Modules, Program, Reported
 from .ir import Function
 from .microcoded import Linked, Target, build_custom_rom, build_rom, compile_entry
-from .optimiser import Optimiser
+from .optimiser import CostModel, Optimiser
+from .software import HostCosts, Software, compile_for_host
 from .validation import validate
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
@@ -58,6 +59,12 @@ def compile_source(path: Path, machine: Machine, options: Options) -> Compilatio
     modules, errors = Modules(path, options.library), list[CompileError]()
     with _diagnosing(modules, errors):
         return _Build(modules, machine, options, errors).compilation()
+
+
+def compile_software(path: Path, machine: Machine, options: Options) -> Software:
+    modules, errors = Modules(path, options.library), list[CompileError]()
+    with _diagnosing(modules, errors):
+        return _Build(modules, machine, options, errors).software()
 
 
 def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
@@ -137,6 +144,24 @@ class _Build:
                 validate(companion.function, image.checks[name], self._machine, image.rom)
         return Compilation(module, format_module(module), image, tuple(self._explanation), linked.function)
 
+    def software(self) -> Software:
+        """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
+        self._elaborator.check_declarations()
+        if self._elaborator.array_sizes(self._program):
+            entry = self._fitting_the_data()[1]
+        else:
+            entry = self._elaborator.program(self._program, UNLIMITED)
+        for optimiser in self._optimisers(entry, HostCosts(self._machine.description)):
+            try:
+                software = compile_for_host(entry, self._machine.description, optimiser)
+            except OutOfRoom as error:
+                shortage = error
+                continue
+            if self._options.validate:
+                optimiser.confirm(entry.function)
+            return software
+        raise shortage
+
     def _pick(self, programs: list[Program]) -> Program:
         names, wanted = [program.name for program in programs], self._options.program
         if wanted in names or (wanted is None and len(names) == 1):
@@ -200,7 +225,7 @@ class _Build:
         self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
         return linked
 
-    def _optimisers(self, entry: Entry, target: Target) -> Iterator[Optimiser]:
+    def _optimisers(self, entry: Entry, target: CostModel) -> Iterator[Optimiser]:
         """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
         room: int | None = UNLIMITED
         while room is not None:

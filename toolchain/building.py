@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -29,6 +30,9 @@ from pairc.isa import (
 
 from .catalogue import LIBRARY, find_source
 from .executable import Executable
+
+if TYPE_CHECKING:
+    from pairc.compiler import Software
 
 MachineChoice = str | Path | AnyMachine | None
 # The parts of either architecture's description on which the meaning of an image's words depends.
@@ -63,12 +67,10 @@ def compile(
     if path.suffix.lower() == ".pair":
         from pairc.compiler import Options, compile_source
 
-        if program is None and source == path.stem and program_names(source) == [source]:
-            program = path.stem
         chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
         options = Options(
             library=LIBRARY,
-            program=program,
+            program=program or _namesake(source),
             defines=_spelt(defines),
             optimise=optimise,
             microcode=str(microcode),
@@ -87,6 +89,30 @@ def compile(
     if program not in (None, built.name):
         raise PaircError(Diagnostic(f"there is no program `{program}` here, only `{built.name}`", Location(str(path))))
     return built
+
+
+def compile_software(
+    source: str | Path,
+    *,
+    program: str | None = None,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    defines: Mapping[str, object] | None = None,
+    optimise: bool = True,
+    microcode: str | Path = "standard",
+    validate: bool = True,
+) -> "Software":
+    """Compile for the RV32IM host alone, with the C interface that `compile` gives for the same arguments."""
+    from pairc import compiler
+
+    path = find_source(source)
+    if path.suffix.lower() != ".pair":
+        raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
+    chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "`--software`")
+    name = program or _namesake(source)
+    options = compiler.Options(LIBRARY, name, _spelt(defines), optimise, str(microcode), validate)
+    return compiler.compile_software(path, chosen, options)
 
 
 def assemble(
@@ -166,6 +192,12 @@ def program_names(source: str | Path) -> list[str]:
 
     names = compiler.program_names(path, LIBRARY)
     return [path.stem] if source == path.stem and source in names else names
+
+
+def _namesake(source: str | Path) -> str | None:
+    """The program that a shipped name stands for."""
+    name = find_source(source).stem
+    return name if source == name and program_names(source) == [name] else None
 
 
 def _description(machine: str | Path | AnyMachine) -> AnyDescription:

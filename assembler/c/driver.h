@@ -88,6 +88,17 @@ PAIRC1_FUNCTION void pairc1_unpack(volatile uint32_t *limbs, const uint8_t *byte
     }
 }
 
+PAIRC1_FUNCTION void pairc1_pack(uint8_t *bytes, const volatile uint32_t *limbs, uint32_t count)
+{
+    uint32_t limb = 0;
+    uint8_t *end = bytes + count;
+    for (uint32_t i = 0; i < count; i++, limb >>= 8) {
+        if (i % 4 == 0)
+            limb = limbs[i / 4];
+        *--end = (uint8_t)limb;
+    }
+}
+
 PAIRC1_FUNCTION void pairc1_write(const pairc1_port *port, const pairc1_run *run, uintptr_t value, uint32_t place)
 {
     (void)port;
@@ -97,15 +108,9 @@ PAIRC1_FUNCTION void pairc1_write(const pairc1_port *port, const pairc1_run *run
 
 PAIRC1_FUNCTION void pairc1_read(const pairc1_port *port, const pairc1_run *run, uintptr_t value, uint32_t place)
 {
-    uint32_t limb = 0, count = run->bytes;
-    uint8_t *end = (uint8_t *)value + count;
     (void)port;
     PAIRC_COPROCESSOR_FETCH = place;
-    for (uint32_t i = 0; i < count; i++, limb >>= 8) {
-        if (i % 4 == 0)
-            limb = PAIRC_COPROCESSOR_WORD[i / 4];
-        *--end = (uint8_t)limb;
-    }
+    pairc1_pack((uint8_t *)value, PAIRC_COPROCESSOR_WORD, run->bytes);
 }
 
 PAIRC1_FUNCTION void pairc1_move(const pairc1_port *port, uintptr_t value)

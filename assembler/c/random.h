@@ -34,12 +34,16 @@ PAIRC1_FUNCTION void pairc1_generate(volatile uint32_t *words, uint32_t count)
     pairc1_forget(seed, 8);
 }
 
+#ifndef PAIRC_RANDOM
+#define PAIRC_RANDOM(words, count) pairc1_generate(words, count)
+#endif
+
 /* A value from 0 to `largest`: the whole part of (largest + 1) times a random fraction. Unlike rejection, this takes
  * a fixed time. */
 PAIRC1_FUNCTION void pairc1_uniform(volatile uint32_t *value, const uint32_t *largest, uint32_t limbs)
 {
     volatile uint32_t fraction[PAIRC1_LIMBS + PAIRC1_SPARE_LIMBS];
-    pairc1_generate(fraction, limbs + PAIRC1_SPARE_LIMBS);
+    PAIRC_RANDOM(fraction, limbs + PAIRC1_SPARE_LIMBS);
     pairc1_forget(value, limbs);
     for (uint32_t i = 0; i < limbs + PAIRC1_SPARE_LIMBS; i++) {
         uint32_t digit = fraction[i], carry = digit;
@@ -75,28 +79,35 @@ PAIRC1_FUNCTION void pairc1_draw(const pairc1_port *port, const pairc1_run *run,
     }
 }
 
-/* All shares but the last are drawn; the last is what remains of the value, modulo largest + 1. */
+/* Draw a share, and subtract it from `rest` modulo largest + 1. */
+PAIRC1_FUNCTION void pairc1_take_share(volatile uint32_t *share, volatile uint32_t *rest, const uint32_t *largest,
+                                       uint32_t limbs)
+{
+    volatile uint32_t mask = 0; /* Volatile, or the compiler turns the masking into a branch. */
+    uint32_t carry = 0;
+    pairc1_uniform(share, largest, limbs);
+    for (uint32_t i = 0; i < limbs; i++) {
+        uint64_t difference = (uint64_t)rest[i] - share[i] - carry;
+        rest[i] = (uint32_t)difference;
+        mask = (uint32_t)(difference >> 32);
+        carry = mask & 1;
+    }
+    for (uint32_t i = 0; i < limbs; i++) {
+        uint64_t sum = (uint64_t)rest[i] + (largest[i] & mask) + carry;
+        rest[i] = (uint32_t)sum;
+        carry = (uint32_t)(sum >> 32);
+    }
+    mask = 0;
+}
+
+/* All shares but the last are drawn; the last is what remains of the value. */
 PAIRC1_FUNCTION void pairc1_split(const pairc1_port *port, const pairc1_run *run, uintptr_t value, uint32_t place)
 {
     volatile uint32_t share[PAIRC1_LIMBS], rest[PAIRC1_LIMBS];
-    volatile uint32_t mask; /* Volatile, or the compiler turns the masking into a branch. */
     const uint32_t limbs = (run->bytes + 3) / 4;
     pairc1_unpack(rest, (const uint8_t *)value, run->bytes);
     for (uint32_t left = port->shares; left > 1; left--, place += port->words) {
-        uint32_t carry = 0;
-        pairc1_uniform(share, run->largest, limbs);
-        for (uint32_t i = 0; i < limbs; i++) {
-            uint64_t difference = (uint64_t)rest[i] - share[i] - carry;
-            rest[i] = (uint32_t)difference;
-            mask = (uint32_t)(difference >> 32);
-            carry = mask & 1;
-        }
-        for (uint32_t i = 0; i < limbs; i++) {
-            uint64_t sum = (uint64_t)rest[i] + (run->largest[i] & mask) + carry;
-            rest[i] = (uint32_t)sum;
-            carry = (uint32_t)(sum >> 32);
-        }
-        mask = 0;
+        pairc1_take_share(share, rest, run->largest, limbs);
         pairc1_give(share, limbs, place);
     }
     pairc1_give(rest, limbs, place);
