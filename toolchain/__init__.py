@@ -6,10 +6,11 @@ print(result.outputs["e"], result.cycles)
 
 from pairc.isa import PaircError
 
-from .building import assemble, build_rom, compile, load, random_program
-from .catalogue import shipped_programs
+from .building import assemble, build_rom, compile, compile_software, load, random_program
+from .catalogue import shipped_programs, shipped_protocols
 from .executable import Executable, Result
 from .firmware import build_firmware, run_firmware
+from .protocols import write_protocols
 
 __all__ = [
     "Executable",
@@ -19,8 +20,11 @@ __all__ = [
     "build_firmware",
     "build_rom",
     "compile",
+    "compile_software",
     "load",
     "random_program",
     "run_firmware",
     "shipped_programs",
+    "shipped_protocols",
+    "write_protocols",
 ]

@@ -8,13 +8,21 @@ from pairc.isa import Diagnostic, Location, PaircError, did_you_mean
 PROGRAMS = Path(programs.__file__).parent
 LIBRARY = PROGRAMS / "lib"
 ROMS = PROGRAMS / "roms"
+PROTOCOLS = PROGRAMS / "protocols"
+RUNTIME = PROGRAMS / "firmware"
 SUFFIXES = (".pair", ".s", ".pimg")
 
 
 def shipped_programs() -> dict[str, Path]:
     """Each shipped program's source, by name."""
     paths = [*PROGRAMS.glob("*/*.s"), *PROGRAMS.glob("*/*.pair")]
-    return {path.stem: path for path in sorted(paths, key=lambda path: path.stem) if path.parent not in (LIBRARY, ROMS)}
+    paths.sort(key=lambda path: path.stem)
+    return {path.stem: path for path in paths if path.parent not in (LIBRARY, ROMS, PROTOCOLS)}
+
+
+def shipped_protocols() -> dict[str, Path]:
+    """Each shipped protocol's C header, by name."""
+    return {path.stem: path for path in sorted(PROTOCOLS.glob("*.h"), key=lambda path: path.stem)}
 
 
 def find_source(source: str | Path) -> Path:
@@ -22,7 +30,7 @@ def find_source(source: str | Path) -> Path:
     path = Path(source)
     if path.suffix.lower() in SUFFIXES:
         return path
-    shipped = shipped_programs()
+    shipped = {path.stem: path for path in PROTOCOLS.glob("*.pair")} | shipped_programs()
     if source in shipped:
         return shipped[str(source)]
     if path.suffix or len(path.parts) > 1:

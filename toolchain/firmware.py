@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO
 
-from pairc import programs
 from pairc.isa import (
     DEFAULT_MACHINE,
     Diagnostic,
@@ -26,10 +25,12 @@ from pairc.isa import (
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT, EngineName
 
+from .catalogue import RUNTIME
+from .protocols import write_protocols
+
 if TYPE_CHECKING:
     from pairc.simulator.system import FirmwareRun
 
-RUNTIME = Path(programs.__file__).parent / "firmware"
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".S", ".s", ".o", ".a")
 COMMON_FLAGS = (
     *("-Os", "-Wall", "-Wextra", "-ffreestanding", "-fno-exceptions", "-fno-asynchronous-unwind-tables"),
@@ -52,10 +53,15 @@ def build_firmware(
     output: str | Path,
     *,
     include: Iterable[str | Path] = (),
+    protocols: Iterable[str] = (),
+    software: bool = False,
     cc: str | None = None,
     flags: Sequence[str] = (),
 ) -> FirmwareBuild:
-    """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's."""
+    """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's.
+
+    `protocols` names shipped ones to build in. With `software`, the host computes them without the coprocessor.
+    """
     _require("elftools", "unicorn", "cryptography", *(() if cc else ("ziglang",)))
     from pairc.assembler import c_driver
     from pairc.simulator.system import parse_firmware
@@ -75,6 +81,7 @@ def build_firmware(
         script, elf = folder / "host.ld", folder / "firmware.elf"
         write_files({folder / "pairc_driver.h": c_driver(), script: addresses + read_text(RUNTIME / "host.ld")})
         compiler, libraries = _compiler(cc)
+        paths += [path for path in write_protocols(protocols, folder, software=software) if path.suffix != ".h"]
         command = [*compiler, *COMMON_FLAGS, *flags, "-T", str(script), "-o", str(elf)]
         command += [f"-I{_argument(Path(each))}" for each in (*include, RUNTIME, folder)]
         command += [*map(_argument, (RUNTIME / "start.c", RUNTIME / "host.c", *paths)), *libraries]

@@ -27,14 +27,16 @@ def write_headers(folder, *assemblies):
     return images
 
 
-def build(folder, sources, cc=None, flags=()):
+def build(folder, sources, cc=None, flags=(), **options):
     """`sources` is the text of main.c, or texts by file name. Any warning is an error."""
     require(cc)
     sources = {"main.c": sources} if isinstance(sources, str) else sources
     for name, text in sources.items():
         (folder / name).write_text(f'#include "pairc_host.h"\n{text}')
     paths = [folder / name for name in sources]
-    built = pairc.build_firmware(paths, folder / "main.elf", include=[folder], cc=cc, flags=["-Werror", *flags])
+    built = pairc.build_firmware(
+        paths, folder / "main.elf", include=[folder], cc=cc, flags=["-Werror", *flags], **options
+    )
     assert not built.warnings
     return built.path
 

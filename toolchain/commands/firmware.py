@@ -11,10 +11,12 @@ from pairc.isa import DEFAULT_MACHINE
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
-from ._options import assignments, json_option
+from ._options import assignments, json_option, output_option
 from ._reports import echo_json
 
 MAX_INPUT_BYTES = 64 << 20
+
+software_option = click.option("--software", is_flag=True, help="Compute the protocols on the host alone.")
 
 
 @click.group("firmware")
@@ -33,6 +35,8 @@ def command() -> None:
 @click.argument("sources", metavar="FILE.c...", nargs=-1, required=True, type=Path)
 @click.option("-I", "include", metavar="DIR", multiple=True, type=Path, help="Look for headers here.")
 @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
+@click.option("--protocol", "protocols", metavar="NAME", multiple=True, help="Build in a shipped protocol: NAME.h.")
+@software_option
 @click.option("-o", "--output", metavar="FILE", type=Path, default="firmware.elf", show_default=True)
 @click.option("--cc", metavar="COMMAND", help="Another compiler than zig's, such as riscv64-unknown-elf-gcc.")
 @click.option("--cflags", metavar="FLAGS", type=shlex.split, default="", help="More options, such as '-O2 -Werror'.")
@@ -40,6 +44,8 @@ def build(
     sources: tuple[Path, ...],
     include: tuple[Path, ...],
     defines: tuple[str, ...],
+    protocols: tuple[str, ...],
+    software: bool,
     output: Path,
     cc: str | None,
     cflags: list[str],
@@ -50,12 +56,31 @@ def build(
     Example:
       pairc firmware build main.c -I build -o main.elf
     """
+    if software and not protocols:
+        raise click.UsageError("--software applies to a --protocol; for your own program, give it to `pairc compile`")
     flags = [*cflags, *(f"-D{define}" for define in defines)]
-    built = pairc.build_firmware(sources, output, include=include, cc=cc, flags=flags)
+    built = pairc.build_firmware(
+        sources, output, include=include, protocols=protocols, software=software, cc=cc, flags=flags
+    )
     click.echo(built.warnings, err=True, nl=False)
     click.echo(f"wrote {output}")
     click.echo(f"  code  {built.code_bytes:,} of {len(CODE_MEMORY):,} bytes")
     click.echo(f"  data  {built.data_bytes:,} of {len(DATA_MEMORY):,} bytes; the stack has the rest")
+
+
+@command.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@software_option
+@output_option
+def protocol(names: tuple[str, ...], software: bool, directory: Path) -> None:
+    """Write the C files and compiled programs of shipped protocols, to build with or to change.
+
+    \b
+    Example:
+      pairc firmware protocol bls -o build
+    """
+    for path in pairc.write_protocols(names, directory, software=software):
+        click.echo(f"wrote {path}")
 
 
 @command.command()

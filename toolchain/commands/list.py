@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from pairc import shipped_programs
+from pairc import shipped_programs, shipped_protocols
 from pairc.isa import read_description, read_text, shipped_machines
 
 from ._options import json_option
@@ -12,23 +12,24 @@ from ._reports import echo_json
 @click.command("list")
 @json_option
 def command(as_json: bool) -> None:
-    """Show the shipped programs and machines.
+    """Show the shipped programs, protocols and machines.
 
     \b
     Example:
       pairc list
     """
-    programs = {name: {"summary": _summary(path), "path": str(path)} for name, path in shipped_programs().items()}
+    programs, protocols = _described(shipped_programs()), _described(shipped_protocols())
     machines = {
         name: {"summary": description.summary, "timings": [*getattr(description, "timings", ())]}
         for name, description in ((name, read_description(name)) for name in shipped_machines())
     }
     if as_json:
-        echo_json({"programs": programs, "machines": machines})
+        echo_json({"programs": programs, "protocols": protocols, "machines": machines})
         return
     formatter = click.get_current_context().make_formatter()
-    with formatter.section("Programs"):
-        formatter.write_dl([(name, each["summary"]) for name, each in programs.items()])
+    for title, entries in (("Programs", programs), ("Protocols", protocols)):
+        with formatter.section(title):
+            formatter.write_dl([(name, each["summary"]) for name, each in entries.items()])
     with formatter.section("Machines"):
         rows = [
             (name, f"{each['summary']}; timings {', '.join(each['timings'])}".removesuffix("; timings "))
@@ -38,11 +39,15 @@ def command(as_json: bool) -> None:
     click.echo(formatter.getvalue(), nl=False)
 
 
+def _described(paths: dict[str, Path]) -> dict[str, dict[str, str]]:
+    return {name: {"summary": _summary(path), "path": str(path)} for name, path in paths.items()}
+
+
 def _summary(path: Path) -> str:
     """The first sentence of the comment that opens the file."""
     words = []
     for line in read_text(path).splitlines():
-        if not line.startswith(("//", ";")) or not line.strip("/; "):
+        if not line.startswith(("//", ";", "/*", " *")) or not line.strip("/;* "):
             break
-        words += line.lstrip("/; ").split()
+        words += line.lstrip("/;* ").split()
     return " ".join(words).partition(". ")[0].removesuffix(".")

@@ -1,0 +1,201 @@
+#include "protocol.h"
+
+enum { DIGEST_SIZE = 32, BLOCK_SIZE = 64, FP_SIZE = 48, WIDE_FP_SIZE = 64, WIDE_SCALAR_SIZE = 48, MAX_ELEMENTS = 4 };
+
+static const uint8_t P[FP_SIZE] = {
+    0x1a, 0x01, 0x11, 0xea, 0x39, 0x7f, 0xe6, 0x9a, 0x4b, 0x1b, 0xa7, 0xb6, 0x43, 0x4b, 0xac, 0xd7,
+    0x64, 0x77, 0x4b, 0x84, 0xf3, 0x85, 0x12, 0xbf, 0x67, 0x30, 0xd2, 0xa0, 0xf6, 0xb0, 0xf6, 0x24,
+    0x1e, 0xab, 0xff, 0xfe, 0xb1, 0x53, 0xff, 0xff, 0xb9, 0xfe, 0xff, 0xff, 0xff, 0xff, 0xaa, 0xab,
+};
+static const uint8_t Q[PROTOCOL_SCALAR_SIZE] = {
+    0x73, 0xed, 0xa7, 0x53, 0x29, 0x9d, 0x7d, 0x48, 0x33, 0x39, 0xd8, 0x08, 0x09, 0xa1, 0xd8, 0x05,
+    0x53, 0xbd, 0xa4, 0x02, 0xff, 0xfe, 0x5b, 0xfe, 0xff, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x01,
+};
+
+protocol_status protocol_require(pairc_status status, const bool *ok, protocol_status failure)
+{
+    return status != PAIRC_OK ? (protocol_status)status : *ok ? (protocol_status)PROTOCOL_OK : failure;
+}
+
+/* The value, of which the compiler then knows nothing: it would turn arithmetic on a 0 or 1 into a branch. */
+static uint32_t opaque(uint32_t value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+bool protocol_equal(const void *left, const void *right, size_t size)
+{
+    uint32_t difference = 0;
+    while (size--)
+        difference = opaque(difference | (((const uint8_t *)left)[size] ^ ((const uint8_t *)right)[size]));
+    return !difference;
+}
+
+bool protocol_is_zero(const void *bytes, size_t size)
+{
+    uint32_t bits = 0;
+    while (size--)
+        bits = opaque(bits | ((const uint8_t *)bytes)[size]);
+    return !bits;
+}
+
+void protocol_xor(uint8_t *target, const uint8_t *left, const uint8_t *right, size_t size)
+{
+    while (size--)
+        target[size] = left[size] ^ right[size];
+}
+
+/* 1 if n is below the modulus, else 0. */
+static uint32_t is_below(const uint8_t *n, const uint8_t *modulus, size_t size)
+{
+    int32_t carry = 0;
+    while (size--)
+        carry = (carry + n[size] - modulus[size]) >> 8;
+    return opaque((uint32_t)carry >> 31);
+}
+
+/* n −= factor·modulus, on the last `size` bytes of n alone. */
+static void subtract(uint8_t *n, uint32_t factor, const uint8_t *modulus, size_t size)
+{
+    for (int32_t carry = 0; size--; carry >>= 8) {
+        carry += n[size] - (int32_t)factor * modulus[size];
+        n[size] = (uint8_t)carry;
+    }
+}
+
+/* Long division by bytes. A digit of the quotient is estimated from above the modulus's top two bytes, and is at most 1
+ * too small. So the remainder stays below twice the modulus, which for P and Q still fits `size` bytes. */
+static void reduce(const uint8_t *wide, size_t wide_size, const uint8_t *modulus, size_t size, void *result)
+{
+    const uint32_t reciprocal = UINT32_MAX / ((uint32_t)(modulus[0] << 8 | modulus[1]) + 1);
+    uint8_t n[1 + WIDE_FP_SIZE], *window = n;
+    n[0] = 0;
+    memcpy(n + 1, wide, wide_size);
+    for (; window + size <= n + wide_size; window++) {
+        uint32_t top = (uint32_t)(window[0] << 16 | window[1] << 8 | window[2]);
+        subtract(window + 1, (uint32_t)((uint64_t)top * reciprocal >> 32), modulus, size);
+    }
+    subtract(window, 1 - is_below(window, modulus, size), modulus, size);
+    memcpy(result, window, size);
+    host_wipe(n, sizeof n);
+}
+
+void protocol_reduce_scalar(const uint8_t wide[48], void *scalar) { reduce(wide, WIDE_SCALAR_SIZE, Q, sizeof Q, scalar); }
+
+void protocol_random_scalar(void *scalar)
+{
+    uint8_t wide[WIDE_SCALAR_SIZE];
+    host_random(wide, sizeof wide);
+    protocol_reduce_scalar(wide, scalar);
+    host_wipe(wide, sizeof wide);
+}
+
+bool protocol_is_scalar(const void *scalar) { return is_below((const uint8_t *)scalar, Q, sizeof Q); }
+
+bool protocol_is_secret_key(const void *scalar)
+{
+    return opaque(protocol_is_scalar(scalar)) & opaque(!protocol_is_zero(scalar, sizeof Q));
+}
+
+static void hash_byte(size_t value)
+{
+    uint8_t byte = (uint8_t)value;
+    host_sha256_update(&byte, 1);
+}
+
+/* Each of the expander's hashes ends with a counter, the tag and the tag's size. */
+static void finish_block(size_t counter, const void *tag, size_t tag_size, uint8_t digest[DIGEST_SIZE])
+{
+    hash_byte(counter);
+    host_sha256_update(tag, tag_size);
+    hash_byte(tag_size);
+    host_sha256_finish(digest);
+}
+
+static void expand(const void *prefix, size_t prefix_size, const void *message, size_t size, const char *tag,
+                   uint8_t *uniform, size_t uniform_size)
+{
+    static const uint8_t zeros[BLOCK_SIZE] = {0};
+    uint8_t short_tag[DIGEST_SIZE], first[DIGEST_SIZE], block[DIGEST_SIZE];
+    size_t tag_size = 0;
+    while (((const volatile char *)tag)[tag_size]) /* Volatile, lest the loop become a call of strlen. */
+        tag_size++;
+    if (tag_size > 255) {
+        host_sha256_begin();
+        host_sha256_update("H2C-OVERSIZE-DST-", 17);
+        host_sha256_update(tag, tag_size);
+        host_sha256_finish(short_tag);
+        tag = (const char *)short_tag;
+        tag_size = sizeof short_tag;
+    }
+    host_sha256_begin();
+    host_sha256_update(zeros, sizeof zeros);
+    host_sha256_update(prefix, prefix_size);
+    host_sha256_update(message, size);
+    hash_byte(uniform_size >> 8);
+    hash_byte(uniform_size);
+    finish_block(0, tag, tag_size, first);
+    for (size_t done = 0; done < uniform_size; done += DIGEST_SIZE) {
+        protocol_xor(block, first, done ? block : zeros, DIGEST_SIZE);
+        host_sha256_begin();
+        host_sha256_update(block, DIGEST_SIZE);
+        finish_block(done / DIGEST_SIZE + 1, tag, tag_size, block);
+        memcpy(uniform + done, block, uniform_size - done < DIGEST_SIZE ? uniform_size - done : (size_t)DIGEST_SIZE);
+    }
+    host_wipe(first, sizeof first);
+    host_wipe(block, sizeof block);
+}
+
+void protocol_expand(const void *message, size_t size, const char *tag, uint8_t *uniform, size_t uniform_size)
+{
+    expand(NULL, 0, message, size, tag, uniform, uniform_size);
+}
+
+void protocol_hash_joined_to_fp(const void *prefix, size_t prefix_size, const void *message, size_t size,
+                                const char *tag, void *elements, size_t count)
+{
+    uint8_t wide[MAX_ELEMENTS * WIDE_FP_SIZE];
+    expand(prefix, prefix_size, message, size, tag, wide, count * WIDE_FP_SIZE);
+    for (size_t i = 0; i < count; i++)
+        reduce(wide + i * WIDE_FP_SIZE, WIDE_FP_SIZE, P, sizeof P, (uint8_t *)elements + i * FP_SIZE);
+    host_wipe(wide, count * WIDE_FP_SIZE);
+}
+
+void protocol_hash_joined_to_scalar(const void *prefix, size_t prefix_size, const void *message, size_t size,
+                                    const char *tag, void *scalar)
+{
+    uint8_t wide[WIDE_SCALAR_SIZE];
+    expand(prefix, prefix_size, message, size, tag, wide, sizeof wide);
+    protocol_reduce_scalar(wide, scalar);
+    host_wipe(wide, sizeof wide);
+}
+
+void protocol_hash_to_fp(const void *message, size_t size, const char *tag, void *elements, size_t count)
+{
+    protocol_hash_joined_to_fp(NULL, 0, message, size, tag, elements, count);
+}
+
+void protocol_hash_to_scalar(const void *message, size_t size, const char *tag, void *scalar)
+{
+    protocol_hash_joined_to_scalar(NULL, 0, message, size, tag, scalar);
+}
+
+static void begin_keyed(const uint8_t *key, size_t key_size, uint8_t pad)
+{
+    host_sha256_begin();
+    for (size_t i = 0; i < BLOCK_SIZE; i++)
+        hash_byte(i < key_size ? key[i] ^ pad : pad);
+}
+
+void protocol_hmac_begin(const uint8_t *key, size_t key_size) { begin_keyed(key, key_size, 0x36); }
+
+void protocol_hmac_finish(const uint8_t *key, size_t key_size, uint8_t mac[32])
+{
+    uint8_t inner[DIGEST_SIZE];
+    host_sha256_finish(inner);
+    begin_keyed(key, key_size, 0x5c);
+    host_sha256_update(inner, sizeof inner);
+    host_sha256_finish(mac);
+    host_wipe(inner, sizeof inner);
+}

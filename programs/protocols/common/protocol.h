@@ -1,0 +1,68 @@
+/* What all protocols share: their status, hashing to fields, and the encodings of scalars and points.
+ * A `void *` here points at the type that the comment names. Those types are big-endian bytes without padding. */
+#ifndef PAIRC_PROTOCOL_H
+#define PAIRC_PROTOCOL_H
+
+#include "pairc_host.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One of these, or else the driver's `pairc_status`. Only PROTOCOL_OK accepts anything. */
+typedef int protocol_status;
+enum {
+    PROTOCOL_OK = 0,
+    PROTOCOL_MALFORMED = 16, /* An argument is no valid point, scalar or length. */
+    PROTOCOL_REJECTED = 17   /* The arguments are well formed, and fail the protocol's check. */
+};
+
+/* The sizes on the wire: a scalar, the compressed points, and an element of GT. */
+enum { PROTOCOL_SCALAR_SIZE = 32, PROTOCOL_G1_SIZE = 48, PROTOCOL_G2_SIZE = 96, PROTOCOL_GT_SIZE = 576 };
+
+/* The driver's status if that is an error, else `failure` unless `*ok`. The call in the first argument may set `*ok`. */
+protocol_status protocol_require(pairc_status status, const bool *ok, protocol_status failure);
+
+/* RFC 9380's expand_message_xmd with SHA-256, for up to 8,160 bytes. A tag is a string of any length. */
+void protocol_expand(const void *message, size_t size, const char *tag, uint8_t *uniform, size_t uniform_size);
+
+/* RFC 9380's hash_to_field. `count` is at most 4: a pairc_fp[2] takes 2, and a pairc_fp2[2] takes 4. */
+void protocol_hash_to_fp(const void *message, size_t size, const char *tag, void *elements, size_t count);
+void protocol_hash_to_scalar(const void *message, size_t size, const char *tag, void *scalar);
+
+/* The same for a message that is `prefix` and then `message`. */
+void protocol_hash_joined_to_fp(const void *prefix, size_t prefix_size, const void *message, size_t size,
+                                const char *tag, void *elements, size_t count);
+void protocol_hash_joined_to_scalar(const void *prefix, size_t prefix_size, const void *message, size_t size,
+                                    const char *tag, void *scalar);
+
+/* All that follows takes the same path whatever the values. */
+
+/* A pairc_fq: from 48 uniform bytes; from the host's generator. */
+void protocol_reduce_scalar(const uint8_t wide[48], void *scalar);
+void protocol_random_scalar(void *scalar);
+
+/* Whether a pairc_fq is below the order of the groups; and whether it is besides not 0. */
+bool protocol_is_scalar(const void *scalar);
+bool protocol_is_secret_key(const void *scalar);
+
+/* Programs take and give points in Zcash's compressed form, as `CompressedG1` and `CompressedG2`. Those have the very
+ * bytes of the wire, so a pointer to the bytes serves as one to the type. */
+
+/* Whether a compressed point, if it is valid, is infinity. */
+static inline bool protocol_is_infinity(const uint8_t *bytes) { return bytes[0] >> 6 & 1; }
+
+bool protocol_equal(const void *left, const void *right, size_t size);
+bool protocol_is_zero(const void *bytes, size_t size);
+void protocol_xor(uint8_t *target, const uint8_t *left, const uint8_t *right, size_t size);
+
+/* HMAC-SHA-256 (RFC 2104), with a key of at most 64 bytes. It holds the SHA-256 unit from `begin` to `finish`, and
+ * between them host_sha256_update gives it the message. */
+void protocol_hmac_begin(const uint8_t *key, size_t key_size);
+void protocol_hmac_finish(const uint8_t *key, size_t key_size, uint8_t mac[32]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

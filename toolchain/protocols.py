@@ -1,0 +1,61 @@
+"""The shipped protocols as files for a firmware's build: each C layer, and all that it includes."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from pairc.isa import Diagnostic, PaircError, did_you_mean, read_text, write_files
+
+from . import building
+from .catalogue import PROTOCOLS, RUNTIME, shipped_protocols
+
+INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+PROGRAM = re.compile(r"^program (\w+)", re.MULTILINE)
+
+
+def write_protocols(names: Iterable[str], directory: str | Path, *, software: bool = False) -> list[Path]:
+    """Write each protocol's `NAME.h` and `NAME.c`, what they share, and the headers of their programs.
+
+    Firmware needs the folder on its include path, and every `.c` and `.o` file that is returned.
+    """
+    shipped = shipped_protocols()
+    layers: dict[Path, str] = {}
+    programs: list[str] = []
+    for name in names:
+        if name not in shipped:
+            hint = did_you_mean(name, shipped) or f"the protocols are {', '.join(shipped)}"
+            raise PaircError(Diagnostic(f"there is no protocol `{name}`", hint=hint))
+        _gather(shipped[name], layers, programs)
+    files: dict[Path, str | bytes] = {path.relative_to(PROTOCOLS): text for path, text in layers.items()}
+    for program in programs:
+        files |= _compiled(program, software)
+    placed = {Path(directory, path): contents for path, contents in files.items()}
+    write_files(placed)
+    return list(placed)
+
+
+def _gather(path: Path, layers: dict[Path, str], programs: list[str]) -> None:
+    """A header brings the C file of its name. An included file that does not exist is a program's header."""
+    if path in layers:
+        return
+    layers[path] = read_text(path)
+    if path.with_suffix(".c").exists():
+        _gather(path.with_suffix(".c"), layers, programs)
+    for name in INCLUDE.findall(layers[path]):
+        if (path.parent / name).exists():
+            _gather(path.parent / name, layers, programs)
+        elif not (RUNTIME / name).exists():
+            programs.append(Path(name).stem)
+
+
+@cache
+def _compiled(program: str, software: bool) -> dict[Path, str | bytes]:
+    sources = (path for path in PROTOCOLS.glob("*.pair") if program in PROGRAM.findall(read_text(path)))
+    source = next(sources, program)
+    if software:
+        built = building.compile_software(source, program=program)
+        return {Path(f"{program}.h"): built.header, Path(f"{program}.o"): built.object_file}
+    from pairc.assembler import c_header
+
+    return {Path(f"{program}.h"): c_header(building.compile(source, program=program).image)}
