@@ -9,6 +9,7 @@ from .passes.inlining import Inliner, is_trivial
 from .passes.linear_maps import shorten_linear_maps
 from .passes.shared_calls import share_calls
 from .passes.simplify import simplify
+from .passes.sinking import sink_products
 from .passes.specialising import specialise_calls
 
 
@@ -33,11 +34,15 @@ class Optimiser:
     """`room` is how many more words than a function's smallest body a faster one may take.
 
     Without `restructuring` the formulas stay as written: there is no choice of body, and no merging of calls.
+    Without `spills` the target has only registers, so a call is made again rather than its results kept.
     """
 
-    def __init__(self, model: CostModel, room: int, optimising: bool = True, restructuring: bool = True) -> None:
+    def __init__(
+        self, model: CostModel, room: int, optimising: bool = True, restructuring: bool = True, spills: bool = True
+    ) -> None:
         self._model = model
         self._room = room
+        self._spills = spills
         self._optimising = optimising
         self._restructuring = restructuring and optimising
         self._prepared: dict[Function, Function] = {}
@@ -54,9 +59,9 @@ class Optimiser:
     def tidy(self, function: Function) -> Function:
         if not self._optimising:
             return function
-        function = simplify(function)
+        function = sink_products(simplify(function))
         shortened = shorten_linear_maps(function)
-        return function if shortened is function else simplify(shortened)
+        return function if shortened is function else simplify(shortened, self._spills)
 
     def is_built_in(self, function: Function) -> bool:
         return self._model.built_in(function) is not None
@@ -121,9 +126,9 @@ class Optimiser:
     def _improve(self, source: Function) -> Function:
         if not is_trivial(source) and self.is_built_in(source):
             return source
-        function = simplify(source) if self._optimising else source
+        function = simplify(source, self._spills) if self._optimising else source
         if self._restructuring:
-            function, merged = share_calls(function)
+            function, merged = share_calls(function) if self._spills else (function, [])
             places = [(op.attribute.name, op.origin[0].location) for op in merged]
             self._remarks[source] = [f"{place}: `{name}` shares the work of an earlier call" for name, place in places]
             function = specialise_calls(function)
