@@ -1,14 +1,19 @@
 """The shipped protocols as files for a firmware's build: each C layer, and all that it includes."""
 
+import hashlib
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 
+import msgspec
+
 from pairc.isa import Diagnostic, PaircError, did_you_mean, read_text, write_files
+from pairc.isa.cache import cached
 
 from . import building
-from .catalogue import PROTOCOLS, RUNTIME, shipped_protocols
+from .catalogue import PROGRAMS, PROTOCOLS, RUNTIME, shipped_protocols
 
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 PROGRAM = re.compile(r"^program (\w+)", re.MULTILINE)
@@ -29,7 +34,8 @@ def write_protocols(names: Iterable[str], directory: str | Path, *, software: bo
         _gather(shipped[name], layers, programs)
     files: dict[Path, str | bytes] = {path.relative_to(PROTOCOLS): text for path, text in layers.items()}
     for program in programs:
-        files |= _compiled(program, software)
+        stored = cached(f"{_identity()}.{program}{'.software' * software}", partial(_compiled, program, software))
+        files |= {Path(name): contents for name, contents in msgspec.msgpack.decode(stored).items()}
     placed = {Path(directory, path): contents for path, contents in files.items()}
     write_files(placed)
     return list(placed)
@@ -49,13 +55,24 @@ def _gather(path: Path, layers: dict[Path, str], programs: list[str]) -> None:
             programs.append(Path(name).stem)
 
 
-@cache
-def _compiled(program: str, software: bool) -> dict[Path, str | bytes]:
+def _compiled(program: str, software: bool) -> bytes:
+    """The program's files by name, as MessagePack."""
+    from pairc.assembler import c_header
+
     sources = (path for path in PROTOCOLS.glob("*.pair") if program in PROGRAM.findall(read_text(path)))
     source = next(sources, program)
     if software:
         built = building.compile_software(source, program=program)
-        return {Path(f"{program}.h"): built.header, Path(f"{program}.o"): built.object_file}
-    from pairc.assembler import c_header
+        return msgspec.msgpack.encode({f"{program}.h": built.header, f"{program}.o": built.object_file})
+    return msgspec.msgpack.encode({f"{program}.h": c_header(building.compile(source, program=program).image)})
 
-    return {Path(f"{program}.h"): c_header(building.compile(source, program=program).image)}
+
+@cache
+def _identity() -> str:
+    """A digest of all that a shipped program's header and object file depend on."""
+    from pairc import assembler, compiler, isa
+
+    folders = [Path(package.__path__[0]) for package in (isa, assembler, compiler)]
+    tools = [path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc"]
+    contents = [path.read_bytes() for path in (*sorted(tools), *sorted(PROGRAMS.rglob("*.pair")))]
+    return hashlib.sha256(msgspec.msgpack.encode([version("llvmlite"), contents])).hexdigest()

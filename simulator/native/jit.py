@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,11 +11,8 @@ from typing import Literal
 import llvmlite
 import llvmlite.binding as llvm
 from llvmlite import ir
-from platformdirs import user_cache_path
 
-from pairc.isa import PaircError, write_files
-
-DIGEST_BYTES = hashlib.sha256().digest_size
+from pairc.isa.cache import cached
 
 
 @dataclass(frozen=True)
@@ -37,10 +33,6 @@ def host_processor() -> Processor:
     disabled = os.environ.get("PAIRC_DISABLE_CPU_FEATURES", "").replace(",", " ").split()
     features = frozenset(name for name, present in llvm.get_host_cpu_features().items() if present)
     return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features.difference(disabled))
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("PAIRC_CACHE") or user_cache_path("pairc"))
 
 
 def compile_module(module: ir.Module, processor: Processor, kind: Literal["object", "assembly"] = "object") -> bytes:
@@ -68,7 +60,7 @@ class Library:
         processor = host_processor()
         described = (key, processor.triple, processor.name, sorted(processor.features), llvmlite.__version__)
         identity = hashlib.sha256(repr(described).encode() + _emitters()).hexdigest()
-        code = _cached(cache_folder() / f"{identity}.code", lambda: compile_module(build(), processor))
+        code = cached(f"{identity}.code", lambda: compile_module(build(), processor))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(processor))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
@@ -76,20 +68,6 @@ class Library:
     def address(self, function: str) -> int:
         """Where a function begins, for as long as this library lives."""
         return int(self._engine.get_function_address(function))
-
-
-def _cached(path: Path, make: Callable[[], bytes]) -> bytes:
-    def digest(code: bytes) -> bytes:
-        return hashlib.sha256(path.name.encode() + code).digest()
-
-    with suppress(OSError):
-        stored = path.read_bytes()
-        if stored[:DIGEST_BYTES] == digest(stored[DIGEST_BYTES:]):
-            return stored[DIGEST_BYTES:]
-    code = make()
-    with suppress(PaircError):  # Without a cache, runs only start more slowly.
-        write_files({path: digest(code) + code})
-    return code
 
 
 @cache

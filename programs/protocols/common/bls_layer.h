@@ -109,8 +109,7 @@ protocol_status BLS(validate_key)(const uint8_t *key)
 static protocol_status verdict(void)
 {
     bool valid, ok;
-    protocol_status status = protocol_require(PROGRAM(check_finish)(&valid, &ok), &valid, PROTOCOL_MALFORMED);
-    return status == PROTOCOL_OK && !ok ? PROTOCOL_REJECTED : status;
+    return protocol_verdict(PROGRAM(check_finish)(&valid, &ok), &valid, &ok);
 }
 
 static protocol_status verify_hashed(const uint8_t *key, const coordinate u[2], const uint8_t *signature)

@@ -17,6 +17,12 @@ protocol_status protocol_require(pairc_status status, const bool *ok, protocol_s
     return status != PAIRC_OK ? (protocol_status)status : *ok ? (protocol_status)PROTOCOL_OK : failure;
 }
 
+protocol_status protocol_verdict(pairc_status status, const bool *valid, const bool *ok)
+{
+    protocol_status result = protocol_require(status, valid, PROTOCOL_MALFORMED);
+    return result == PROTOCOL_OK && !*ok ? (protocol_status)PROTOCOL_REJECTED : result;
+}
+
 /* The value, of which the compiler then knows nothing: it would turn arithmetic on a 0 or 1 into a branch. */
 static uint32_t opaque(uint32_t value)
 {
@@ -38,6 +44,13 @@ bool protocol_is_zero(const void *bytes, size_t size)
     while (size--)
         bits = opaque(bits | ((const uint8_t *)bytes)[size]);
     return !bits;
+}
+
+void protocol_copy_if(bool condition, void *target, const void *source, size_t size)
+{
+    const uint32_t mask = opaque(-(uint32_t)condition);
+    for (uint8_t *bytes = (uint8_t *)target; size--;)
+        bytes[size] ^= (bytes[size] ^ ((const uint8_t *)source)[size]) & mask;
 }
 
 void protocol_xor(uint8_t *target, const uint8_t *left, const uint8_t *right, size_t size)

@@ -23,6 +23,9 @@ enum { PROTOCOL_SCALAR_SIZE = 32, PROTOCOL_G1_SIZE = 48, PROTOCOL_G2_SIZE = 96, 
 /* The driver's status if that is an error, else `failure` unless `*ok`. The call in the first argument may set `*ok`. */
 protocol_status protocol_require(pairc_status status, const bool *ok, protocol_status failure);
 
+/* The same for a program that tells whether its inputs are `valid`, and whether they are `ok`. */
+protocol_status protocol_verdict(pairc_status status, const bool *valid, const bool *ok);
+
 /* RFC 9380's expand_message_xmd with SHA-256, for up to 8,160 bytes. A tag is a string of any length. */
 void protocol_expand(const void *message, size_t size, const char *tag, uint8_t *uniform, size_t uniform_size);
 
@@ -54,6 +57,7 @@ static inline bool protocol_is_infinity(const uint8_t *bytes) { return bytes[0] 
 
 bool protocol_equal(const void *left, const void *right, size_t size);
 bool protocol_is_zero(const void *bytes, size_t size);
+void protocol_copy_if(bool condition, void *target, const void *source, size_t size);
 void protocol_xor(uint8_t *target, const uint8_t *left, const uint8_t *right, size_t size);
 
 /* HMAC-SHA-256 (RFC 2104), with a key of at most 64 bytes. It holds the SHA-256 unit from `begin` to `finish`, and
