@@ -27,6 +27,7 @@ from pairc.isa import (
 )
 
 LIBRARY_TYPES = frozenset({"Fp", "Fq", "Fp2", "Fp6", "Fp12", "GT", "G1", "G2", "E1", "E2", "Jubjub", "Word"})
+LIBRARY_TYPES |= {"CompressedG1", "CompressedG2"}
 DRIVER_NAMES = frozenset({"status", "ready", "cancel"})
 
 # The keywords of C23, C++23 and GNU C, and the object-like macros of their libraries that are not in capitals.

@@ -17,7 +17,7 @@ from pairc.isa import (
 from .expressions import SPACES, Evaluator, bind, checked, items
 from .syntax import Call, LineError, Node, spell
 
-CONSTRUCTORS = ("field", *FIELD_KINDS, "bool", "word", "extension", "weierstrass", "edwards", "record")
+CONSTRUCTORS = ("field", *FIELD_KINDS, "bool", "word", "extension", "weierstrass", "edwards", "record", "bytes")
 
 
 def predefined_types(machine: AnyMachine) -> dict[str, Type]:
@@ -61,10 +61,11 @@ def _construct(name: str, call: Call, scope: Evaluator) -> Type:
                 tuple(map(scope.word, items(given.get(key)))) for key in ("identity", "generator", "b")
             )
             return PointType(name, scope.type(given["coordinate"]), model, identity, generator, b)
-        case "record":
+        case "record" | "bytes" as kind:
             if unnamed := [field for field in call.arguments if not field.key]:
                 raise LineError("a record's field needs a name", unnamed[0].column, "write `record(x: Fp, y: Fp)`")
-            return RecordType(name, tuple((f.key.text, scope.type(f.value)) for f in call.arguments if f.key))
+            fields = tuple((field.key.text, scope.type(field.value)) for field in call.arguments if field.key)
+            return RecordType(name, fields, is_bytes=kind == "bytes")
     raise LineError(f"there is no kind of type `{call.function}`", call.column, f"there are {', '.join(CONSTRUCTORS)}")
 
 
@@ -103,5 +104,6 @@ class TypeWriter:
                 options = (f"{key} = [{', '.join(map(hex, words))}]" for key, words in lists.items() if words)
                 return f"{type_.model}({self.spell(type_.coordinate)}, {', '.join(options)})"
             case RecordType():
-                return f"record({', '.join(f'{spell(name)}: {self.spell(field)}' for name, field in type_.fields)})"
+                members = ", ".join(f"{spell(name)}: {self.spell(field)}" for name, field in type_.fields)
+                return f"{'bytes' if type_.is_bytes else 'record'}({members})"
         return "bool()"

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from pairc.isa import PolynomialField
+
 from .errors import CompileError
 from .ir import Block, Function, Op, Value, Words, constants
 
@@ -35,6 +37,16 @@ def _arithmetic(opcode: str, a: Sequence[int], b: Sequence[int]) -> Sequence[int
     if opcode == "conjugate":
         return (a[0], -a[1])
     return product(a, {"mul": b, "square": a, "scale": (*b, 0)}[opcode])
+
+
+def _polynomial_arithmetic(field: PolynomialField, op: Op, a: int, b: int) -> int:
+    """Binary and ternary fields have no operations on pairs, and none by the constants of addition programs."""
+    if op.opcode == "frobenius":
+        return field.frobenius(a, op.attribute)
+    if op.opcode == "negate":
+        return field.subtract(0, a)
+    operations = {"add": field.add, "double": field.add, "sub": field.subtract}
+    return (operations | dict.fromkeys(("mul", "square"), field.multiply))[op.opcode](a, b)
 
 
 _WORD_OPERATIONS: dict[str, Callable[[Sequence[int], int], int]] = {
@@ -74,6 +86,10 @@ class Interpreter:
         if op.opcode in ("get", "put"):
             return self._indexed(op, arguments[0], arguments[1:])
         domain = op.results[0].domain
+        if domain.polynomials and op.opcode not in ("lift", "declassify"):
+            return [_polynomial_arithmetic(domain.polynomials, op, arguments[0], arguments[-1])]
+        if op.opcode == "sub" and domain.plain and width == 1 and arguments[0] >= arguments[1]:
+            return [arguments[0] - arguments[1]]  # A shift may have made a Word that is above the modulus.
         if op.opcode in ARITHMETIC:
             results = _arithmetic(op.opcode, arguments[:width], arguments[width:])
         elif op.opcode in ("lift", "lower"):

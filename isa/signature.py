@@ -67,8 +67,11 @@ class PointType(_Type, frozen=True, tag="point"):
 
 
 class RecordType(_Type, frozen=True, tag="record"):
+    """With `is_bytes`, its fields are whole words of any value, which users see as one big-endian string of bytes."""
+
     name: str
     fields: tuple[tuple[str, "Type"], ...]
+    is_bytes: bool = False
 
 
 class ArrayType(_Type, frozen=True, tag="array"):

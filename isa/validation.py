@@ -84,6 +84,8 @@ def _own_fault(type_: Type) -> str | None:
             return f"the extension {type_.name} needs a field as its base, and a degree of at least 1"
         case RecordType() if len(dict(type_.fields)) < len(type_.fields):
             return f"the record {type_.name} has two fields of one name"
+        case RecordType(is_bytes=True) if not all(isinstance(field, WordType) for _, field in type_.fields):
+            return f"the fields of the bytes {type_.name} must be words"
         case PointType():
             return _point_fault(type_)
         case ArrayType() | RecordType() if size_of(type_) > MAX_TYPE_WORDS:

@@ -82,6 +82,8 @@ class _Encoder:
                 return self._list(base, size_of(type_), value, name, f"numbers for {type_.name}")
             case ArrayType():
                 return self._list(type_.element, type_.length, value, name, f"values of {type_.element.name}")
+            case RecordType(is_bytes=True):
+                return _from_bytes(type_, value, name)
             case RecordType():
                 return self._fields(dict(type_.fields), value, name)
             case PointType():
@@ -131,6 +133,19 @@ def _ternary(trits: int, value: object, name: str) -> int:
         hint = f"write up to {trits} coefficients, each 0, 1 or 2, the highest first"
         raise _refusal(name, f"must be a string of ternary digits, not {_show(value)}", hint)
     return int(value, 3)
+
+
+def _byte_lengths(type_: RecordType) -> list[int]:
+    return [-(-(field.limit - 1).bit_length() // 8) for _, field in type_.fields if isinstance(field, WordType)]
+
+
+def _from_bytes(type_: RecordType, value: object, name: str) -> list[int]:
+    lengths = _byte_lengths(type_)
+    given = _bytes(value, name, "hex", f"write two hex digits for each of its {sum(lengths)} bytes")
+    if len(given) != sum(lengths):
+        raise _refusal(name, f"must have {sum(lengths)} bytes, not {len(given)}")
+    rest = iter(given)
+    return [int.from_bytes(islice(rest, length)) for length in lengths]
 
 
 def _from_message(type_: Type, value: object, name: str) -> list[int]:
@@ -199,6 +214,8 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
             return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
         case ArrayType():
             return [_decode(type_.element, words, integers) for _ in range(type_.length)]
+        case RecordType(is_bytes=True):
+            return "0x" + "".join(f"{next(words):0{2 * length}x}" for length in _byte_lengths(type_))
         case RecordType():
             return {key: _decode(field, words, integers) for key, field in type_.fields}
         case PointType():

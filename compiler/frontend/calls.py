@@ -65,11 +65,11 @@ class Calls:
             return built_in
         types = tuple(argument.type for argument in arguments)
         match = self.match(name, types) if name in context.modules.functions else None
-        if match is None:
-            return self._built_in(name, arguments)
-        arguments = tuple(map(context.convert, arguments, match.types))
+        arguments = tuple(map(context.convert, arguments, match.types if match else types))
         if self._rewriting and (rewritten := rewrites.rewrite(context, name, arguments, self._pinned)):
             return rewritten
+        if match is None:
+            return self._built_in(name, arguments)
         ops, call = context.body.ops, None
         if self._expands(match):
             result = self._walk(match, arguments, match.function.body)

@@ -18,7 +18,7 @@ MAX_DIGITS = 4000
 MAX_DEPTH = 200
 ATTRIBUTES = {
     "function": ("inline", "modulo", "shared"),
-    "record": ("extension", "transparent", "weierstrass", "edwards", "shares"),
+    "record": ("extension", "transparent", "weierstrass", "edwards", "shares", "bytes"),
     "program": ("pinned", "custom_microcode"),
 }
 _DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "$END": "the end of the file"}

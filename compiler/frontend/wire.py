@@ -60,7 +60,8 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
     name = str(type_)
     if isinstance(type_, Scalar):
         if type_.is_field:
-            return isa.FieldType(name, type_.domain.modulus)
+            polynomials = type_.domain.polynomials
+            return isa.FieldType(name, type_.domain.modulus, polynomials.polynomial if polynomials else 0)
         return isa.BoolType() if type_ == context.bool else isa.WordType(type_.domain.modulus)
     if isinstance(type_, Array):
         return isa.ArrayType(describe(context, type_.element, on_wire), type_.length)
@@ -75,6 +76,11 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
         return describe(context, layout, on_wire)
     if isinstance(layout, Record) and "extension" in layout.declaration.attributes:
         return isa.ExtensionType(name, describe(context, layout.parts[0], on_wire), len(layout.parts))
+    if isinstance(layout, Record) and "bytes" in layout.declaration.attributes:
+        if layout.parts[0] != context.word:
+            raise context.error(f"the fields of {layout}, which is marked `bytes`, must be Words")
+        whole = isa.WordType(1 << context.word.domain.bits, "Bytes")
+        return isa.RecordType(name, tuple((field, whole) for field in layout.fields), is_bytes=True)
     names = layout.fields if isinstance(layout, Record) else [f"item{number}" for number in range(len(layout.parts))]
     return isa.RecordType(
         name, tuple(zip(names, (describe(context, part, on_wire) for part in layout.parts), strict=True))
@@ -90,7 +96,7 @@ def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.Point
     coordinate = layout.parts[0]
 
     def member(name: str) -> tuple[int, ...]:
-        if not on_wire or not context.can_call(f".{name}", type_value(type_)):
+        if (name == "generator" and not on_wire) or not context.can_call(f".{name}", type_value(type_)):
             return ()
         with context.emitting(Body(len(context.activations))):
             return tuple(constants(give(context, context.call(f".{name}", type_value(type_)))) or ())
