@@ -6,12 +6,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from msgspec import structs
 
-from pairc.assembler import Module, Statement, format_module, link
-from pairc.isa import Image, Machine, PaircError, Rom, did_you_mean, read_rom
+from pairc.assembler import Module, Statement, Unit, format_module, link
+from pairc.isa import (
+    AnyMachine,
+    Frame,
+    Image,
+    Machine,
+    PaircError,
+    ParallelMachine,
+    Rom,
+    did_you_mean,
+    microcoded,
+    read_rom,
+)
 
+from . import parallel, pipelined
 from .errors import CompileError, OutOfRoom
 from .frontend import Elaborator, Entry, Modules, Program, Reported
 from .ir import Function
@@ -24,6 +37,8 @@ from .validation import validate
 RECURSION_LIMIT = 5000
 UNLIMITED = 1 << 30
 NEGLIGIBLE = 0.005
+
+Architecture = TypeVar("Architecture", Machine, ParallelMachine)
 
 
 @dataclass(frozen=True)
@@ -55,16 +70,25 @@ def program_names(path: Path, library: Path) -> list[str]:
         return [program.name for program in modules.load_main().programs]
 
 
-def compile_source(path: Path, machine: Machine, options: Options) -> Compilation:
-    modules, errors = Modules(path, options.library), list[CompileError]()
+def libraries(path: Path, library: Path) -> list[str]:
+    """The names of the library's files that a source uses, nearest first."""
+    modules = Modules(path, library)
+    with _diagnosing(modules, []):
+        return [module.path.stem for module in modules.load_main().visible if module.path.parent == library.resolve()]
+
+
+def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compilation:
+    modules, errors = Modules(path, options.library, machine.description.library), list[CompileError]()
     with _diagnosing(modules, errors):
-        return _Build(modules, machine, options, errors).compilation()
+        if isinstance(machine, ParallelMachine) and options.microcode == "standard":
+            return _ParallelBuild(modules, machine, options, errors).compilation()
+        return _MicrocodedBuild(modules, microcoded(machine, "`--microcode`"), options, errors).compilation()
 
 
 def compile_software(path: Path, machine: Machine, options: Options) -> Software:
     modules, errors = Modules(path, options.library), list[CompileError]()
     with _diagnosing(modules, errors):
-        return _Build(modules, machine, options, errors).software()
+        return _MicrocodedBuild(modules, machine, options, errors).software()
 
 
 def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
@@ -109,10 +133,12 @@ def _with_sources(rom: Rom, modules: Modules) -> Rom:
     return structs.replace(rom, sources=modules.sources(each.origin for each in rom.code.annotations))
 
 
-class _Build:
-    def __init__(self, modules: Modules, machine: Machine, options: Options, errors: list[CompileError]) -> None:
+class _Build(Generic[Architecture]):
+    """What all back ends share: the program, the front end, the optimisers, the linker and the validator."""
+
+    def __init__(self, modules: Modules, machine: Architecture, options: Options, errors: list[CompileError]) -> None:
         self._modules = modules
-        self._machine = machine
+        self._machine: Architecture = machine
         self._options = options
         self._errors = errors
         self._main = modules.load_main()
@@ -120,47 +146,6 @@ class _Build:
         self._restructuring = options.optimise and "pinned" not in self._program.attributes
         self._elaborator = self._new_elaborator(instrumenting=False)
         self._explanation: list[str] = []
-        self._target: Target | None = None
-
-    def compilation(self) -> Compilation:
-        self._elaborator.check_declarations()
-        stream_from, entry, linked = self._fitting_the_data()
-        assert self._target is not None
-        checks = self._elaborator.checks(self._program, entry)
-        companions = {name: self._link(each, self._target)[0] for name, each in checks.items()}
-        module = Module(self._machine.description, self._target.rom, linked.unit)
-        module.checks = {name: each.unit for name, each in companions.items()}
-        if self._elaborator.probes:
-            elaborator = self._new_elaborator(instrumenting=True)
-            module.instrumented = self._link(elaborator.program(self._program, stream_from), self._target)[0].unit
-            module.probes = tuple(probe for probe, _ in elaborator.probes.values())
-        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
-        items = [item for unit in units for overlay in unit.overlays for item in overlay]
-        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
-        image = link(module)
-        if self._options.validate:
-            self._explanation += validate(linked.function, image.program, self._machine, image.rom)
-            for name, companion in companions.items():
-                validate(companion.function, image.checks[name], self._machine, image.rom)
-        return Compilation(module, format_module(module), image, tuple(self._explanation), linked.function)
-
-    def software(self) -> Software:
-        """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
-        self._elaborator.check_declarations()
-        if self._elaborator.array_sizes(self._program):
-            entry = self._fitting_the_data()[1]
-        else:
-            entry = self._elaborator.program(self._program, UNLIMITED)
-        for optimiser in self._optimisers(entry, HostCosts(self._machine.description)):
-            try:
-                software = compile_for_host(entry, self._machine.description, optimiser)
-            except OutOfRoom as error:
-                shortage = error
-                continue
-            if self._options.validate:
-                optimiser.confirm(entry.function)
-            return software
-        raise shortage
 
     def _pick(self, programs: list[Program]) -> Program:
         names, wanted = [program.name for program in programs], self._options.program
@@ -185,6 +170,85 @@ class _Build:
             pinned,
             instrumenting,
         )
+
+    def _optimisers(self, entry: Entry, target: CostModel) -> Iterator[Optimiser]:
+        """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
+        room: int | None = UNLIMITED
+        while room is not None:
+            optimiser = Optimiser(target, room, self._options.optimise, self._restructuring)
+            yield optimiser
+            room = optimiser.smaller_room(entry.function)
+
+    def _finished(self, module: Module, function: Function, checks: Mapping[str, Function]) -> Compilation:
+        """Link the module, and hold each of its programs against the IR that it was made from."""
+        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
+        items = [item for unit in units for overlay in unit.overlays for item in overlay]
+        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
+        image = link(module)
+        if self._options.validate:
+            self._explanation += validate(function, image.program, self._machine, image.rom)
+            for name, check in checks.items():
+                validate(check, image.checks[name], self._machine, image.rom)
+        return Compilation(module, format_module(module), image, tuple(self._explanation), function)
+
+
+class _ParallelBuild(_Build[ParallelMachine]):
+    def compilation(self) -> Compilation:
+        self._elaborator.check_declarations()
+        entry = self._elaborator.program(self._program, UNLIMITED)
+        for probe, _ in self._elaborator.probes.values():
+            message = f"`{probe.kind}` needs a microcoded machine, and {self._machine.name} is a parallel one"
+            raise CompileError(message, (Frame("", probe.location),), "make the value an output")
+        unit, function, self._explanation = self._link(entry)
+        checks = {name: self._link(each) for name, each in self._elaborator.checks(self._program, entry).items()}
+        module = Module(self._machine.description, Rom(), unit, {name: each[0] for name, each in checks.items()})
+        return self._finished(module, function, {name: each[1] for name, each in checks.items()})
+
+    def _link(self, entry: Entry) -> tuple[Unit, Function, list[str]]:
+        target = parallel.Target(self._machine)
+        optimiser = Optimiser(target, UNLIMITED, self._options.optimise, self._restructuring, spills=False)
+        function = optimiser.optimise(entry.function)
+        back_end = pipelined if len(self._machine.stages) == 2 else parallel
+        unit, remarks = back_end.compile_entry(entry, function, target)
+        if self._options.validate:
+            optimiser.confirm(entry.function)
+        return unit, function, [*optimiser.explanation(entry.function), *remarks]
+
+
+class _MicrocodedBuild(_Build[Machine]):
+    _target: Target | None = None
+
+    def compilation(self) -> Compilation:
+        self._elaborator.check_declarations()
+        stream_from, entry, linked = self._fitting_the_data()
+        assert self._target is not None
+        checks = self._elaborator.checks(self._program, entry)
+        companions = {name: self._link(each, self._target)[0] for name, each in checks.items()}
+        module = Module(self._machine.description, self._target.rom, linked.unit)
+        module.checks = {name: each.unit for name, each in companions.items()}
+        if self._elaborator.probes:
+            elaborator = self._new_elaborator(instrumenting=True)
+            module.instrumented = self._link(elaborator.program(self._program, stream_from), self._target)[0].unit
+            module.probes = tuple(probe for probe, _ in elaborator.probes.values())
+        return self._finished(module, linked.function, {name: each.function for name, each in companions.items()})
+
+    def software(self) -> Software:
+        """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
+        self._elaborator.check_declarations()
+        if self._elaborator.array_sizes(self._program):
+            entry = self._fitting_the_data()[1]
+        else:
+            entry = self._elaborator.program(self._program, UNLIMITED)
+        for optimiser in self._optimisers(entry, HostCosts(self._machine.description)):
+            try:
+                software = compile_for_host(entry, self._machine.description, optimiser)
+            except OutOfRoom as error:
+                shortage = error
+                continue
+            if self._options.validate:
+                optimiser.confirm(entry.function)
+            return software
+        raise shortage
 
     def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
         """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first."""
@@ -224,14 +288,6 @@ class _Build:
         linked, optimiser = self._link(entry, self._target)
         self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
         return linked
-
-    def _optimisers(self, entry: Entry, target: CostModel) -> Iterator[Optimiser]:
-        """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
-        room: int | None = UNLIMITED
-        while room is not None:
-            optimiser = Optimiser(target, room, self._options.optimise, self._restructuring)
-            yield optimiser
-            room = optimiser.smaller_room(entry.function)
 
     def _custom_rom(self, entry: Entry) -> Rom:
         for optimiser in self._optimisers(entry, Target(self._machine, Rom())):

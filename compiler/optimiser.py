@@ -59,7 +59,7 @@ class Optimiser:
     def tidy(self, function: Function) -> Function:
         if not self._optimising:
             return function
-        function = sink_products(simplify(function))
+        function = sink_products(simplify(function, self._spills))
         shortened = shorten_linear_maps(function)
         return function if shortened is function else simplify(shortened, self._spills)
 

@@ -20,9 +20,11 @@ from pairc.isa import (
     located,
     machine_of,
     microcoded,
+    read_description,
     read_image,
     read_text,
     serialise,
+    shipped_machines,
     validate_image,
     with_settings,
     write_files,
@@ -67,7 +69,7 @@ def compile(
     if path.suffix.lower() == ".pair":
         from pairc.compiler import Options, compile_source
 
-        chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
+        chosen = _machine(description_for(path, machine), timing, settings)
         options = Options(
             library=LIBRARY,
             program=program or _namesake(source),
@@ -109,7 +111,7 @@ def compile_software(
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
-    chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "`--software`")
+    chosen = microcoded(_machine(description_for(path, machine), timing, settings), "`--software`")
     name = program or _namesake(source)
     options = compiler.Options(LIBRARY, name, _spelt(defines), optimise, str(microcode), validate)
     return compiler.compile_software(path, chosen, options)
@@ -194,10 +196,26 @@ def program_names(source: str | Path) -> list[str]:
     return [path.stem] if source == path.stem and source in names else names
 
 
+def description_for(source: str | Path, machine: MachineChoice = None) -> AnyDescription:
+    """The machine for which a `.pair` file is compiled, before any setting."""
+    return _description(machine or _usual_machine(find_source(source)))
+
+
 def _namesake(source: str | Path) -> str | None:
     """The program that a shipped name stands for."""
     name = find_source(source).stem
     return name if source == name and program_names(source) == [name] else None
+
+
+def _usual_machine(path: Path) -> str:
+    """The shipped machine whose library the source uses, if there is just one, or else the default."""
+    from pairc.compiler import libraries
+
+    used = libraries(path, LIBRARY)
+    if read_description(DEFAULT_MACHINE).library in used:
+        return DEFAULT_MACHINE
+    suited = [name for name in shipped_machines() if read_description(name).library in used]
+    return suited[0] if len(suited) == 1 else DEFAULT_MACHINE
 
 
 def _description(machine: str | Path | AnyMachine) -> AnyDescription:

@@ -10,12 +10,12 @@ from pairc.isa import Port, Signature
 from ..errors import CompileError, OutOfRoom
 from ..frontend import Entry
 from ..ir import Block, Function, reachable
+from ..naming import Labels
 from ..optimiser import Optimiser
 from ..passes.inlining import share_routines
 from .allocation import out_of_memory
 from .constants import Pool
 from .convention import Interface, Mode, NotEncodable
-from .naming import Labels
 from .packing import pack
 from .rom import MAX_DEPTH
 from .routine import compile_function

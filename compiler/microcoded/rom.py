@@ -12,11 +12,11 @@ from pairc.isa import Machine, Rom, Routine
 from ..errors import CompileError, OutOfRoom
 from ..fingerprint import fingerprint
 from ..ir import Block, Function, Op, Rewriter, Words, reachable
+from ..naming import Labels
 from ..optimiser import Optimiser
 from ..passes.inlining import flatten, is_trivial, share_routines
 from .constants import Pool
 from .convention import Interface, Mode, NotEncodable
-from .naming import Labels
 from .routine import compile_function
 from .selection import select_operations, stored_form
 from .statements import to_statements

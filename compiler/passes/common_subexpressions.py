@@ -7,13 +7,14 @@ from ..ir import Block, Function, Op, Rewriter, Words
 COMMUTATIVE = ("add", "mul", "equal")
 
 
-def share_subexpressions(function: Function) -> Function:
-    return _Sharer().function(function)
+def share_subexpressions(function: Function, calls: bool = True) -> Function:
+    return _Sharer(calls).function(function)
 
 
 class _Sharer(Rewriter):
-    def __init__(self) -> None:
+    def __init__(self, calls: bool) -> None:
         super().__init__()
+        self._calls = calls
         self._seen: ChainMap[tuple[object, ...], Words] = ChainMap()
 
     def block(self, block: Block) -> Block:
@@ -23,7 +24,7 @@ class _Sharer(Rewriter):
         return result
 
     def visit(self, op: Op) -> Words:
-        if op.blocks or op.has_effects or not op.results:
+        if op.blocks or op.has_effects or not op.results or (op.opcode == "call" and not self._calls):
             return self.keep(op)
         half = len(op.arguments) // 2
         operands = frozenset((op.arguments[:half], op.arguments[half:])) if op.opcode in COMMUTATIVE else op.arguments

@@ -6,5 +6,5 @@ from .dead_code import remove_dead_code
 from .folding import fold
 
 
-def simplify(function: Function) -> Function:
-    return remove_dead_code(share_subexpressions(fold(function)))
+def simplify(function: Function, sharing_calls: bool = True) -> Function:
+    return remove_dead_code(share_subexpressions(fold(function), sharing_calls))

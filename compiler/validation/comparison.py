@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pairc.isa import Machine, Program, Rom
+from pairc.isa import AnyMachine, ParallelMachine, Program, Rom
 
 from ..errors import CompileError
 from ..fingerprint import fingerprint
@@ -10,6 +10,7 @@ from ..ir import Function, reachable
 from .algebra import Inconclusive, Mismatch, Scenario, Word
 from .ir_side import IrRun
 from .microcoded_side import MicrocodedRun
+from .parallel_side import compare_parallel
 
 # The length of every stream, and which way each `if` on unknown data goes. 19 is more than any buffer of the library.
 SCENARIOS = ((2, True), (0, False), (19, None), (1, False))
@@ -19,8 +20,10 @@ class Miscompilation(CompileError):
     pass
 
 
-def validate(function: Function, program: Program, machine: Machine, rom: Rom) -> list[str]:
+def validate(function: Function, program: Program, machine: AnyMachine, rom: Rom) -> list[str]:
     """Raises if the program does not compute the function. Gives remarks on what could not be checked."""
+    if isinstance(machine, ParallelMachine):
+        return _validate_parallel(function, program, machine)
     signature = program.signature
     listed = {routine.fingerprint for routine in rom.routines}
 
@@ -59,6 +62,17 @@ def validate(function: Function, program: Program, machine: Machine, rom: Rom) -
         if not has_streams and not expected.has_branched:
             break
     return list(dict.fromkeys(remarks))
+
+
+def _validate_parallel(function: Function, program: Program, machine: ParallelMachine) -> list[str]:
+    try:
+        compare_parallel(function, program, machine)
+    except Inconclusive as reason:
+        return [f"`{program.name}` was not validated: {reason}"]
+    except Mismatch as reason:
+        message = f"the code for `{program.name}` fails validation: {reason}"
+        raise Miscompilation(message, function.origin, "this is a fault in pairc") from None
+    return []
 
 
 def _compare(expected: Scenario, found: Scenario) -> None:

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from ..ir import Function
+from .ir import Function
 
 
 class Labels:
