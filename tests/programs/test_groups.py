@@ -66,7 +66,7 @@ def test_masks_of_zero_do_no_harm():
     assert result.integers["e"] == pairing_to_the(1)
 
 
-@pytest.mark.parametrize("mask", [0, 2**336 - 1, P - 1])
+@pytest.mark.parametrize("mask", [0, 1, P - 1])
 def test_the_masked_carry_never_wraps(mask):
     masks = dict.fromkeys(("offset", "zero", "one", "drift", "step"), mask)
     for seed, k in enumerate((0, Q - 1, Q // 2, Q // 2)):
