@@ -115,7 +115,8 @@ class _Resolver(Folder):
             return self.inline(Op("call", op.arguments, op.results, shared.specialised(callee, pattern), (), op.origin))
         if self._in_kernel or not shared.is_kernel(callee):
             return self.inline(op)
-        if self._is_routine(callee):
+        is_mostly_known = 2 * sum(word.constant in (0, 1) for word in op.arguments) > len(op.arguments)
+        if not is_mostly_known and self._is_routine(callee):
             return self.keep(Op("call", op.arguments, op.results, shared.flat(callee), (), op.origin))
         self._in_kernel = True
         results = self.inline(op)
