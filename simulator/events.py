@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pairc.isa import AnyMachine, Instruction, LevelName, Machine, Operand
+from pairc.isa import BASES, AnyMachine, Instruction, LevelName, Machine, Operand
 
 from .engine import Position
 
@@ -69,6 +69,12 @@ class Sequencer(Struct, gc=False):
     @property
     def callers(self) -> tuple[Position, ...]:
         return tuple(call.position for call in self.calls)
+
+
+def resolve(operand: Operand, width: int, bases: Bases) -> Operand:
+    """In wide microcode an offset counts pairs, unless it is a constant's. Instructions run at width 1."""
+    offset = operand.offset * (1 if operand.space == "c" else width)
+    return bases[BASES.index(operand.space)] + offset if operand.space in BASES else Operand(operand.space, offset)
 
 
 class Record(Struct, frozen=True, gc=False):

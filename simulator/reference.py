@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from copy import copy
 
 from pairc.isa import (
-    BASES,
     INDEX_BITS,
     LOOP_COUNT_BITS,
     RR,
@@ -21,7 +20,7 @@ from pairc.isa import (
 )
 
 from .engine import Cause, Counters, Fault, Request
-from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit, word_name
+from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit, resolve, word_name
 
 JUMPS_BEFORE_SUSPICION = 1 << 14
 
@@ -321,13 +320,7 @@ class ReferenceEngine:
     # Memories
 
     def _address(self, operand: Operand) -> Operand:
-        """In wide microcode an offset counts pairs, unless it is a constant's. Instructions run at width 1."""
-        if operand.space == "c":
-            return operand
-        offset = operand.offset * self.state.width
-        if operand.space in BASES:
-            return self.state.bases[BASES.index(operand.space)] + offset
-        return Operand(operand.space, offset)
+        return resolve(operand, self.state.width, self.state.bases)
 
     def _transfer(self, target: Operand, source: Operand) -> None:
         outer = source if target.space == "m0" else target

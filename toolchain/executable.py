@@ -1,6 +1,6 @@
 """A built program, and what a run of it gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +18,16 @@ from pairc.isa import (
     default_words,
     did_you_mean,
     encode_value,
+    microcoded,
     size_of,
     write_files,
 )
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from pairc.simulator import Counters, EngineName, Proof, Run, Words
+    from pairc.simulator.leakage import Leakage
 
     from .inspection import Inspection
 
@@ -232,6 +236,43 @@ class Executable:
 
         return check(self.image, self.machine)
 
+    def leak(
+        self,
+        inputs: Inputs | None = None,
+        /,
+        *,
+        traces: int = 2000,
+        seed: int = 0,
+        noise: float = 0,
+        fixed_randomness: bool = False,
+        bit: int | None = None,
+        secret: str | None = None,
+        executor: "Executor | str | None" = None,
+        jobs: int | None = None,
+        state: str | Path | None = None,
+        progress: Callable[[int], None] | None = None,
+        **named: object,
+    ) -> "Leakage":
+        """Simulated power analysis. `executor` is any of `concurrent.futures`, or the address of a Dask scheduler."""
+        from pairc.simulator.leakage import Campaign
+
+        given = self.encode({**(inputs or {}), **named}, partial=True)
+        defaults = self.default_inputs()
+        campaign = Campaign(
+            microcoded(self.machine, "power analysis"),
+            self.image,
+            defaults | given,
+            drawn=frozenset(defaults.keys() - given),
+            seed=seed,
+            noise=noise,
+            fixed_randomness=fixed_randomness,
+            bit=bit,
+            secret=secret,
+        )
+        return campaign.run(
+            traces, executor=executor, jobs=jobs, state=Path(state) if state else None, progress=progress
+        )
+
     def inspect(
         self,
         inputs: Inputs | None = None,
@@ -264,7 +305,7 @@ class Executable:
                 words[port.name] = [one] * (1 if port.length is None else port.length) if port.address is None else one
         return words
 
-    def encode(self, inputs: Inputs, *, trust_inputs: bool = False) -> "dict[str, Words]":
+    def encode(self, inputs: Inputs, *, trust_inputs: bool = False, partial: bool = False) -> "dict[str, Words]":
         """Inputs as the simulator takes them. Every one that is unknown, missing or malformed is reported."""
         ports = {port.name: port for port in self.image.program.signature.inputs}
         wanted = ", ".join(f"{port.name}: {type_name(port)}" for port in ports.values() if not port.random)
@@ -279,7 +320,7 @@ class Executable:
             try:
                 if name in inputs:
                     words[name] = _encode_port(port, inputs[name], trust_inputs)
-                elif not port.random:
+                elif not port.random and not partial:
                     faults.append(Diagnostic(f"the input `{name}` is missing", hint=hint))
             except PaircError as error:
                 faults += error.diagnostics

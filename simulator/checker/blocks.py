@@ -40,6 +40,7 @@ class Block:
 
     def __init__(self, library: "Blocks", control: Control) -> None:
         self._layout, self._machine = library.layout, library.machine
+        self._cell = library.layout.cell
         self._control = control
         self._slots: dict[int, int] = {}
         self._inputs: dict[int, int] = {}
@@ -159,9 +160,6 @@ class Block:
     def _declassify(self, cells: list[int]) -> None:
         for cell in cells if self.declassifies else ():
             self._compute(values.declassify, cell, [cell], reads=False)
-
-    def _cell(self, place: Operand, written: bool = False) -> int:
-        return self._layout.cells(place, written=written).start
 
     def _slot(self, cell: int) -> int:
         if cell not in self._slots:

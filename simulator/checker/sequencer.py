@@ -174,7 +174,7 @@ class Sequencer:
         word, cells, index = block.last, state.cells, values.cut(state.cells[INDEX], INDEX_BITS)
         target, source = (state.control.place(each) for each in word.arguments if isinstance(each, Operand))
         count, is_put = word.n * state.control.width, word.form.operation == "put"
-        through, outcomes = self._layout.cells(Operand("m0", 2 * RR)).start, []
+        through, outcomes = self._layout.cell(Operand("m0", 2 * RR)), []
         for entry in range(index.low, index.high + 1 if count else index.low + 1):
             targets = self._layout.cells(target + entry * count * is_put, count, written=True)
             sources = self._layout.cells(source + entry * count * (not is_put), count)

@@ -5,10 +5,10 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from pairc.isa import BASES, LevelName, Machine, Operand
+from pairc.isa import LevelName, Machine, Operand
 
 from ..engine import Cause, Position
-from ..events import Bases, Call
+from ..events import Bases, Call, resolve
 from .timing import Span
 from .values import Value, join
 
@@ -32,7 +32,12 @@ class Layout:
         *starts, self.size = accumulate(machine.sizes.values(), initial=len(REGISTERS))
         self._starts = dict(zip(machine.sizes, starts, strict=True))
 
-    def cells(self, place: Operand, count: int = 1, *, written: bool = False) -> range:
+    def cell(self, place: Operand, *, written: bool = False) -> int:
+        if place.space == "m0":
+            return self._starts["m0"] + place.offset
+        return self.cells(place, 1, written=written).start
+
+    def cells(self, place: Operand, count: int, *, written: bool = False) -> range:
         size = self._sizes[place.space]
         if count and place.offset + count > size:
             raise Objection(Cause.ADDRESS, f"{place + (count - 1)} is past the last of {size} words")
@@ -86,10 +91,7 @@ class Control(Struct, frozen=True):
         return Position(self.level, self.address)
 
     def place(self, operand: Operand) -> Operand:
-        offset = operand.offset * (1 if operand.space == "c" else self.width)
-        if operand.space in BASES:
-            return self.bases[BASES.index(operand.space)] + offset
-        return Operand(operand.space, offset)
+        return resolve(operand, self.width, self.bases)
 
     def progress(self) -> tuple[int, ...]:
         """Grows along every path of a structured program. Paths meet again if the hindmost always goes first."""

@@ -1,0 +1,122 @@
+"""Seeded groups of traces. A chunk's result depends on nothing but the experiment and its own number and size."""
+
+import random
+import zlib
+from collections.abc import Iterator, Sequence
+from ctypes import addressof, sizeof
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pairc.isa import Port, Signature
+
+from ..inputs import Values, Words, elements, feed
+from ..native.replay import NOISE_BITS, RUNS, Operation, Replay, replayer
+from .recording import Tape
+from .sampling import samples
+
+# For each point, the sum of the samples and that of their squares. Integers merge exactly, in any order.
+Sums = NDArray[np.int64]
+Samples = NDArray[np.int16]
+
+
+class Diverged(Exception):
+    """A run has left the tape. The argument is the point."""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Set 0 has the inputs `fixed`, and set 1 draws the secrets among them.
+
+    With a `bit`, both sets draw that secret and differ in that bit of it. The tape is `packed` for its journeys.
+    """
+
+    packed: Tape
+    signature: Signature
+    fixed: Values
+    seed: int
+    noise: float
+    fixed_randomness: bool
+    bit: tuple[str, int] | None
+
+    def inputs(self, which: int, generator: random.Random) -> Iterator[Values]:
+        drawn = [port for port in secrets(self.signature) if (port.name == self.bit[0] if self.bit else which)]
+        sources = {port.name: values(port, self.fixed[port.name], generator) for port in drawn}
+        while True:
+            inputs = {name: next(source) for name, source in sources.items()}
+            if not self.bit or elements(drawn[0], inputs[self.bit[0]])[0][0] >> self.bit[1] & 1 == which:
+                yield {**self.fixed, **inputs}
+
+
+def pack(tape: Tape) -> Tape:
+    return replace(tape, operations=zlib.compress(tape.operations, 1))
+
+
+def secrets(signature: Signature) -> list[Port]:
+    return [port for port in signature.inputs if port.is_sensitive and not port.random]
+
+
+def values(port: Port, like: Words, generator: random.Random) -> Iterator[Words]:
+    """Random values for a port, with as many elements as a given one."""
+    sources = [samples(port.type, generator) for _ in elements(port, like)]
+    while True:
+        yield [next(source) for source in sources] if port.address is None else next(sources[0])
+
+
+class Bench:
+    """A simulated chip with a probe on it."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._tape = tape = experiment.packed
+        self._words, self._replay, _ = replayer(tape.word_bits)
+        self._operations = np.frombuffer(zlib.decompress(tape.operations), np.uint8)
+        self._moduli = np.frombuffer(b"".join(map(self._words.pack_modulus, tape.moduli)), np.uint8)
+        levels = 1 << NOISE_BITS
+        quantiles = [NormalDist().inv_cdf((level + 0.5) / levels) for level in range(levels)]
+        self._noise = np.rint(experiment.noise * np.array(quantiles)).astype(np.int16)
+        self._preset = self._cells([tape.preset.get(cell, 0) for cell in range(tape.first_input)])
+        self.points = len(self._operations) // sizeof(Operation)
+
+    def measure(self, runs: Sequence[Values], generator: random.Random, sums: Sums, keep: Samples | None) -> None:
+        """Add the traces of up to `RUNS` runs to the sums; `keep` takes them too, with a column for each."""
+        inputs = [self._cells(self._host_words(each, generator)) for each in runs]
+        memory = np.empty((len(self._preset) + len(inputs[0]), RUNS, self._words.size), np.uint8)
+        memory[: len(self._preset)] = self._preset[:, None]
+        memory[len(self._preset) :, : len(runs)] = np.stack(inputs, axis=1)
+        arrays = (self._operations, memory, self._moduli, self._noise, sums)
+        pointers = [*(each.ctypes.data for each in arrays), None if keep is None else keep.ctypes.data]
+        replay = Replay(*pointers, self.points, len(runs), generator.getrandbits(64))
+        if (reached := self._replay(addressof(replay))) < self.points:
+            raise Diverged(reached)
+
+    def groups(self, chunk: int, pairs: int, sums: Sums, keep: Samples | None = None) -> Iterator[int]:
+        """Measure a chunk, a few traces of each set at a time, and yield how many. Both arrays begin with the set."""
+        generator = random.Random(f"{self._experiment.seed} chunk {chunk}")
+        sets = [self._experiment.inputs(which, generator) for which in (0, 1)]
+        for first in range(0, pairs, RUNS):
+            count = min(RUNS, pairs - first)
+            for which, inputs in enumerate(sets):
+                runs = [next(inputs) for _ in range(count)]
+                self.measure(runs, generator, sums[which], None if keep is None else keep[which])
+            yield count
+
+    def _host_words(self, inputs: Values, generator: random.Random) -> list[int]:
+        if self._experiment.fixed_randomness:
+            generator = random.Random(f"{self._experiment.seed} masks")
+        feeds = {port.name: feed(port, inputs, generator) for port in self._experiment.signature.inputs}
+        return [word for name in self._tape.arrivals for word in next(feeds[name])]
+
+    def _cells(self, words: list[int]) -> NDArray[np.uint8]:
+        return np.frombuffer(self._words.pack([words]), np.uint8).reshape(-1, self._words.size)
+
+
+def run_chunk(experiment: Experiment, chunk: int, pairs: int) -> Sums:
+    """The sums of each set, over `pairs` traces of each."""
+    bench = Bench(experiment)
+    sums = np.zeros((2, bench.points, 2), np.int64)
+    for _ in bench.groups(chunk, pairs, sums):
+        pass
+    return sums

@@ -1,0 +1,46 @@
+"""Where chunks run: in processes on this computer, or on a Dask cluster."""
+
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from pairc.isa import Diagnostic, PaircError
+
+from ..batch import available_cores
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def open_executor(where: Executor | str | None, jobs: int | None, chunks: int) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many chunks it can work on at once. One that the caller made stays open."""
+    if isinstance(where, str):
+        with _cluster(where) as (executor, threads):
+            yield executor, jobs or threads
+        return
+    jobs = max(1, min(jobs or available_cores(), chunks))
+    if where:
+        yield where, jobs
+        return
+    # An interrupt is for the campaign to handle, which lets the chunks at work finish quietly.
+    quietly = (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=quietly) if jobs > 1 else ThreadPoolExecutor(1)
+    with pool:
+        yield pool, jobs
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise PaircError(Diagnostic("a cluster needs Dask", hint="install pairc with the extra `cluster`")) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise PaircError(f"cannot reach a Dask scheduler at `{address}`: {error}") from None
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise PaircError(f"the Dask scheduler at `{address}` has no workers")
+        yield client.get_executor(pure=False), threads

@@ -1,0 +1,159 @@
+"""One run on the reference engine, turned into a tape: the sequence of unit operations, with their places."""
+
+from array import array
+from dataclasses import dataclass
+from itertools import accumulate
+
+from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, RR, Diagnostic, Image, Machine, Operand, PaircError
+
+from ..engine import Position
+from ..events import Record, resolve
+from ..host import Host
+from ..inputs import Values
+from ..native.replay import FLAG, SPECIAL_CELLS, ZERO, Kind, Operation
+from ..reference import Decoded, ReferenceEngine
+from ..symbols import Symbols
+
+MOST_POINTS = 4_000_000
+FIELDS = len(Operation._fields_)
+_OPERATORS = {"+": Kind.ADD, "-": Kind.SUBTRACT, "*": Kind.MULTIPLY, "?": Kind.SELECT, "": Kind.MOVE}
+_ROWS = {"equal": (Kind.EQUAL, Kind.ALSO_EQUAL), "zero": (Kind.IS_ZERO, Kind.ALSO_ZERO), "less": (Kind.LESS,)}
+
+# A word's overlay, and its position after those of its callers.
+Site = tuple[int, tuple[Position, ...]]
+
+
+@dataclass(frozen=True)
+class Tape:
+    """All that a replay needs. The host's words wait in the cells from `first_input` on, one element after another."""
+
+    word_bits: int
+    moduli: tuple[int, ...]
+    operations: bytes
+    preset: dict[int, int]
+    first_input: int
+    arrivals: tuple[str, ...]
+
+
+class Recording:
+    """Each operation is a point of a trace, with the `cycles` at which its word began and its place in `sites`.
+
+    `sensitive` has the cells of the host's words that are secret or random, and `outputs` the points that it reads.
+    """
+
+    def __init__(self, machine: Machine, image: Image, inputs: Values) -> None:
+        self.symbols = Symbols(machine, image)
+        self.cycles, self.site_numbers = array("Q"), array("I")
+        self.sensitive: set[int] = set()
+        self.outputs: list[int] = []
+        self._machine = machine
+        self._operations = array("I")
+        self._sites: dict[Site, int] = {}
+        self._decoded: dict[tuple[str, int, int], Decoded] = {}
+        self._arrivals: list[str] = []
+        *starts, self._steering = accumulate(machine.sizes.values(), initial=len(SPECIAL_CELLS))
+        self._starts = dict(zip(machine.sizes, starts, strict=True))
+        self._next_input = self._steering + 1
+        self._record(image, Host(self.symbols, ReferenceEngine(machine, image.rom), inputs, seed=0))
+        preset = {self._starts["c"] + offset: word for offset, word in enumerate(image.rom.constants)}
+        preset |= {self._starts["m2"] + offset: word for offset, word in image.program.data.items()}
+        operations, arrivals = self._operations.tobytes(), tuple(self._arrivals)
+        self.tape = Tape(machine.word_bits, machine.moduli, operations, preset, self._steering + 1, arrivals)
+        self.sites = list(self._sites)
+
+    def diagnostic(self, message: str, point: int) -> Diagnostic:
+        overlay, (*callers, position) = self.sites[self.site_numbers[point]]
+        return self.symbols.diagnostic(message, overlay, position, callers)
+
+    def _record(self, image: Image, host: Host) -> None:
+        for number, port in enumerate(image.program.signature.inputs):
+            if port.address is not None:
+                self._arrive(number, Operand("m2", port.address))
+        for record in host.records():
+            self._add_word(record)
+            site = self._sites.setdefault(
+                (record.overlay, (*record.before.callers, record.before.position)), len(self._sites)
+            )
+            added = len(self._operations) // FIELDS - len(self.cycles)
+            self.cycles.extend([record.cycle] * added)
+            self.site_numbers.extend([site] * added)
+            if len(self.cycles) > MOST_POINTS:
+                raise PaircError(f"a trace may have {MOST_POINTS:,} points at most, and this run has more")
+        if not self.cycles:
+            raise PaircError("the program moves no word, so it has no trace")
+
+    def _add_word(self, record: Record) -> None:
+        instruction, events = record.instruction, record.events
+        operation = instruction.form.operation
+        key = (record.before.level, record.word, record.before.width)
+        if key not in self._decoded:
+            self._decoded[key] = Decoded(self._machine, instruction, record.before.width)
+        row = 0
+        for event in events:
+            if event.source and event.target:
+                self._add(Kind.TRANSFER, self._cell(event.target), self._cell(event.source))
+            elif event.unit != "host":
+                self._add_work(record, self._decoded[key], row, event.new, event.operands)
+                row += 1
+        outputs = self.symbols.program.signature.outputs
+        if operation in ("branch", "branchnot"):
+            self._add(Kind.BRANCH, FLAG, FLAG, n=1, m=record.before.flag)
+        elif operation == "receive":
+            if events and events[0].target:
+                self._arrive(instruction.n, events[0].target)
+            self._add(Kind.LITERAL, FLAG, n=record.after.flag)
+        elif operation == "send":
+            self._leave(
+                resolve(instruction.sources[0], record.before.width, record.before.bases), outputs[instruction.n].words
+            )
+        elif operation == "halt":
+            for port in outputs:
+                if port.address is not None:
+                    self._leave(Operand("m2", port.address), port.words)
+
+    def _add_work(self, record: Record, decoded: Decoded, row: int, result: int, operands: tuple[int, ...]) -> None:
+        """The word's use number `row` of the adder or the multiplier."""
+        if decoded.steps:
+            register, operator, sources = decoded.steps[row]
+            cells = [self._cell(each) if each else ZERO for each in sources]
+            self._add(_OPERATORS[operator], self._cell(register), *cells, n=record.before.modulus)
+            return
+        name, n, bits = record.instruction.form.operation, record.instruction.n, self._machine.word_bits
+        target = self._cell(decoded.result) if name != "clear" else self._cell(Operand("m0", 2 * RR))
+        cells = [self._cell(each) for each in decoded.rows[row]] if operands else []
+        fields = {"shr": (n, bits), "low": (0, n), "digit": (record.before.index * n, n)}
+        if name in fields:
+            self._add(Kind.FIELD, target, *cells, n=fields[name][0], m=fields[name][1])
+        elif name in _ROWS:
+            self._add(_ROWS[name][row], FLAG, *cells)
+        elif name == "bit":
+            self._add(Kind.FIELD, FLAG, *cells, n=n, m=1)
+        elif name == "shl":
+            self._add(Kind.SHIFT_LEFT, target, *cells, n=n)
+        elif name == "flag":
+            self._add(Kind.FLAG, target, FLAG)
+        elif cells:
+            steering = LOOP_COUNT_BITS if name == "loopword" else INDEX_BITS
+            self._add(Kind.STEER, self._steering, *cells, n=steering, m=operands[0] % (1 << steering))
+        else:
+            self._add(Kind.LITERAL, target, n=result)
+
+    def _arrive(self, number: int, place: Operand) -> None:
+        port = self.symbols.program.signature.inputs[number]
+        self._arrivals.append(port.name)
+        for word in range(port.words):
+            self._add(Kind.HOST, self._cell(place) + word, self._next_input)
+            if port.is_sensitive:
+                self.sensitive.add(self._next_input)
+            self._next_input += 1
+
+    def _leave(self, place: Operand, count: int) -> None:
+        for cell in range(self._cell(place), self._cell(place) + count):
+            self.outputs.append(len(self._operations) // FIELDS)
+            self._add(Kind.HOST, cell, cell)
+
+    def _add(self, kind: Kind, target: int, a: int = ZERO, b: int = ZERO, *, n: int = 0, m: int = 0) -> None:
+        self._operations.extend((kind, target, a, b, n, m))
+
+    def _cell(self, place: Operand) -> int:
+        return self._starts[place.space] + place.offset

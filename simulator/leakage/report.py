@@ -1,0 +1,123 @@
+"""What the sums of a campaign show: Welch's t at each point, the verdict, and the source lines that leak."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pairc.isa import Location
+
+from .chunks import Sums
+from .parts import Part, parts_of
+
+if TYPE_CHECKING:
+    from .campaign import Campaign
+    from .recovery import Recovery
+
+THRESHOLD = 4.5
+# Stands for an infinite t, where two sets differ and neither varies.
+LARGEST_T = 1e6
+Series = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One part of the trace. `max_t` and `max_difference`, of the two sets' means, are absolute values."""
+
+    points: int
+    leaking_points: int
+    max_t: float
+    max_difference: float
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of source with leaking points. `functions` are the calls in progress at the worst, outermost first."""
+
+    location: Location
+    source_line: str
+    functions: tuple[str, ...]
+    leaking_points: int
+    max_t: float
+
+
+class Leakage:
+    """The result of a campaign. The verdict, `max_t` and `lines` are those of the computation."""
+
+    def __init__(self, campaign: "Campaign", pairs: tuple[int, int], sums: Sums) -> None:
+        self._campaign = campaign
+        self._recording = campaign.recording
+        self.traces = 2 * sum(pairs)
+        whole = sums.sum(axis=0)
+        self.cycles = np.asarray(self._recording.cycles)
+        self.means: Series = whole[..., 0] / sum(pairs)
+        self.t = welch(whole, sum(pairs))
+        first, second = map(welch, sums, pairs)
+        self.leaking: NDArray[np.bool_] = (np.minimum(abs(first), abs(second)) > THRESHOLD) & (first * second > 0)
+        self._parts = parts_of(self._recording)
+        self.parts = {part.name.lower(): self._summary(self._parts == part) for part in Part}
+        self.max_t = self.parts["computation"].max_t
+        self.leaks = self.parts["computation"].leaking_points > 0
+
+    def __repr__(self) -> str:
+        return f"<pairc leakage over {self.traces:,} traces: leaks={self.leaks}, max_t={self.max_t:.1f}>"
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The worst first."""
+        symbols, points = self._recording.symbols, np.flatnonzero(self.leaking & (self._parts == Part.COMPUTATION))
+        points = points[np.argsort(-abs(self.t[points]), kind="stable")]
+        sites = np.asarray(self._recording.site_numbers)[points]
+        _, firsts, counts = np.unique(sites, return_index=True, return_counts=True)
+        worst: dict[Location, tuple[tuple[str, ...], float]] = {}
+        totals: dict[Location, int] = {}
+        for first, count in sorted(zip(firsts.tolist(), counts.tolist(), strict=True)):
+            overlay, positions = self._recording.sites[sites[first]]
+            frames = symbols.stack(overlay, positions)
+            # A line that only wraps an `@` primitive would take the blame for every product in the program.
+            telling = [frame for frame in frames if "= @" not in (symbols.source_line(frame.location) or "")]
+            own = (telling or frames)[-1].location
+            where = Location(own.file, own.line) if own.file else Location(symbols.address(overlay, positions[-1]))
+            worst.setdefault(where, (tuple(frame.function for frame in frames), float(abs(self.t[points[first]]))))
+            totals[where] = totals.get(where, 0) + count
+        return [
+            Line(where, (symbols.source_line(where) or "").strip(), functions, totals[where], t)
+            for where, (functions, t) in worst.items()
+        ]
+
+    def plot(self, path: str | Path) -> None:
+        """Draw t over time, or the difference of means for a test of one bit, as PNG, SVG or PDF."""
+        from .plot import draw
+
+        bit = self._campaign.experiment.bit
+        sets = f"bit {bit[1]} of {bit[0]} clear against set" if bit else "fixed against random"
+        title = f"{self._recording.symbols.program.name}: {sets}, {self.traces:,} simulated traces"
+        draw(Path(path), title, self, self._parts, with_means=bool(bit))
+
+    def export(self, path: str | Path, traces: int = 100) -> None:
+        """Write the first traces as `.npy`: 16-bit samples by pair, by set and by point."""
+        self._campaign.export(Path(path), self.traces, max(traces, 1))
+
+    def recover(self) -> "Recovery":
+        """Attack the fixed set's scalar, knowing only the program, its public inputs and the traces."""
+        from .recovery import recover
+
+        return recover(self._campaign, self.means[0], self._parts == Part.COMPUTATION)
+
+    def _summary(self, chosen: NDArray[np.bool_]) -> Summary:
+        peaks = [float(abs(each[chosen]).max(initial=0)) for each in (self.t, self.means[0] - self.means[1])]
+        return Summary(int(chosen.sum()), int(self.leaking[chosen].sum()), *peaks)
+
+
+def welch(sums: Sums, count: int) -> Series:
+    """Set 0 against set 1, each of `count` traces."""
+    totals, squares = sums[..., 0], sums[..., 1]
+    # Taking out the integer part of the mean first keeps the variance exact where it is small.
+    whole, rest = np.divmod(totals, count)
+    variances = (squares - whole * (totals + rest) - rest**2 / count) / (count - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t: Series = (totals[0] - totals[1]) / np.sqrt(variances.sum(axis=0) * count)
+    return np.nan_to_num(t, posinf=LARGEST_T, neginf=-LARGEST_T)

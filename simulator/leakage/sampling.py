@@ -1,0 +1,57 @@
+"""Random values for secret inputs. A point is a random multiple of its generator, and so lies in its group."""
+
+import random
+from collections.abc import Iterator
+from itertools import count
+from math import gcd
+
+from pairc.isa import PointType, Type, WordKind, parts, size_of, word_kinds
+
+from ..inputs import word_limit
+
+WALK_BITS = 128
+# a + b·α, where α² = −1. In the prime field b is 0.
+Element = tuple[int, int]
+Point = tuple[Element, Element]
+
+
+def samples(type_: Type, generator: random.Random) -> Iterator[list[int]]:
+    """Values without end. Those of a type that it does not know may be invalid, which the caller checks."""
+    if isinstance(type_, WordKind):
+        return ([generator.randrange(word_limit(type_))] for _ in count())
+    if isinstance(type_, PointType) and type_.model == "weierstrass" and 0 < len(type_.generator) <= 4:
+        return _walk(type_, generator)
+    sources = [samples(part, generator) for part, times in parts(type_) for _ in range(times)]
+    return ([word for source in sources for word in next(source)] for _ in count())
+
+
+def _walk(type_: PointType, generator: random.Random) -> Iterator[list[int]]:
+    """Each step adds the generator. That costs one addition, and gives coordinates with no visible pattern."""
+    degree, p = size_of(type_.coordinate), word_limit(next(word_kinds(type_)))
+    x, y = (*type_.generator[:degree], 0), (*type_.generator[degree:], 0)
+    base = point = (x[0], x[1]), (y[0], y[1])
+    for _ in range(WALK_BITS):
+        point = _add(point, point, p)
+        if generator.getrandbits(1):
+            point = _add(point, base, p)
+    while True:
+        yield [*point[0][:degree], *point[1][:degree]]
+        point = _add(point, base, p)
+
+
+def _add(first: Point, second: Point, p: int) -> Point:
+    """On y² = x³ + b, for finite points that are not opposite."""
+
+    def times(a: Element, b: Element) -> Element:
+        return (a[0] * b[0] - a[1] * b[1]) % p, (a[0] * b[1] + a[1] * b[0]) % p
+
+    def minus(a: Element, b: Element) -> Element:
+        return (a[0] - b[0]) % p, (a[1] - b[1]) % p
+
+    (x1, y1), (x2, y2) = first, second
+    rise, run = (times((3, 0), times(x1, x1)), times((2, 0), y1)) if x1 == x2 else (minus(y2, y1), minus(x2, x1))
+    # A type that only looks like a curve gives some words, and no exception.
+    norm = (run[0] ** 2 + run[1] ** 2) % p
+    slope = times(times(rise, (run[0], -run[1])), (pow(norm, -1, p) if gcd(norm, p) == 1 else 0, 0))
+    x = minus(minus(times(slope, slope), x1), x2)
+    return x, minus(times(slope, minus(x1, x)), y1)

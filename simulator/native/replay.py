@@ -1,0 +1,176 @@
+"""Runs a fixed sequence of unit operations on several sets of words, and sums the power that each one draws.
+
+The model: an operation's sample is the Hamming weight of its result, plus the Hamming distance from what the target
+held before, plus that from the previous value on each bus that it drives.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from ctypes import Structure, c_uint32, c_uint64, c_void_p
+from enum import IntEnum
+from functools import cache
+
+from llvmlite import ir
+
+from .jit import Library, host_processor
+from .views import View, increase
+from .words import I64, MODULUS_WORDS, POINTER, Builder, Value, Words, displaced, intrinsic, temporary
+from .x86 import scalar_words
+
+# Runs that share each operation's dispatch, and the update of its sums. A cell has a word for each.
+RUNS = 16
+NOISE_BITS = 12
+# The cells that stand for the buses, the flag and the constant 0 come before those of the memories.
+MEMORY_BUS, BUS_A, BUS_B, FLAG, ZERO = SPECIAL_CELLS = range(5)
+SAMPLE = ir.IntType(16)
+# Knuth's linear congruential generator for MMIX, of which only the highest bits are used.
+MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
+
+
+class Kind(IntEnum):
+    """In three groups: those that drive no operand bus, bus A, and both. `STEER` and `BRANCH` expect the number m."""
+
+    HOST, TRANSFER, LITERAL, FLAG, BRANCH = range(5)
+    MOVE, SHIFT_LEFT, FIELD, STEER, IS_ZERO, ALSO_ZERO = range(5, 11)
+    ADD, SUBTRACT, MULTIPLY, SELECT, EQUAL, ALSO_EQUAL, LESS = range(11, 18)
+
+    @property
+    def buses(self) -> int:
+        return (self >= Kind.MOVE) + (self >= Kind.ADD)
+
+
+class Operation(Structure):
+    """`n` is a literal, a shift, a modulus's number or the bits that steer. `FIELD` takes m bits from bit n up."""
+
+    _fields_ = tuple((name, c_uint32) for name in ("kind", "target", "a", "b", "n", "m"))
+
+
+class Replay(Structure):
+    """`sums` has two i64 for each operation: of the samples and of their squares. `samples`, if any, has RUNS i16."""
+
+    _fields_ = (
+        *((name, c_void_p) for name in ("operations", "memory", "moduli", "noise", "sums", "samples")),
+        *((name, c_uint64) for name in ("length", "runs", "seed")),
+    )
+
+
+@cache
+def replayer(bits: int) -> tuple[Words, Callable[[int], int], Library]:
+    """The words' representation, and `replay(Replay *)`: it returns the length, or where a run left the sequence."""
+    words = scalar_words(bits, host_processor())
+    library = Library(("replay", repr(words)), lambda: _Emitter(words).module)
+    return words, ctypes.CFUNCTYPE(c_uint64, c_void_p)(library.address("replay")), library
+
+
+class _Emitter:
+    def __init__(self, words: Words) -> None:
+        self.words = words
+        self.module = ir.Module()
+        function = ir.Function(self.module, ir.FunctionType(I64, [POINTER]), "replay")
+        function.attributes.add("nounwind")
+        builder = self.builder = Builder(function.append_basic_block())
+        replay = self.replay = View(builder, Replay, function.args[0])
+        self.total, self.squares, self.seed = (temporary(builder, I64) for _ in range(3))
+        self.result = temporary(builder, words.type)
+        builder.store(replay["seed"], self.seed)
+        with self._counting(replay["length"]) as self.position:
+            self.operation = replay.inner("operations", Operation).at(self.position)
+            builder.store(I64(0), self.total)
+            builder.store(I64(0), self.squares)
+            done = builder.append_basic_block()
+            switch = builder.switch(self.operation["kind"], done)
+            for kind in Kind:
+                builder.position_at_end(builder.append_basic_block(kind.name))
+                switch.add_case(I64(kind.value), builder.block)
+                self._for_all_runs(kind)
+                builder.branch(done)
+            builder.position_at_end(done)
+            sums = displaced(builder, replay["sums"], builder.mul(self.position, I64(16)))
+            increase(builder, sums, builder.load(self.total, typ=I64))
+            increase(builder, displaced(builder, sums, 8), builder.load(self.squares, typ=I64))
+        builder.ret(replay["length"])
+
+    def _for_all_runs(self, kind: Kind) -> None:
+        builder, words, operation = self.builder, self.words, self.operation
+        memory, noise, samples = self.replay["memory"], self.replay["noise"], self.replay["samples"]
+        offsets = [builder.mul(operation[name], I64(RUNS * words.size)) for name in ("target", "a", "b")]
+        modulus = displaced(
+            builder, self.replay["moduli"], builder.mul(operation["n"], I64(MODULUS_WORDS * words.size))
+        )
+        with self._counting(self.replay["runs"]) as run:
+            own = displaced(builder, memory, builder.mul(run, I64(words.size)))
+            target, a, b = (displaced(builder, own, offset) for offset in offsets)
+            special = [displaced(builder, own, cell * RUNS * words.size) for cell in SPECIAL_CELLS]
+            sample = self._noise(noise)
+            for bus, operand in [(BUS_A, a), (BUS_B, b)][: kind.buses]:
+                sample = builder.add(sample, self._drive(special[bus], words.load(builder, operand)))
+            result = self._result(kind, a, b, special[FLAG], modulus)
+            sample = builder.add(sample, builder.add(self._weight(result), self._drive(target, result)))
+            if kind == Kind.TRANSFER:
+                sample = builder.add(sample, self._drive(special[MEMORY_BUS], result))
+            increase(builder, self.total, sample)
+            increase(builder, self.squares, builder.mul(sample, sample))
+            with builder.if_then(builder.icmp_unsigned("!=", builder.ptrtoint(samples, I64), I64(0)), likely=False):
+                place = builder.add(builder.mul(self.position, I64(RUNS)), run)
+                builder.store(builder.trunc(sample, SAMPLE), builder.gep(samples, [place], source_etype=SAMPLE))
+
+    def _result(self, kind: Kind, a: Value, b: Value, flag: Value, modulus: Value) -> Value:
+        builder, words, operation = self.builder, self.words, self.operation
+        arithmetic = {Kind.ADD: words.add, Kind.SUBTRACT: words.subtract, Kind.MULTIPLY: words.multiply}
+        if kind in arithmetic:
+            arithmetic[kind](builder, self.result, a, b, modulus)
+            return words.load(builder, self.result)
+        left = words.load(builder, a)
+        match kind:
+            case Kind.LITERAL:
+                return words.from_number(builder, operation["n"])
+            case Kind.SHIFT_LEFT:
+                return words.shift_left(builder, left, operation["n"])
+            case Kind.FIELD:
+                return words.low(builder, words.shift_right(builder, left, operation["n"]), operation["m"])
+            case Kind.STEER | Kind.BRANCH:
+                steering = words.low(builder, left, operation["n"])
+                with builder.if_then(builder.icmp_unsigned("!=", builder.trunc(steering, I64), operation["m"]), False):
+                    builder.ret(self.position)
+                return steering
+            case Kind.SELECT:
+                is_set = words.odd(builder, words.load(builder, flag))
+                return words.load(builder, words.select(builder, is_set, a, b))
+            case Kind.LESS:
+                return builder.zext(words.less(builder, left, words.load(builder, b)), words.type)
+            case Kind.EQUAL | Kind.IS_ZERO | Kind.ALSO_EQUAL | Kind.ALSO_ZERO:
+                same = builder.zext(words.equal(builder, left, words.load(builder, b)), words.type)
+                return builder.and_(same, words.load(builder, flag)) if kind.name.startswith("ALSO") else same
+        return left
+
+    def _drive(self, place: Value, word: Value) -> Value:
+        """Store a word, and count the bits that change."""
+        changed = self.builder.xor(self.words.load(self.builder, place), word)
+        self.words.store(self.builder, word, place)
+        return self._weight(changed)
+
+    def _weight(self, word: Value) -> Value:
+        return self.builder.trunc(intrinsic(self.builder, f"llvm.ctpop.{word.type}", word.type, word), I64)
+
+    def _noise(self, table: Value) -> Value:
+        builder = self.builder
+        seed = builder.add(builder.mul(builder.load(self.seed, typ=I64), I64(MULTIPLIER)), I64(INCREMENT))
+        builder.store(seed, self.seed)
+        entry = builder.gep(table, [builder.lshr(seed, I64(64 - NOISE_BITS))], source_etype=SAMPLE)
+        return builder.sext(builder.load(entry, typ=SAMPLE), I64)
+
+    @contextmanager
+    def _counting(self, limit: Value) -> Iterator[Value]:
+        """A loop over the numbers below a limit that is at least 1."""
+        builder = self.builder
+        before, body = builder.block, builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        number = builder.phi(I64)
+        number.add_incoming(I64(0), before)
+        yield number
+        following, after = builder.add(number, I64(1)), builder.append_basic_block()
+        number.add_incoming(following, builder.block)
+        builder.cbranch(builder.icmp_unsigned("<", following, limit), body, after)
+        builder.position_at_end(after)
