@@ -32,6 +32,9 @@ def take(context: Context, type_: Type, raw: Words) -> Typed:
         return Typed(type_, raw if domains[0].plain else context.emit("lift", raw, domains))
     if isinstance(type_, Array) and type_.length > MAX_UNROLLED_ENTRIES and not type_.scalars[0].domain.plain:
         element = type_.element
+        outer = Array(wire_type(context, element) or element, type_.length)
+        if context.can_call("from_wire", type_value(type_), Typed(outer)):
+            return context.call("from_wire", type_value(type_), take(context, outer, raw))
         return Typed(type_, _map(context, raw, type_.length, lambda words: take(context, element, words).words))
     parts, start = [], 0
     for part in type_.parts:

@@ -86,6 +86,13 @@ def test_cofactors_are_cleared_from_points_of_small_order_and_of_the_subgroup():
     }
 
 
+def test_the_baseline_gives_the_same_point_at_the_published_cost():
+    for u in (0, 1, 2, 3):
+        result = shipped("hash_to_g1_paper").run(u=u)
+        assert result.integers["r"] == expected(1, [u])
+        assert result.multiplications == pytest.approx(1897, rel=0.01)
+
+
 @pytest.mark.parametrize(("name", "most"), [("hash_to_g1", 1950), ("hash_to_g2", 5000)])
 def test_the_cost_of_a_hash(name, most):
     assert shipped(name).cost().multiplications <= most

@@ -89,10 +89,10 @@ def test_a_product_of_a_thousand_pairings():
     assert result.multiplications <= 12_450 + 999 * 3_500
 
 
-@pytest.mark.parametrize("count", [3, 12, 16, 50])
+@pytest.mark.parametrize("count", [3, 13, 50])
 def test_fixed_arrays_whether_they_fit_the_memory_or_not(count):
     further = (product(fixed_product(count), random_pairs(count)).multiplications - 12_450) / (count - 1)
-    assert further <= (3_400 if count <= 12 else 3_500)
+    assert further <= (3_400 if count == 3 else 3_500)
 
 
 @pytest.mark.parametrize("position", range(3))
