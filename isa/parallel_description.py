@@ -45,12 +45,15 @@ class Sequencer(Section, frozen=True):
 class RegisterFile(Section, frozen=True):
     """All files are numbered through as r[0], r[1], …, in the order of the description.
 
-    In one cycle, `read_ports` different registers can be read, and `write_ports` results can arrive.
+    In one cycle, `read_ports` different registers can be read, and `write_ports` results can arrive. A RAM's `ports`
+    limit the sum of the two, and a result that is written there can be read only `delay` cycles later.
     """
 
     registers: Annotated[int, Meta(ge=1, le=4096)]
     read_ports: Size
     write_ports: Size
+    ports: Size = 1 << 16
+    delay: Annotated[int, Meta(ge=0, le=64)] = 0
     stage: StageNumber = 0
 
 
@@ -68,7 +71,9 @@ class Sum(_Operation, frozen=True, tag="sum"):
 
 
 class Product(_Operation, frozen=True, tag="product"):
-    pass
+    """With `digits`, it takes its latency for each group of that many coefficients, or bits, of an operand."""
+
+    digits: Annotated[int, Meta(ge=0, le=1024)] = 0
 
 
 class QuadraticProduct(_Operation, frozen=True, tag="quadratic product"):
@@ -119,6 +124,7 @@ class ParallelDescription(Section, frozen=True, tag_field="architecture", tag="p
     """The encoding follows from the rest: an opcode for each control word and for each operation of each unit.
 
     The host writes inputs and constants to registers before the start, and reads the outputs after `halt`.
+    `parameters` are numbers for the library, which reads them as `machine.NAME`.
     """
 
     format: Literal[1]
@@ -131,3 +137,4 @@ class ParallelDescription(Section, frozen=True, tag_field="architecture", tag="p
     operations: Annotated[dict[Mnemonic, Operation], Meta(max_length=64)]
     units: Annotated[dict[Mnemonic, UnitDescription], Meta(min_length=1, max_length=16)]
     stages: Annotated[dict[Mnemonic, Stage], Meta(max_length=8)] = msgspec.field(default_factory=dict)
+    parameters: Annotated[dict[Mnemonic, int], Meta(max_length=64)] = msgspec.field(default_factory=dict)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from .diagnostics import PaircError
 from .encoding import Field, Form, Level
 from .operations import LOOP_COUNT_BITS
@@ -77,6 +79,9 @@ class ParallelMachine:
         self.word_bits = self.field.order.bit_length()
         polynomial = self.field.polynomial if isinstance(self.field, PolynomialField) else 0
         self.field_types = (FieldType("Fq" if polynomial else "Fp", self.field.order, polynomial),)
+        self.parameters = dict(description.parameters)
+        if isinstance(self.field, PolynomialField):
+            self.parameters |= {"polynomial": polynomial, "degree": self.field.degree}
         self.stages = description.stages or {"main": Stage()}
         self.file_of = [name for name, file in description.files.items() for _ in range(file.registers)]
         self.registers = {
@@ -124,11 +129,17 @@ class ParallelMachine:
                 raise _bad(f"`{operation}` takes {known[operation].lanes} lanes, and `{name}` has {kind.lanes}")
             if isinstance(known[operation], QuadraticProduct) and self.description.field.polynomial:
                 raise _bad(f"`{operation}` needs a prime field")
-        operations = {each: known[each] for each in kind.operations}
+        operations = {each: self._timed(known[each]) for each in kind.operations}
         wiring = frozenset(kind.reads) or files, frozenset(kind.writes) or files
         for number in range(kind.count):
             own = f"{name}{number}" if kind.count > 1 else name
             yield FunctionalUnit(own, kind.lanes, kind.pipelined, kind.stage, operations, *wiring)
+
+    def _timed(self, operation: Operation) -> Operation:
+        if not isinstance(operation, Product) or not operation.digits:
+            return operation
+        length = self.field.degree if isinstance(self.field, PolynomialField) else self.word_bits
+        return structs.replace(operation, latency=operation.latency * -(-length // operation.digits))
 
     def _encoding(self) -> Level:
         """The opcode comes first, then the fields in the order of assembly, then zeros."""

@@ -18,6 +18,7 @@ from pairc.isa import (
 
 from .engine import Cause, Counters, Fault, Request
 from .events import UNWRITTEN, Call, Event, Loop, Sequencer, Unit
+from .stretches import Stretch
 
 
 @dataclass
@@ -50,13 +51,16 @@ class ParallelEngine:
         self._arrivals: dict[int, dict[Operand, tuple[int, tuple[int, ...], Operation]]] = defaultdict(dict)
         self._awaited = [0] * len(self.registers)
         self._reads: dict[str, set[int]] = defaultdict(set)
+        # The files that results are written to, by the cycle in which they take a port.
+        self._writes: dict[int, list[str]] = defaultdict(list)
         self._words_this_cycle = 0
         self._executed: Counter[str] = Counter()
+        self._stretches: dict[tuple[object, ...], Stretch] = {}
 
     # The host's side
 
     def load(self, words: Sequence[int]) -> None:
-        self.code = words
+        self.code, self._stretches = words, {}
 
     def write(self, place: Operand, words: Sequence[int]) -> None:
         self.registers[place.offset : place.offset + len(words)] = words
@@ -65,9 +69,10 @@ class ParallelEngine:
         return [self._value(place + offset) for offset in range(count)]
 
     def run(self, cycle_limit: int) -> Request:
-        while (request := self.step(cycle_limit)) is None:
-            pass
-        return request
+        while True:
+            self._run_straight(cycle_limit)
+            if request := self.step(cycle_limit):
+                return request
 
     def counters(self) -> Counters:
         starts = self.machine.starts
@@ -85,6 +90,26 @@ class ParallelEngine:
 
     def memory(self, space: Space) -> list[int]:
         return [int(word) for word in self.registers]
+
+    def _run_straight(self, cycle_limit: int) -> None:
+        """Go on to the next control word; at once, if this way has been taken before in the same circumstances."""
+        was_idle, writes = not self._arrivals, tuple(self._writes.get(self.cycles, ()))
+        key = (self.state.address, len(self._stage_starts), self._words_this_cycle, writes)
+        stretch = self._stretches.get(key) if was_idle else None
+        if stretch and self.cycles + stretch.cycles <= cycle_limit:
+            stretch.run(self.registers)
+            self.state.address += stretch.length
+            self._executed.update(stretch.executed)
+            self._advance(stretch.cycles)
+            self._writes[self.cycles] = list(stretch.last_writes)
+            return
+        self.before, instructions = self.state, []
+        while self._fetch().form.operation in ("start", "wait"):
+            self.step(cycle_limit)
+            self.before = self.state
+            instructions.append(self.instruction)
+        if instructions and was_idle and not self._arrivals:
+            self._stretches[key] = Stretch(self.machine, instructions, list(self._writes.get(self.cycles, ())))
 
     # One word
 
@@ -127,16 +152,18 @@ class ParallelEngine:
     def _start(self, instruction: Instruction, unit: FunctionalUnit, operation: Operation) -> None:
         self._occupy(unit, operation)
         operands = tuple([self._read(unit, source) for source in instruction.sources])
-        arrivals, file_of = self._arrivals[self.cycles + operation.latency], self.machine.file_of
+        finish = self.cycles + operation.latency
         for target, value in zip(instruction.results, self.machine.compute(operation, operands), strict=True):
-            file = file_of[target.offset]
+            file = self.machine.file_of[target.offset]
+            limits = self.machine.description.files[file]
+            arrivals, writes = self._arrivals[finish + limits.delay], self._writes[finish]
             if file not in unit.writes:
                 raise self._fault(Cause.WIRING, f"{unit.name} cannot write {target}, which is in `{file}`")
             if target in arrivals:
                 raise self._fault(Cause.PORTS, f"two results would arrive in {target} at once")
-            ports = self.machine.description.files[file].write_ports
-            if len(arrivals) >= ports and sum(file_of[other.offset] == file for other in arrivals) == ports:
+            if writes.count(file) == (ports := min(limits.write_ports, limits.ports)):
                 raise self._fault(Cause.PORTS, f"`{file}` takes {ports} results in a cycle")
+            writes.append(file)
             arrivals[target] = value, operands, operation
             self._awaited[target.offset] += 1
 
@@ -158,8 +185,11 @@ class ParallelEngine:
         if file not in unit.reads:
             raise self._fault(Cause.WIRING, f"{unit.name} cannot read {source}, which is in `{file}`")
         self._reads[file].add(source.offset)
-        if len(self._reads[file]) > (ports := self.machine.description.files[file].read_ports):
-            raise self._fault(Cause.PORTS, f"`{file}` gives {ports} operands in a cycle")
+        limits, reads = self.machine.description.files[file], len(self._reads[file])
+        if reads > limits.read_ports:
+            raise self._fault(Cause.PORTS, f"`{file}` gives {limits.read_ports} operands in a cycle")
+        if reads + self._writes.get(self.cycles, []).count(file) > limits.ports:
+            raise self._fault(Cause.PORTS, f"`{file}` has {limits.ports} ports for operands and results together")
         return self._value(source)
 
     def _value(self, source: Operand) -> int:
@@ -174,6 +204,8 @@ class ParallelEngine:
         self.cycles += cycles
         self._words_this_cycle = 0
         self._reads.clear()
+        for cycle in [cycle for cycle in self._writes if cycle < self.cycles]:
+            del self._writes[cycle]
         for cycle in sorted(cycle for cycle in self._arrivals if cycle <= self.cycles):
             for target, (value, operands, operation) in self._arrivals.pop(cycle).items():
                 old, self.registers[target.offset] = self.registers[target.offset], value
