@@ -7,6 +7,7 @@ Operations never change once made. A pass is a function from a `Function` to a n
 | Opcode | Arguments | Attribute | Results |
 |---|---|---|---|
 | those of `semantics.ARITHMETIC` | one or two elements; `scale` takes a pair and a word | | an element |
+| `frobenius` | a word of a binary or ternary field | k, from 1 to below the degree | its p^k-th power |
 | `lift`, `lower` | one or two words | | the same as field elements; the reverse |
 | `shl`, `shr`, `low` | a word | bits | a word |
 | `digit` | a word, an index | bits in a digit | a word |
@@ -34,17 +35,26 @@ from functools import cache, cached_property
 from itertools import count
 from typing import Any
 
-from pairc.isa import Origin, Type
+from pairc.isa import Origin, PolynomialField, Type
 
 
 @dataclass(frozen=True)
 class Domain:
-    """What a word holds: an element of a prime field or, if `plain`, an integer that adds modulo `modulus`."""
+    """What a word holds: an element of a prime field or, if `plain`, an integer that adds modulo `modulus`.
+
+    With `polynomials` it is an element of that binary or ternary field, which has `modulus` elements.
+    """
 
     name: str
     modulus: int
     bits: int
     plain: bool = False
+    polynomials: PolynomialField | None = None
+
+    @property
+    def characteristic(self) -> int:
+        """An integer n stands for the constant n modulo this."""
+        return self.polynomials.characteristic if self.polynomials else self.modulus
 
     @cache  # noqa: B019 (domains are few, and equal constants must be one object)
     def constant(self, number: int) -> Value:

@@ -1,21 +1,21 @@
 """Constants, fields, records and type names. Each is worked out when it is first used, so order does not matter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from pairc.isa import did_you_mean
+from pairc.isa import FIELD_KINDS, AnyMachine, ParallelMachine, did_you_mean
 
 from ..errors import CompileError
 from ..ir import Domain
 from . import syntax
 from .context import Body, Circular, Context, Reported
 from .overloads import evaluate_type
-from .types import INT, Record, Scalar, Type, Typed, type_value
+from .types import INT, Record, Scalar, Type, Typed, integer, joined, type_value
 
 
 class Declarations:
-    def __init__(self, context: Context, moduli: Sequence[int], defines: Mapping[syntax.Constant, syntax.Node]) -> None:
+    def __init__(self, context: Context, machine: AnyMachine, defines: Mapping[syntax.Constant, syntax.Node]) -> None:
         self._context = context
-        self._moduli = moduli
+        self._machine = machine
         self._defines = defines
         self._built_in: dict[str, Type] = {"Int": INT, "Word": context.word, "Bool": context.bool}
         self._values: dict[syntax.Declaration, Typed] = {}
@@ -29,6 +29,8 @@ class Declarations:
             return self.value(declaration)
         if name in self._built_in:
             return type_value(self._built_in[name])
+        if name == "machine":
+            return self._parameters()
         known = [name for scope in context.activation.scopes for name in scope]
         known += [name for module in context.module.visible for name in module.names]
         hint = did_you_mean(name, [*known, *self._built_in])
@@ -73,6 +75,12 @@ class Declarations:
                 self._pending.remove(key)
         return self._records[key]
 
+    def _parameters(self) -> Typed:
+        """The numbers that the machine's description gives the library, as a record of Ints."""
+        numbers = self._machine.parameters if isinstance(self._machine, ParallelMachine) else {}
+        declaration = syntax.Record(self._context.activation.location, f"the machine {self._machine.name}", {}, (), ())
+        return joined(Record(declaration, (), dict.fromkeys(numbers, INT)), list(map(integer, numbers.values())))
+
     def _begin(self, key: object, name: str) -> None:
         if key in self._pending:
             raise self._context.error(f"`{name}` is defined in terms of itself", kind=Circular)
@@ -115,10 +123,15 @@ class Declarations:
 
     def _field(self, declaration: syntax.Field) -> Scalar:
         context = self._context
-        if declaration.kind != "prime" or len(declaration.arguments) != 1:
-            raise context.error("a field is declared as `prime(MODULUS)`", "an extension is a record, or a `Quadratic`")
+        if declaration.kind not in ("prime", *FIELD_KINDS) or len(declaration.arguments) != 1:
+            message = "a field is declared as `prime(MODULUS)`, `binary(POLYNOMIAL)` or `ternary(POLYNOMIAL)`"
+            raise context.error(message, "an extension is a record, or a `Quadratic`")
         modulus = context.known(context.evaluate(declaration.arguments[0]), "a modulus")
-        if modulus not in self._moduli:
-            hint = "its moduli are in its description, and `--machine` picks another"
-            raise context.error(f"the machine cannot compute modulo {modulus:#x}", hint)
-        return Scalar(declaration.name, Domain(declaration.name, modulus, context.word.domain.bits))
+        for field in self._machine.field_types:
+            kind = field.arithmetic.kind if field.arithmetic else "prime"
+            if (kind, field.polynomial or field.modulus) == (declaration.kind, modulus):
+                bits = context.word.domain.bits
+                return Scalar(declaration.name, Domain(declaration.name, field.modulus, bits, False, field.arithmetic))
+        what = f"modulo {modulus:#x}" if declaration.kind == "prime" else f"in this {declaration.kind} field"
+        hint = "its moduli are in its description, and `--machine` picks another"
+        raise context.error(f"the machine cannot compute {what}", hint)

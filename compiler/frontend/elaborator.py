@@ -30,7 +30,7 @@ class Elaborator(Context):
         self,
         modules: Modules,
         main: Module,
-        machine: isa.Machine,
+        machine: isa.AnyMachine,
         defines: Mapping[str, str],
         errors: list[CompileError],
         rewriting: bool = True,
@@ -39,7 +39,7 @@ class Elaborator(Context):
     ) -> None:
         super().__init__(modules, Domain("Word", machine.moduli[0], machine.word_bits, plain=True), errors)
         self._main = main
-        self._declarations = Declarations(self, machine.moduli, dict(map(self._define, defines.items())))
+        self._declarations = Declarations(self, machine, dict(map(self._define, defines.items())))
         self._calls = Calls(self, rewriting, pinned)
         self._instrumenting = instrumenting
         self._descriptions: dict[Type, isa.Type] = {}

@@ -66,9 +66,24 @@ def _bit_length(context: Context, number: Typed) -> Typed:
 
 
 def _modulus(context: Context, field: Typed) -> Typed:
-    if not (isinstance(field.type, Meta) and isinstance(field.type.type, Scalar) and field.type.type.is_field):
+    if field.type == Meta(context.word):
+        return integer(context.word.domain.modulus)
+    if not (isinstance(field.type, Meta) and isinstance(field.type.type, Scalar) and _is_prime(field.type.type)):
         raise context.error(f"expected a prime field, not {field.type}")
     return integer(field.type.type.domain.modulus)
+
+
+def _is_prime(scalar: Scalar) -> bool:
+    return scalar.is_field and not scalar.domain.polynomials
+
+
+def _frobenius(context: Context, element: Typed, times: Typed) -> Typed:
+    """x^(p^times), where a negative count takes roots."""
+    field = element.type.domain.polynomials if isinstance(element.type, Scalar) else None
+    if field is None:
+        raise context.error(f"`@frobenius` takes an element of a binary or ternary field, not {element.type}")
+    count = context.known(times, "the count of a Frobenius map") % field.degree
+    return context.operate("frobenius", element.type, element, attribute=count) if count else element
 
 
 def _pair_operation(opcode: str, sizes: tuple[int, ...]) -> Callable[..., Typed]:
@@ -77,7 +92,7 @@ def _pair_operation(opcode: str, sizes: tuple[int, ...]) -> Callable[..., Typed]
     def operate(context: Context, *operands: Typed) -> Typed:
         scalars = {scalar for operand in operands for scalar in operand.type.scalars}
         fits = tuple(operand.type.size for operand in operands) == sizes and isinstance(operands[0].type, Record)
-        if not fits or len(scalars) != 1 or not scalars.pop().is_field:
+        if not fits or len(scalars) != 1 or not _is_prime(scalars.pop()):
             raise context.error(f"`@{opcode}` takes operands of {' and '.join(map(str, sizes))} words of one field")
         return context.operate(opcode, context.bool if opcode == "equal" else operands[0].type, *operands)
 
@@ -124,6 +139,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "bit_length": (1, _bit_length),
     "modulus": (1, _modulus),
     "@known": (1, lambda context, value: context.truth(value.is_constant)),
+    "@frobenius": (2, _frobenius),
     "@chain": (1, _chain),
     "@windows": (2, _windows),
     **{f"@{opcode}": (len(sizes), _pair_operation(opcode, sizes)) for opcode, sizes in _PAIR_OPERATIONS.items()},

@@ -43,7 +43,10 @@ class Module:
 
 
 class Modules:
-    def __init__(self, source: Path, library: Path) -> None:
+    """`use machine;` stands for `machine_library`, which the machine's description names."""
+
+    def __init__(self, source: Path, library: Path, machine_library: str = "core") -> None:
+        self._machine_library = machine_library
         self._source = source
         self._library = library.resolve()
         self.by_name: dict[str, Module] = {}
@@ -123,7 +126,8 @@ class Modules:
         return module
 
     def _use(self, user: Module, use: syntax.Use, depth: int) -> Module:
-        relative = Path(*use.path).with_suffix(".pair")
+        steps = self._machine_library.split(".") if use.path == ("machine",) else use.path
+        relative = Path("/".join(steps) + ".pair")
         folders = (self._library,) if user.is_library else (user.path.parent, self._library)
         candidates = [folder / relative for folder in folders]
         path = next((path for path in candidates if os.path.isfile(path) and not path.samefile(user.path)), None)

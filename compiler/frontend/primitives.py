@@ -1,4 +1,4 @@
-"""The operators and conversions of the one-word types: Int, Word, Bool and the prime fields."""
+"""The operators and conversions of the one-word types: Int, Word, Bool and the declared fields."""
 
 import operator
 from collections.abc import Callable
@@ -61,10 +61,10 @@ def convert(context: Context, value: Typed, type_: Type, explicit: bool = False)
             raise context.error(
                 f"{number} does not fit a Word, which is at least 0 and below the machine's first modulus"
             )
-        return Typed(type_, (type_.domain.constant(number % type_.domain.modulus),))
+        return Typed(type_, (type_.domain.constant(number % type_.domain.characteristic),))
     if source != INT and not explicit:
         return None
-    if source == INT and type_.is_field and context.body.bounds[value.words[0]][1] < 8:
+    if source == INT and type_.is_field and (type_.domain.polynomials or context.bounds(value)[1] < 8):
         raise context.error("the index must be known here", kind=NeedsConstant)
     plain = context.operate("lower", context.word, value) if source.is_field else Typed(context.word, value.words)
     return context.operate("lift", type_, plain) if type_.is_field else plain

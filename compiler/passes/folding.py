@@ -12,7 +12,8 @@ def fold(function: Function) -> Function:
 
 
 def _is(words: Words, number: int) -> bool:
-    return words[0].constant == number % words[0].domain.modulus and all(word.constant == 0 for word in words[1:])
+    residue = number % words[0].domain.characteristic
+    return words[0].constant == residue and all(word.constant == 0 for word in words[1:])
 
 
 def _zero(like: Words) -> Words:
@@ -87,6 +88,8 @@ class Folder(Rewriter):
         return op.arguments if _is(op.arguments[1:], 0) else self._operand_of(op.arguments, "conjugate")
 
     def _square(self, op: Op) -> Words | None:
+        if op.results[0].domain.characteristic == 2:
+            return self.emit("frobenius", op.arguments, op.results, 1)
         return self._narrowed(op)
 
     def _mul(self, op: Op) -> Words | None:

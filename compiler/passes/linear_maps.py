@@ -38,7 +38,7 @@ class _Forwarder(Rewriter):
 
 def _terms(op: Op) -> list[tuple[Gaussian, Words]] | None:
     """The operation as a sum of elements with small coefficients, if it is one."""
-    if not op.results or op.results[0].domain.plain:
+    if not op.results or op.results[0].domain.plain or op.results[0].domain.polynomials:
         return None
     if op.opcode in SUMS:
         return list(zip(((1, 0), SUMS[op.opcode]), op.elements, strict=True))
