@@ -1,12 +1,12 @@
 import pytest
 from py_ecc import optimized_bls12_381 as bls
 from py_ecc.bls import point_compression
+
+import pairc
 from support.groups import P
 from support.points import from_py_ecc, small_order_point_of_e2
 from support.programs import compiled, shipped
 from support.vectors import vector
-
-import pairc
 
 COMPRESSED, INFINITE, LARGER = 1 << 383, 1 << 382, 1 << 381
 REFUSED = {"p": "infinity", "ok": False}
@@ -29,7 +29,10 @@ def test_points_go_to_their_bytes_and_back(group):
         point, words = words_of(group, k)
         engine = "reference" if k < 2 else "native"
         assert shipped(f"g{group}_compress").run(p=point, engine=engine)["bytes"] == as_hex(words)
-        assert shipped(f"g{group}_decompress").run(bytes=as_hex(words), engine=engine).integers == {"p": point, "ok": True}
+        assert shipped(f"g{group}_decompress").run(bytes=as_hex(words), engine=engine).integers == {
+            "p": point,
+            "ok": True,
+        }
 
 
 @pytest.mark.parametrize("group", [1, 2])
@@ -69,7 +72,9 @@ def test_points_of_small_order_are_in_no_subgroup():
 
 
 def test_square_roots_exist_where_euler_says():
-    program = compiled("program roots(a: Fp, b: Fp2) -> (r: (Fp, Bool), s: (Fp2, Bool)) { (r, s) = (sqrt(a), sqrt(b)); }")
+    program = compiled(
+        "program roots(a: Fp, b: Fp2) -> (r: (Fp, Bool), s: (Fp2, Bool)) { (r, s) = (sqrt(a), sqrt(b)); }"
+    )
     for a, b in [(0, 0), (1, 0), (P - 1, 0), (2, 0), (P - 2, 0), (0, 1), (1, 1), (3, 4), (5, 7), (P - 3, 11)]:
         (r, r_exists), (s, s_exists) = (each.values() for each in program.run(a=a, b=[a, b]).integers.values())
         assert r_exists == (pow(a, P // 2, P) != P - 1) == (r * r % P == a)

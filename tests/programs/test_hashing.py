@@ -2,12 +2,12 @@ import pytest
 from py_ecc import optimized_bls12_381 as bls
 from py_ecc.bls import hash_to_curve as oracle
 from py_ecc.optimized_bls12_381 import constants
+
+import pairc
 from support.groups import P
 from support.points import eip2537_numbers, from_py_ecc, point_of, small_order_point_of_e2
 from support.programs import compiled, shipped
 from support.vectors import vector
-
-import pairc
 
 MAPS = {
     1: (bls.FQ, oracle.map_to_curve_G1, oracle.clear_cofactor_G1),
@@ -77,7 +77,9 @@ def test_the_two_points_of_a_hash_may_be_equal_or_opposite(group, u, opposite):
 
 
 def test_cofactors_are_cleared_from_points_of_small_order_and_of_the_subgroup():
-    program = compiled("program clear(p: E1, q: E2) -> (r: G1, s: G2) { (r, s) = (clear_cofactor(p), clear_cofactor(q)); }")
+    program = compiled(
+        "program clear(p: E1, q: E2) -> (r: G1, s: G2) { (r, s) = (clear_cofactor(p), clear_cofactor(q)); }"
+    )
     assert program.run(p={"x": 0, "y": 2}, q=small_order_point_of_e2()).integers == {"r": "infinity", "s": "infinity"}
     assert program.run(p="infinity", q="infinity").integers == {"r": "infinity", "s": "infinity"}
     assert program.run(p="generator", q="generator").integers == {

@@ -3,12 +3,12 @@ import random
 import pytest
 from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
 from py_ecc import optimized_bls12_381 as bls
+
+import pairc
 from support.groups import P, Q, gt_value
 from support.points import eip2537_numbers, from_py_ecc, point_of
 from support.programs import compiled, shipped
 from support.vectors import vector
-
-import pairc
 
 ETHEREUM = "BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_POP_"
 ENGINES = ["native", "reference"]
