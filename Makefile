@@ -8,6 +8,8 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.with-firmware
 	$(BIN)/pairc compile pairing -o build
 	$(BIN)/pairc run build/pairing.pimg p=generator q=generator
+	$(BIN)/pairc firmware build programs/examples/beacon.c --protocol drand -o build/beacon.elf
+	$(BIN)/pairc firmware run build/beacon.elf
 
 test: $(VENV)/.with-everything
 	$(BIN)/pytest -q -n auto

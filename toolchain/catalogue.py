@@ -21,8 +21,9 @@ def shipped_programs() -> dict[str, Path]:
 
 
 def shipped_protocols() -> dict[str, Path]:
-    """Each shipped protocol's C header, by name."""
-    return {path.stem: path for path in sorted(PROTOCOLS.glob("*.h"), key=lambda path: path.stem)}
+    """Each shipped protocol's C header, by name; and as `common`, what they share."""
+    headers = {path.stem: path for path in sorted(PROTOCOLS.glob("*.h"), key=lambda path: path.stem)}
+    return headers | {"common": PROTOCOLS / "common" / "protocol.h"}
 
 
 def find_source(source: str | Path) -> Path:

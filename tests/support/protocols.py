@@ -75,7 +75,8 @@ class Firmware:
         lines.append(f"int (*operations[])(void) = {{{', '.join(f'do_{name}' for name in self.operations)}}};")
         main.write_text("\n".join([*lines, MAIN]))
         elf = main.with_suffix(".elf")
-        return pairc.build_firmware([main], elf, protocols=self._protocols, flags=["-Werror"], **self._options)
+        protocols = ["common", *self._protocols]
+        return pairc.build_firmware([main], elf, protocols=protocols, flags=["-Werror"], **self._options)
 
     def call(self, operation, *arguments, out=0, stream=b"", **options):
         """`out` is the size of the result. The options are those of `pairc.run_firmware`, such as `seed`."""

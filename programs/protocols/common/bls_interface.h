@@ -29,8 +29,10 @@ extern "C" {
 protocol_status BLS(generate_key)(const uint8_t *seed, size_t size, uint8_t *secret_key);
 protocol_status BLS(public_key)(const uint8_t *secret_key, uint8_t *key);
 
-/* KeyValidate. The other functions do this themselves. */
-protocol_status BLS(validate_key)(const uint8_t *key);
+/* Whether any number of bytes are a key (KeyValidate), or a signature, which unlike a key may be infinity.
+ * The other functions check all that these do, except the size. */
+protocol_status BLS(validate_key)(const uint8_t *bytes, size_t size);
+protocol_status BLS(validate_signature)(const uint8_t *bytes, size_t size);
 
 protocol_status BLS(sign)(bls_scheme scheme, const uint8_t *secret_key, const void *message, size_t size,
                           uint8_t *signature);

@@ -100,10 +100,16 @@ protocol_status BLS(aggregate_keys)(const uint8_t *keys, size_t count, uint8_t *
     return protocol_require(status, &valid, PROTOCOL_MALFORMED);
 }
 
-protocol_status BLS(validate_key)(const uint8_t *key)
+protocol_status BLS(validate_key)(const uint8_t *bytes, size_t size)
 {
     uint8_t sum[KEY_SIZE];
-    return BLS(aggregate_keys)(key, 1, sum);
+    return size == sizeof sum ? BLS(aggregate_keys)(bytes, 1, sum) : PROTOCOL_MALFORMED;
+}
+
+protocol_status BLS(validate_signature)(const uint8_t *bytes, size_t size)
+{
+    uint8_t sum[sizeof(compressed_signature)];
+    return size == sizeof sum ? BLS(aggregate)(bytes, 1, sum) : PROTOCOL_MALFORMED;
 }
 
 static protocol_status verdict(void)

@@ -1,4 +1,4 @@
-/* What all protocols share: their status, hashing to fields, and the encodings of scalars and points.
+/* What all protocols share: their status, hashing to fields, scalars and HMAC.
  * A `void *` here points at the type that the comment names. Those types are big-endian bytes without padding. */
 #ifndef PAIRC_PROTOCOL_H
 #define PAIRC_PROTOCOL_H
