@@ -3,18 +3,24 @@
     python benchmarks/protocols.py [--no-software] [PROTOCOL...]
 
 It prints a Markdown table. Each operation is a firmware of its own, less the same firmware doing nothing, so a row
-counts the driver, hashing, decompression, subgroup checks and transfers. Every result is compared with an oracle's.
+counts the driver, hashing, decompression, subgroup checks and transfers. Each result that is not random is compared
+with an oracle's.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import click
+from py_ecc.bls import G2Basic
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+from support import bls
 from support.protocols import OK, Firmware
 
 CYCLE_LIMIT = 1 << 40
@@ -43,8 +49,69 @@ class Cost:
     energy_uj: float
 
 
+def bls_operations(placement: bls.Placement) -> Iterator[Operation]:
+    secrets = [*map(bls.secret_key, range(1000))]
+    keys, messages = [*map(placement.public_key, secrets)], [sha256(each).digest() for each in secrets]
+    secret, key, message = secrets[0], keys[0], messages[0]
+    common = [placement.sign(bls.POP, each, message) for each in secrets[:10]]
+    signature, proof = common[0], placement.prove_possession(secret)
+
+    def operation(title: str, code: str, *rest: Any, **options: Any) -> Operation:
+        return Operation(title, placement.spelt("bls", code), *rest, **options)
+
+    generated = G2Basic.KeyGen(message).to_bytes(32)
+    code = "return {name}_generate_key(in[0], 32, out) || {name}_public_key(out, out + 32);"
+    yield operation("Make a key pair", code, (message,), generated + placement.public_key(generated))
+    yield operation("Sign", "{name}_sign(BLS_POP, in[0], in[1], 32, out)", (secret, message), signature)
+    yield operation("Verify", "{name}_verify(BLS_POP, in[0], in[1], 32, in[2])", (key, message, signature))
+    yield operation("Prove possession", "{name}_prove_possession(in[0], out)", (secret,), proof)
+    yield operation("Verify possession", "{name}_verify_possession(in[0], in[1])", (key, proof))
+    yield operation("Aggregate 10", "{name}_aggregate(in[0], 10, out)", (b"".join(common),), bls.total(common))
+    code = "{name}_fast_aggregate_verify(in[0], 10, in[1], 32, in[2])"
+    yield operation("Verify 10 of one message", code, (b"".join(keys[:10]), message, bls.total(common)))
+    distinct = [*map(partial(placement.sign, bls.BASIC), secrets, messages)]
+    for count in (10, 100, 1000):
+        yield operation(
+            f"Verify {count:,} of distinct messages",
+            bls.AGGREGATE_VERIFY,
+            (bls.BASIC, bls.total(distinct[:count]), count * 5 // 4),
+            stream=bls.signers(keys[:count], messages[:count]),
+            software=count == 10,
+        )
+
+
+def ibe_operations(placement: bls.Placement) -> Iterator[Operation]:
+    master, identity, payload = bls.secret_key("master"), bytes(32), bytes(range(256)) * 4
+    public, key = placement.public_key(master), placement.sign(bls.BASIC, master, identity)
+    ciphertext = placement.encrypt(public, identity, payload[:16], bytes(16))
+    sealed = placement.seal(public, identity, payload)
+    for title, code, arguments, expected in (
+        ("Encrypt 16 bytes", "encrypt(in[0], in[1], 32, in[2], 16, out)", (public, identity, payload), len(ciphertext)),
+        ("Decrypt 16 bytes", "decrypt(in[0], in[1], 16, out)", (key, ciphertext), payload[:16]),
+        ("Seal 1 KB", "seal(in[0], in[1], 32, in[2], 1024, out)", (public, identity, payload), len(sealed)),
+        ("Open 1 KB", "open(in[0], in[1], size[1], out)", (key, sealed), payload),
+    ):
+        yield Operation(title, f"ibe{placement.suffix}_{code}", arguments, expected)
+
+
+def drand_operations() -> Iterator[Operation]:
+    secret, previous, number = bls.secret_key("network"), bytes(96), (1000).to_bytes(8)
+    for title, placement, signed, code in (
+        ("Verify a chained beacon", bls.LONG, previous + number, "drand_verify(in[0], 1000, in[2], 96, in[1], out)"),
+        ("Verify a quicknet beacon", bls.SHORT, number, "drand_verify_short(in[0], 1000, in[1], out)"),
+    ):
+        signature = placement.sign(bls.BASIC, secret, sha256(signed).digest())
+        yield Operation(title, code, (placement.public_key(secret), signature, previous), sha256(signature).digest())
+
+
 # Each protocol's rows.
-PROTOCOLS: dict[str, Callable[[], Iterator[Operation]]] = {}
+PROTOCOLS: dict[str, Callable[[], Iterator[Operation]]] = {
+    "bls": partial(bls_operations, bls.LONG),
+    "bls_short": partial(bls_operations, bls.SHORT),
+    "drand": drand_operations,
+    "ibe": partial(ibe_operations, bls.LONG),
+    "ibe_short": partial(ibe_operations, bls.SHORT),
+}
 
 
 def measure(protocol: str, operation: Operation, software: bool) -> Cost:

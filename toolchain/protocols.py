@@ -56,7 +56,10 @@ def _gather(path: Path, layers: dict[Path, str], programs: list[str]) -> None:
 
 
 def _compiled(program: str, software: bool) -> bytes:
-    """The program's files by name, as MessagePack."""
+    """The program's files by name, as MessagePack.
+
+    Validation would take most of the time, to check the same bytes on every computer, so it is left to the tests.
+    """
     from pairc.assembler import c_header
 
     sources = (path for path in PROTOCOLS.glob("*.pair") if program in PROGRAM.findall(read_text(path)))
@@ -64,7 +67,8 @@ def _compiled(program: str, software: bool) -> bytes:
     if software:
         built = building.compile_software(source, program=program)
         return msgspec.msgpack.encode({f"{program}.h": built.header, f"{program}.o": built.object_file})
-    return msgspec.msgpack.encode({f"{program}.h": c_header(building.compile(source, program=program).image)})
+    image = building.compile(source, program=program, validate=False).image
+    return msgspec.msgpack.encode({f"{program}.h": c_header(image)})
 
 
 @cache

@@ -1,6 +1,7 @@
 """Oracles for BLS signatures and Boneh–Franklin encryption, on arkworks. All values are bytes, as on the wire."""
 
 import hmac
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
@@ -30,13 +31,12 @@ def infinity(size):
 def outside_subgroup(size):
     """A point of the curve."""
     group = G1Point if size == 48 else G2Point
-    for x in count(1):
+    for x in range(1, 100):
         encoded = (1 << 8 * size - 1 | x).to_bytes(size)
-        try:
+        with suppress(ValueError):
             if not group.from_compressed_bytes_unchecked(encoded).is_in_subgroup():
                 return encoded
-        except ValueError:
-            continue
+    raise AssertionError
 
 
 def signers(keys, messages):

@@ -49,5 +49,5 @@ def _summary(path: Path) -> str:
     for line in read_text(path).splitlines():
         if not line.startswith(("//", ";", "/*", " *")) or not line.strip("/;* "):
             break
-        words += line.lstrip("/;* ").split()
+        words += line.lstrip("/;* ").removesuffix("*/").split()
     return " ".join(words).partition(". ")[0].removesuffix(".")

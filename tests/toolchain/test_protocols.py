@@ -1,0 +1,76 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+
+import pairc
+from pairc import building
+from pairc.assembler import c_header
+from pairc.catalogue import PROGRAMS, PROTOCOLS
+from pairc.commands import main
+from support.firmware import COMPILERS, build, run
+from support.programs import shipped
+from support.vectors import vector
+
+ALL_PROGRAMS = [(path.stem, name) for path in sorted(PROTOCOLS.glob("*.pair")) for name in building.program_names(path)]
+LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
+
+
+def command(*words):
+    return CliRunner().invoke(main, [*map(str, words)], catch_exceptions=False)
+
+
+def test_the_demo_verifies_a_real_beacon(tmp_path):
+    source, elf = PROGRAMS / "examples" / "beacon.c", tmp_path / "beacon.elf"
+    assert command("firmware", "build", source, "--protocol", "drand", "-o", elf).exit_code == 0
+    (beacon,) = (each for each in vector("drand/quicknet.json")["beacons"] if each["round"] == 1000)
+    done = command("firmware", "run", elf)
+    assert done.exit_code == 0
+    assert done.stdout == f"round 1001: refused\nround 1000: verified, with the randomness {beacon['randomness']}\n"
+
+
+def test_a_protocols_files_are_all_that_it_needs_and_are_compiled_once(tmp_path, monkeypatch):
+    assert command("firmware", "protocol", "drand", "drand", "-o", tmp_path / "first").exit_code == 0
+    monkeypatch.delattr(building, "compile")
+    paths = pairc.write_protocols(["drand"], tmp_path / "second")
+    names = {str(path.relative_to(tmp_path / "second")) for path in paths}
+    assert names == {"drand.h", "drand.c", "common/protocol.h", "common/protocol.c", "bls_check.h", "bls_short_check.h"}
+    assert all((tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes() for name in names)
+
+
+@COMPILERS
+def test_all_protocols_build_together_and_serve_cpp(tmp_path, cc):
+    names = [*pairc.shipped_protocols()]
+    includes = "".join(f'#include "{name}.h"\n' for name in names * 2 if name != "common")
+    text = includes + 'extern "C" int main() { return bls_validate_key(0, 0) + ibe_short_open(0, 0, 0, 0); }'
+    assert run(build(tmp_path, {"main.cpp": text}, cc, protocols=names)).status == 2 * 16
+
+
+# A firmware's build does not validate these. HYPOTHESIS_PROFILE=long does it for all, which takes minutes.
+@pytest.mark.parametrize(("file", "program"), ALL_PROGRAMS if LONG else [("ibe", "ibe_receiver_secret")])
+def test_the_programs_are_valid_and_constant_time(file, program):
+    executable = shipped(file, program=program)
+    assert executable.check().timing
+    assert c_header(executable.image) == c_header(pairc.compile(file, program=program, validate=False).image)
+
+
+def test_an_unknown_protocol_is_refused(tmp_path):
+    for name, hint in (("blz", "`bls`"), ("../firmware/host", "the protocols are bls, bls_short, ")):
+        done = command("firmware", "protocol", "common", name, "-o", tmp_path)
+        assert done.exit_code == 1
+        assert f"there is no protocol `{name}`" in done.stderr
+        assert hint in done.stderr
+    assert not [*tmp_path.iterdir()]
+
+
+def test_software_needs_a_protocol():
+    done = command("firmware", "build", "main.c", "--software")
+    assert done.exit_code == 2
+    assert "--software applies to a --protocol" in done.stderr
+
+
+def test_protocols_are_listed():
+    listed = json.loads(command("list", "--json").stdout)["protocols"]
+    assert listed["drand"]["summary"] == "Verification of drand's randomness beacons"
+    assert not any("*" in each["summary"] for each in listed.values())
