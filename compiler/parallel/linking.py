@@ -30,12 +30,13 @@ def compile_entry(entry: Entry, function: Function, target: Target) -> tuple[Uni
     items = Emitter(selected.function, target).program()
     _check_room(items, machine, function)
     data = dict(enumerate(selected.constants, len(function.body.parameters)))
-    signature = Signature(_placed(entry.inputs), _placed(entry.outputs))
+    signature = Signature(placed_ports(entry.inputs), placed_ports(entry.outputs))
     return Unit(function.name, signature, [items], data), list(_remarks(items))
 
 
-def _placed(ports: list[Port]) -> tuple[Port, ...]:
-    addresses = accumulate((port.words for port in ports), initial=0)
+def placed_ports(ports: list[Port], start: int = 0) -> tuple[Port, ...]:
+    """The ports, side by side from the register `start` on."""
+    addresses = accumulate((port.words for port in ports), initial=start)
     return tuple(structs.replace(port, address=address) for port, address in zip(ports, addresses, strict=False))
 
 

@@ -82,7 +82,7 @@ Timing = dict[Task, tuple[int, Start]]
 
 
 def modulo_schedules(loop: Loop, period: int, rents: Mapping[Task, float]) -> Iterator[Timing]:
-    """Schedules that respect units and latencies, each from cycle 0. `rents` has what a result costs a cycle to keep."""
+    """Schedules that respect units and latencies, each from cycle 0. `rents` prices a cycle of each result's life."""
     for seed in range(RESTARTS):
         if timing := _Annealer(loop, period, rents).run(Random(seed)):
             first = min(cycle for cycle, _ in timing.values())

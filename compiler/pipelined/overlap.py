@@ -7,7 +7,6 @@ Repeating one stretch of the steady part then makes up the other rounds.
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from random import Random
 
 from ..ir import Value
 from .kernel import Kernel, allocate, rents
@@ -18,7 +17,6 @@ from .timetable import Placed, Timetable
 
 KERNELS_TRIED = 2
 LONGER_PERIODS = 8
-TRIES_PER_OFFSET = 3
 MAX_SLIP = 32
 
 
@@ -50,7 +48,7 @@ def overlap(table: Timetable, before: Sequence[Task], loop: Loop, held: Collecti
 
 
 def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel) -> Overlap | None:
-    loop, period, random = kernel.loop, kernel.period, Random(0)
+    loop, period = kernel.loop, kernel.period
     # The steady part begins when the first round is over, and ends before the last round begins.
     written = -(-kernel.span // period) + kernel.copies + 1
     written = min(loop.rounds, written + (loop.rounds - written) % kernel.copies)
@@ -59,12 +57,10 @@ def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel) -> Overla
         words, results = _rounds(kernel, offset, written)
         window = range(offset + kernel.span, offset + kernel.span + kernel.copies * period)
         pinned = base.copy()
-        for _ in range(TRIES_PER_OFFSET if pinned.pin(words, _entering(kernel, offset)) else 0):
-            table = pinned.copy()
-            if schedule_before_loop(table, before, random) and table.is_sound():
-                if all(table.homes[task.result].arrival <= window.start for task in before):
-                    table.floor = table.end
-                    return Overlap(table, kernel, window, 1 + (loop.rounds - written) // kernel.copies, results)
+        table = schedule_before_loop(pinned, before) if pinned.pin(words, _entering(kernel, offset)) else None
+        if table and table.is_sound() and all(table.homes[task.result].arrival <= window.start for task in before):
+            table.floor = table.end
+            return Overlap(table, kernel, window, 1 + (loop.rounds - written) // kernel.copies, results)
     return None
 
 

@@ -108,17 +108,17 @@ class Selector:
         return tuple(words)
 
     def _select(self, op: Op) -> Terms:
-        domain = (op.results or op.arguments)[0].domain
-        if domain.polynomials is None or op.opcode not in (*_SIGNS, "mul", "square", "frobenius"):
-            hint = "it has no comparison, branch, index or stream, and no arithmetic on Words"
-            raise CompileError("this machine can only compute in its field", op.origin, hint)
+        field = op.results[0].domain.polynomials if op.opcode in (*_SIGNS, "mul", "square", "frobenius") else None
+        if field is None:
+            hint = "it computes with field elements, and knows all counts, indices and integers at compile time"
+            raise CompileError(f"this machine has no operation for `{op.opcode}` here", op.origin, hint)
         operands = op.arguments * 2 if op.opcode in ("double", "square") else op.arguments
         if op.opcode in _SIGNS:
-            signs = [1 if domain.characteristic == 2 else sign for sign in _SIGNS[op.opcode]]
+            signs = [1 if field.characteristic == 2 else sign for sign in _SIGNS[op.opcode]]
             return self._sum(signs, operands)
         sign, word = self._signed(operands[0])
         if op.opcode == "frobenius":
-            for step in self._repertoire.frobenius_steps(op.attribute, domain.polynomials.degree):
+            for step in self._repertoire.frobenius_steps(op.attribute, field.degree):
                 word = self._emit(step, (word,), op.origin)
             return [(sign, word)]
         other_sign, other = self._signed(operands[1])

@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 from ..errors import CompileError
-from ..ir import Block, Function, Op, Value, Words
-from ..passes.folding import Folder
+from ..ir import Block, Domain, Function, Op, Value, Words
 from ..passes.inlining import flatten
 from ..passes.simplify import simplify
+from .conditions import Arithmetiser
 
 # A shorter loop is over before its pipeline has filled.
 MIN_ROUNDS = 8
 MAX_OPERATIONS = 50_000
 
 
-def shape(function: Function) -> Function:
+def shape(function: Function, field: Domain, direction: int) -> Function:
     """Expand every call, and unroll every loop but those that can be pipelined in the first stage."""
-    return simplify(_Unroller().function(simplify(flatten(function))))
+    return simplify(_Unroller(field, direction).function(simplify(flatten(function))))
 
 
 def divide(body: Block) -> tuple[list[list[Op]], list[Op]]:
@@ -33,9 +33,9 @@ def divide(body: Block) -> tuple[list[list[Op]], list[Op]]:
     return segments, rest
 
 
-class _Unroller(Folder):
-    def __init__(self) -> None:
-        super().__init__()
+class _Unroller(Arithmetiser):
+    def __init__(self, field: Domain, direction: int) -> None:
+        super().__init__(field, direction)
         self._in_loop = False
         self._visited = 0
         # What depends on a loop, and so belongs to the second stage.

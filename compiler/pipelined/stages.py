@@ -3,17 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-
-from msgspec import structs
 
 from pairc.assembler import Item, Statement, Unit
-from pairc.isa import ParallelMachine, Port, Signature
+from pairc.isa import ParallelMachine, PolynomialField, Signature
 
 from ..errors import CompileError, OutOfRoom
 from ..frontend import Entry
-from ..ir import Function, Op, Value, Words
-from ..parallel import Target
+from ..ir import Domain, Function, Op, Value, Words
+from ..parallel import Target, placed_ports
 from .emission import statements
 from .modulo import Loop
 from .overlap import Overlap, overlap
@@ -42,8 +39,14 @@ class _Segment:
 def compile_entry(entry: Entry, function: Function, target: Target) -> tuple[Unit, list[str]]:
     """The program whose optimised form is `function`, and remarks on its loops."""
     if entry.streamed:
-        raise CompileError("this machine has no streams", function.origin)
-    return _Stages(entry, shape(function), target.machine).unit()
+        raise CompileError("this machine has no streams", function.origin, "give the array a length")
+    machine, field = target.machine, target.machine.field
+    if not isinstance(field, PolynomialField):
+        raise CompileError("a machine of two stages needs a binary or ternary field", function.origin)
+    last = Repertoire(machine, 1)
+    direction = min((1, -1), key=lambda times: len(last.frobenius_steps(times % field.degree, field.degree)))
+    domain = Domain("Fq", field.order, machine.word_bits, polynomials=field)
+    return _Stages(entry, shape(function, domain, direction), machine).unit()
 
 
 class _Stages:
@@ -74,7 +77,7 @@ class _Stages:
                 f"the program takes {len(items):,} words, and the machine holds {room:,}", self._function.origin
             )
         start = first.homes[body.parameters[0]].register if body.parameters else 0
-        signature = Signature(_ports(entry.inputs, start), _ports(entry.outputs, output_registers.start))
+        signature = Signature(placed_ports(entry.inputs, start), placed_ports(entry.outputs, output_registers.start))
         return Unit(self._function.name, signature, [items], self._data), self._remarks
 
     def _first_stage(self, early: list[list[Op]], handed: dict[Value, int]) -> tuple[Timetable, list[Item]]:
@@ -159,8 +162,3 @@ def _operands(tasks: Iterable[Task]) -> list[Value]:
 def _free(tasks: Sequence[Task]) -> list[Value]:
     results = {task.result for task in tasks}
     return [operand for operand in dict.fromkeys(_operands(tasks)) if operand not in results]
-
-
-def _ports(ports: Sequence[Port], start: int) -> tuple[Port, ...]:
-    addresses = accumulate((port.words for port in ports), initial=start)
-    return tuple(structs.replace(port, address=address) for port, address in zip(ports, addresses, strict=False))

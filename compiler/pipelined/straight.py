@@ -10,6 +10,9 @@ from .selection import Task
 from .timetable import NEVER, Timetable
 
 PASSES = 6
+TRIES = 3
+MAX_HASTE = 16
+MAX_WAITING = 16
 
 
 def users_of(tasks: Sequence[Task]) -> dict[Value, list[Task]]:
@@ -20,14 +23,24 @@ def users_of(tasks: Sequence[Task]) -> dict[Value, list[Task]]:
     return dict(users)
 
 
-def schedule_before_loop(table: Timetable, tasks: Sequence[Task], random: Random) -> bool:
-    """Fit the tasks in before the pinned words that need them. Each call breaks ties another way."""
-    users = users_of(tasks)
-    latest: dict[Task, float] = {}
-    for task in reversed(tasks):
-        needed = min([table.needed(task.result), *(latest[user] for user in users.get(task.result, ()))])
-        latest[task] = needed - task.latency - random.random()
-    return all(table.place(task, users) is not None for task in sorted(tasks, key=latest.__getitem__))
+def schedule_before_loop(pinned: Timetable, tasks: Sequence[Task]) -> Timetable | None:
+    """Fit the tasks in before the pinned words that need them.
+
+    A task that finds no place gains `haste`, and so comes earlier in the next try (Joslin and Clements, 1999).
+    """
+    users, random = users_of(tasks), Random(0)
+    haste: dict[Task, float] = {}
+    for _ in range(TRIES):
+        latest: dict[Task, float] = {}
+        for task in reversed(tasks):
+            needed = min([pinned.needed(task.result), *(latest[user] for user in users.get(task.result, ()))])
+            latest[task] = needed - task.latency - haste.get(task, 0) - random.random()
+        table = pinned.copy()
+        failed = _place_all(table, sorted(tasks, key=latest.__getitem__), users, {})
+        if failed is None:
+            return table
+        haste[failed] = haste.get(failed, 0) + MAX_HASTE * random.random()
+    return None
 
 
 def schedule_straight(empty: Timetable, tasks: Sequence[Task], registers: Mapping[Value, int]) -> Timetable | None:
@@ -39,15 +52,26 @@ def schedule_straight(empty: Timetable, tasks: Sequence[Task], registers: Mappin
     users = users_of(tasks)
     order, best = list(tasks), None
     for _ in range(PASSES):
-        table, finishes = empty.copy(), {}
-        for task in order:
-            cycle = table.place(task, users, registers.get(task.result))
-            if cycle is None:
-                return best
-            finishes[task] = cycle + task.latency
+        table = empty.copy()
+        if _place_all(table, order, users, registers):
+            break
         best = table if best is None or table.end < best.end else best
-        order = _backwards(table, sorted(order, key=finishes.__getitem__), users)
+        order = _backwards(table, sorted(order, key=lambda task: table.homes[task.result].arrival), users)
     return best
+
+
+def _place_all(
+    table: Timetable, order: Sequence[Task], users: Mapping[Value, list[Task]], registers: Mapping[Value, int]
+) -> Task | None:
+    """A task that finds no place waits for the next few to free a register. Gives the first that never finds one."""
+    waiting: list[Task] = []
+    for task in order:
+        waiting.append(task)
+        while placed := next((each for each in waiting if table.place(each, users, registers.get(each.result))), None):
+            waiting.remove(placed)
+        if len(waiting) > MAX_WAITING:
+            break
+    return waiting[0] if waiting else None
 
 
 def _backwards(table: Timetable, tasks: list[Task], users: Mapping[Value, list[Task]]) -> list[Task]:

@@ -104,8 +104,10 @@ class Timetable:
             self._count_read(value, 0)
         return self._reservations.take(claims)
 
-    def place(self, task: Task, users: Mapping[Value, list[Task]], register: int | None = None) -> int | None:
-        """The cycle in which the task now starts, if any will do. Its result goes to `register`, if that is given."""
+    def place(self, task: Task, users: Mapping[Value, list[Task]], register: int | None = None) -> bool:
+        """Start the task in the first cycle that will do, if any. Its result goes to `register`, if that is given."""
+        if not all(operand in self.homes for operand in task.operands):
+            return False
         homes = [self.homes[operand] for operand in task.operands]
         files = [self.machine.file_of[home.register] for home in homes]
         starts = [start for start in task.starts if start.unit.reads.issuperset(files)]
@@ -128,8 +130,8 @@ class Timetable:
                         for operand in task.operands:
                             self._count_read(operand, cycle)
                         self._settle(task.result, home)
-                        return cycle
-        return None
+                        return True
+        return False
 
     def needed(self, value: Value) -> int:
         """The cycle in which a pinned word first reads a value."""
