@@ -1,12 +1,13 @@
 """Executes the encoded words of a parallel machine, and holds the outputs against the IR's.
 
 Such a program has no branch, so it is one polynomial map, and a run at one random point identifies it. As that point
-makes every comparison false, a second run has ones and generators. Units and ports are the simulator's to enforce.
+makes every comparison and every Bool false, a second run has ones and generators. Units and ports are the
+simulator's to enforce.
 """
 
 from collections.abc import Sequence
 
-from pairc.isa import EncodingError, ParallelMachine, Program, WordType, default_words, word_kinds
+from pairc.isa import EncodingError, FieldType, ParallelMachine, Program, WordType, default_words, word_kinds
 
 from ..errors import CompileError
 from ..ir import Function, reachable
@@ -17,9 +18,12 @@ from .algebra import MAX_STEPS, Inconclusive, Mismatch, digest
 def compare_parallel(function: Function, program: Program, machine: ParallelMachine) -> None:
     ports = program.signature.inputs
     kinds = [kind for port in ports for kind in [*word_kinds(port.type)] * port.shares]
-    limits = [kind.limit if isinstance(kind, WordType) else getattr(kind, "modulus", 2) for kind in kinds]
-    points = [[digest(position) ** 5 % limit for position, limit in enumerate(limits)]]
-    if any(op.opcode in ("equal", "select", "if") for each in reachable([function]) for op in each.body.walk()):
+    limits = [kind.limit if isinstance(kind, WordType) else getattr(kind, "modulus", 1) for kind in kinds]
+    points = [[digest(position) ** 8 % limit for position, limit in enumerate(limits)]]
+    ops = (op for each in reachable([function]) for op in each.body.walk())
+    if any(not isinstance(kind, FieldType) for kind in kinds) or any(
+        op.opcode == "equal" and not op.arguments[0].domain.plain for op in ops
+    ):
         points.append([word for port in ports for word in default_words(port.type) * port.shares])
     inputs, outputs = (
         [(port.address or 0) + offset for port in each for offset in range(port.words)]
