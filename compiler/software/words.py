@@ -1,4 +1,4 @@
-"""Kernels that move, compare and take apart whole words. No branch or address depends on a word, but for an index.
+"""Kernels that move, compare and take apart whole words. Only a public index decides a branch or an address.
 
 As a step of a routine, each gets the addresses of its result and two operands, and then the second one as a number.
 """
@@ -115,8 +115,8 @@ def digit(limbs: int, bits: int) -> Symbol:
     code = Code(3)
     result, word, index = code.parameters
     beyond = code.variable(code.op("lshr", code.load(index), MAX_ROUNDS.bit_length()))
-    with code.counting(LIMB_BYTES, limbs * LIMB_BYTES, LIMB_BYTES) as offset:
-        code.set(beyond, code.op("or", code.get(beyond), code.load(code.op("add", index, offset))))
+    with code.counting(1, limbs) as number:
+        code.set(beyond, code.op("or", code.get(beyond), code.load(_after(code, index, number, 1))))
     capped = code.op("or", code.load(index), code.mask(code.test("ne", code.get(beyond), 0)))
     start = code.op("mul", code.op("and", capped, MAX_ROUNDS), bits)
     code.call(_extract(limbs), result, word, start, min(bits, limbs * LIMB_BITS))
@@ -125,23 +125,27 @@ def digit(limbs: int, bits: int) -> Symbol:
 
 @cache
 def _extract(limbs: int) -> Symbol:
-    """Every limb is read for each one that is wanted, since `start` may be secret."""
     code = Code(4)
     result, word, start, bits = code.parameters
     first, shift = code.op("ashr", start, 5), code.op("and", start, LIMB_BITS - 1)
+
+    def limb(position: str) -> str:
+        value = code.variable(0)
+        with code.when(code.test("ult", position, limbs)):
+            code.set(value, code.load(_after(code, word, position, 1)))
+        return code.get(value)
+
     with code.counting(0, limbs) as number:
         value, wanted = code.variable(0), code.op("sub", bits, code.op("mul", number, LIMB_BITS))
         with code.when(code.test("sgt", wanted, 0)):
             position = code.op("add", first, number)
-            with code.counting(0, limbs) as other:
-                limb = code.load(code.op("add", word, code.op("mul", other, LIMB_BYTES)))
-                upper = code.op("shl", code.op("shl", limb, 1), code.op("xor", shift, LIMB_BITS - 1))
-                for distance, part in enumerate((code.op("lshr", limb, shift), upper)):
-                    mask = code.mask(code.test("eq", code.op("sub", other, position), distance))
-                    code.set(value, code.op("or", code.get(value), code.op("and", mask, part)))
+            # In two shifts, since one by 32 is not defined.
+            upper = code.op("shl", limb(code.op("add", position, 1)), 1)
+            upper = code.op("shl", upper, code.op("xor", shift, LIMB_BITS - 1))
+            code.set(value, code.op("or", code.op("lshr", limb(position), shift), upper))
             with code.when(code.test("slt", wanted, LIMB_BITS)):
                 code.set(value, code.op("and", code.get(value), code.op("sub", code.op("shl", 1, wanted), 1)))
-        code.store(code.get(value), code.op("add", result, code.op("mul", number, LIMB_BYTES)))
+        code.store(code.get(value), _after(code, result, number, 1))
     return code.finish("extract")
 
 
