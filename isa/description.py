@@ -151,19 +151,21 @@ def with_settings(description: AnyDescription, settings: Mapping[str, object]) -
     if not settings:
         return description
     table = msgspec.to_builtins(description)
-    paths = list(_leaves(table))
     for key, value in settings.items():
-        parts = tuple(key.split("."))
-        matches = [parts] if parts in paths else [path for path in paths if path[-len(parts) :] == parts]
-        if len(matches) != 1:
-            names = [".".join(path) for path in matches or paths]
-            hint = f"write one of {', '.join(names[:4])}" if matches else did_you_mean(key, names)
-            raise PaircError(Diagnostic(f"`{key}` names {len(matches) or 'no'} parameters of the machine", hint=hint))
-        section = table
-        for part in matches[0][:-1]:
-            section = section[part]
-        section[matches[0][-1]] = value
+        *sections, name = parameter_path(description, key)
+        reduce(getitem, sections, table)[name] = value
     return _convert(table, None)
+
+
+def parameter_path(description: AnyDescription, key: str) -> tuple[str, ...]:
+    """The one parameter that a key of `with_settings` names."""
+    paths, parts = _leaves(msgspec.to_builtins(description)), tuple(key.split("."))
+    matches = [parts] if parts in paths else [path for path in paths if path[-len(parts) :] == parts]
+    if len(matches) != 1:
+        names = [".".join(path) for path in matches or paths]
+        hint = f"write one of {', '.join(names[:4])}" if matches else did_you_mean(key, names)
+        raise PaircError(Diagnostic(f"`{key}` names {len(matches) or 'no'} parameters of the machine", hint=hint))
+    return matches[0]
 
 
 def changed_settings(base: AnyDescription, changed: AnyDescription) -> dict[str, object] | None:

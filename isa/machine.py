@@ -13,6 +13,7 @@ from .schema import Space
 from .signature import FieldType
 
 HOST_WORD_BITS = 32
+MEMORY_SPACES: dict[str, Space] = {"constants": "c", "m1": "m1", "m2": "m2"}
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,13 @@ class Machine:
         if operation == "overlay":
             return words * (fixed.host_load + fixed.host_store)
         return words * (self.word_bits // HOST_WORD_BITS) * (fixed.host_load + fixed.host_store)
+
+    def reach(self) -> dict[str, int]:
+        """How many words of each memory an instruction can name, whatever its size."""
+        fields = [field for form in self.instruction.forms.values() for field in form.fields]
+        targets = {letter: max((1 << f.bits for f in fields if f.letter == letter), default=0) for letter in "tu"}
+        operands = {name: self.instruction.reach.get(space, 0) for name, space in MEMORY_SPACES.items()}
+        return {"instructions": targets["t"], "microcode": targets["u"], **operands}
 
     def _word_products(self, bits: int) -> int:
         words = -(-self.word_bits // bits)

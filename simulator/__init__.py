@@ -1,6 +1,6 @@
 """Engines that execute encoded words, the host that drives them, and the tools that watch a run."""
 
-from .batch import run_batch
+from .batch import available_cores, run_batch
 from .checker import Proof, Undecided, check
 from .comparison import Comparison, compare_trace
 from .debugger import Debugger
@@ -34,6 +34,7 @@ __all__ = [
     "Undecided",
     "Values",
     "Words",
+    "available_cores",
     "check",
     "check_inputs",
     "compare_trace",

@@ -9,11 +9,13 @@ from pairc.isa import PaircError
 from .building import assemble, build_rom, compile, compile_software, load, random_program
 from .catalogue import shipped_programs, shipped_protocols
 from .executable import Executable, Result
+from .exploration import Exploration, explore
 from .firmware import build_firmware, run_firmware
 from .protocols import write_protocols
 
 __all__ = [
     "Executable",
+    "Exploration",
     "PaircError",
     "Result",
     "assemble",
@@ -21,6 +23,7 @@ __all__ = [
     "build_rom",
     "compile",
     "compile_software",
+    "explore",
     "load",
     "random_program",
     "run_firmware",

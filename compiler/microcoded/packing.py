@@ -15,7 +15,7 @@ MAX_OUTLINED_MEMORIES = 4
 
 def pack(routines: Routines, main: str, machine: Machine, may_outline: bool, may_roll: bool) -> tuple[Split, list[str]]:
     """The overlays, and remarks on what had to be done."""
-    capacity = machine.memories.instructions
+    capacity = min(machine.memories.instructions, machine.reach()["instructions"])
     sizes = Counter({name: _size(items) for name, items in routines.items()})
     split = split_into_overlays(routines, main, capacity)
     remarks = []

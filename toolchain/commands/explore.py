@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import click
+
+import pairc
+from pairc.exploration import plot_format
+from pairc.isa import write_files
+
+from ._options import Recipe, assignments, json_option, program_options
+from ._reports import echo_json
+
+UNLIMITED_WIDTH = 10_000
+COLUMNS = {
+    "cycles": "cycles",
+    "interval": "interval",
+    "multiplications": "products",
+    "energy_uj": "µJ",
+    "instruction_words": "words",
+    "overlays": "overlays",
+}
+
+
+def _value_lists(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
+    pairs = assignments(context, parameter, texts)
+    lists = {key: [value.strip() for value in text.split(",") if value.strip()] for key, text in pairs.items()}
+    for key, values in lists.items():
+        if not values:
+            raise click.BadParameter(f"{key} has no values")
+    return lists
+
+
+@click.command("explore")
+@program_options
+@click.option(
+    "--vary",
+    metavar="KEY=A,B,...",
+    multiple=True,
+    required=True,
+    callback=_value_lists,
+    help="A parameter, as for --set, and its values. Several form a grid.",
+)
+@click.option("--csv", "csv_file", metavar="FILE", type=Path, help="Write every figure as CSV.")
+@click.option("--plot", "plot_file", metavar="FILE", type=Path, help="Draw the costs, as .png, .svg or .pdf.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many to compile at once.  [default: all cores]")
+@json_option
+def command(
+    recipe: Recipe,
+    vary: dict[str, list[str]],
+    csv_file: Path | None,
+    plot_file: Path | None,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Compare a program's cost across machine parameters.
+
+    \b
+    Example:
+      pairc explore pairing --vary multiplier_word_bits=16,32,64,96 --plot pairing.png
+    """
+    suffix = plot_format(plot_file) if plot_file else ""
+    if csv_file and plot_file and csv_file.resolve() == plot_file.resolve():
+        raise click.UsageError("--csv and --plot name the same file")
+    exploration = pairc.explore(vary=vary, jobs=jobs, **vars(recipe))
+    files: dict[Path, str | bytes] = {csv_file: exploration.csv()} if csv_file else {}
+    write_files(files | ({plot_file: exploration.picture(suffix)} if plot_file else {}))
+    if as_json:
+        echo_json([vars(point) for point in exploration.points])
+    else:
+        _print_table(exploration, [*vary])
+
+
+def _print_table(exploration: pairc.Exploration, varied: list[str]) -> None:
+    """Notes are long and often the same, so they stand below the table."""
+    from rich.console import Console
+    from rich.table import Table
+
+    rows = exploration.rows()
+    shown = [key for key in COLUMNS if any(row.get(key) is not None for row in rows)]
+    notes = {note: number for number, note in enumerate(dict.fromkeys(row["note"] for row in rows if row["note"]), 1)}
+    table = Table(box=None, pad_edge=False)
+    for heading in (*varied, *map(COLUMNS.__getitem__, shown), *["note"] * bool(notes)):
+        table.add_column(heading, justify="right")
+    for row in rows:
+        figures = (
+            "-" if row[key] is None else format(row[key], ",.3f" if key == "energy_uj" else ",") for key in shown
+        )
+        marks = [f"[{notes[row['note']]}]" if row["note"] else ""] * bool(notes)
+        table.add_row(*(str(row[key]) for key in varied), *figures, *marks)
+    # A narrow terminal would make rich cut numbers short.
+    Console(markup=False, emoji=False, highlight=False, width=UNLIMITED_WIDTH).print(table)
+    for note, number in notes.items():
+        click.echo(f"[{number}] {note}")

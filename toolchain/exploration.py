@@ -1,0 +1,200 @@
+"""One program's cost across a grid of machine parameters."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from itertools import product
+from math import nan, prod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pairc.isa import (
+    AnyDescription,
+    AnyMachine,
+    Diagnostic,
+    Location,
+    Machine,
+    PaircError,
+    machine_of,
+    parameter_path,
+    with_settings,
+    write_files,
+)
+
+from . import building
+from .catalogue import find_source
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_POINTS = 4096
+PLOTTED = {"cycles": "cycles", "interval": "cycles between results", "energy_uj": "energy, µJ (an estimate)"}
+# What each format would otherwise say of the day on which it was written.
+PLOT_METADATA: dict[str, dict[str, None]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+
+
+@dataclass(frozen=True)
+class Point:
+    """`figures` has the keys of `compile --json`. If it is empty, `note` says why; if not, what qualifies them."""
+
+    settings: dict[str, object]
+    figures: dict[str, float | None]
+    note: str
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """The points are in the grid's order: the last key changes fastest."""
+
+    name: str
+    points: tuple[Point, ...]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """For each point its settings, figures and note. A figure that it lacks is None."""
+        blank = dict.fromkeys(key for point in self.points for key in point.figures)
+        return [point.settings | blank | point.figures | {"note": point.note} for point in self.points]
+
+    def csv(self) -> str:
+        rows, text = self.rows(), io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(
+            [map(_cell, rows[0]), *(map(_cell, row.values()) for row in rows)]
+        )
+        return text.getvalue()
+
+    def plot(self, path: str | Path) -> None:
+        """Cycles and energy against the first key, with a line for each choice of the others."""
+        write_files({Path(path): self.picture(plot_format(Path(path)))})
+
+    def picture(self, suffix: str) -> bytes:
+        """What `plot` writes to a file with that suffix."""
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        keys = [key for key in PLOTTED if any(point.figures.get(key) for point in self.points)] or ["cycles"]
+        with rc_context({"text.parse_math": False, "svg.hashsalt": "pairc"}):
+            figure = Figure(figsize=(1 + 5 * len(keys), 4.2), layout="constrained")
+            figure.suptitle(self.name)
+            for axes, key in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
+                self._draw(axes, key)
+            handles, labels = axes.get_legend_handles_labels()
+            if handles:
+                figure.legend(handles, labels, loc="outside lower center", ncols=min(4, len(handles)), frameon=False)
+            contents = io.BytesIO()
+            figure.savefig(contents, format=suffix[1:], dpi=120, metadata=PLOT_METADATA[suffix])
+        return contents.getvalue()
+
+    def _draw(self, axes: "Axes", key: str) -> None:
+        across, *others = self.points[0].settings
+        values = list(dict.fromkeys(point.settings[across] for point in self.points))
+        numbers = [value for value in values if isinstance(value, int)]
+        places = dict(zip(values, numbers if numbers == values else range(len(values)), strict=True))
+        lines: dict[str, list[tuple[int, float]]] = {}
+        for point in self.points:
+            label = ", ".join(f"{each}={point.settings[each]}" for each in others)
+            figure = point.figures.get(key)
+            lines.setdefault(label, []).append((places[point.settings[across]], nan if figure is None else figure))
+        for number, (label, line) in enumerate(lines.items()):
+            # Hollow markers of several shapes, since lines often coincide.
+            marker = "os^Dv"[number % 5]
+            axes.plot(*zip(*sorted(line), strict=True), marker=marker, fillstyle="none", label=label)
+        if failed := [places[point.settings[across]] for point in self.points if not point.figures]:
+            axes.plot(failed, [0] * len(failed), "kx", clip_on=False, label="a point does not fit")
+        axes.set_xticks(list(places.values()), map(str, places))
+        axes.yaxis.set_major_formatter("{x:,.10g}")
+        axes.set(xlabel=across, ylabel=PLOTTED[key], ylim=(0, 1.05 * axes.get_ylim()[1]))
+        axes.grid(alpha=0.3)
+
+
+def explore(
+    source: str | Path, vary: Mapping[str, Iterable[object]], *, jobs: int | None = None, **options: Any
+) -> Exploration:
+    """Build and run the program for every combination of values, in `jobs` processes. `options` are `compile`'s."""
+    from concurrent.futures import ProcessPoolExecutor
+
+    from pairc.simulator import available_cores
+
+    axes = {key: list(dict.fromkeys(map(_value, values))) for key, values in vary.items()}
+    count = prod(map(len, axes.values())) if axes else 0
+    if not 0 < count <= MAX_POINTS:
+        raise PaircError(f"the grid has {count:,} points, and must have from 1 to {MAX_POINTS:,}")
+    description = _description(source, options)
+    _check_keys(description, [*axes], options)
+    grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    measure, workers = partial(_measure, source, description, options), min(count, jobs or available_cores())
+    if workers == 1:
+        points = tuple(map(measure, grid))
+    else:
+        with ProcessPoolExecutor(workers) as pool:
+            points = tuple(pool.map(measure, grid))
+    if not any(point.figures for point in points):
+        try:
+            building.compile(source, **options).cost()
+        except PaircError as error:
+            if any(point.note.endswith(_reason(error)) for point in points):
+                raise  # The fault is the program's, whatever the machine.
+    return Exploration(options.get("program") or find_source(source).stem, points)
+
+
+def plot_format(path: Path) -> str:
+    """The suffix of a plot's file, once it is known that such a plot can be drawn."""
+    if find_spec("matplotlib") is None:
+        raise PaircError(Diagnostic("a plot needs matplotlib", hint="install pairc with its extra `analysis`"))
+    if path.suffix.lower() not in PLOT_METADATA:
+        hint = f"it must end in one of {' '.join(PLOT_METADATA)}"
+        raise PaircError(Diagnostic("the name does not say the plot's format", Location(str(path)), hint=hint))
+    return path.suffix.lower()
+
+
+def _description(source: str | Path, options: Mapping[str, Any]) -> AnyDescription:
+    if find_source(source).suffix.lower() == ".pair":
+        return building.description_for(source, options.get("machine"))
+    return building.compile(source, **options).machine.description
+
+
+def _check_keys(description: AnyDescription, keys: list[str], options: Mapping[str, Any]) -> None:
+    fixed = [*(options.get("settings") or ()), *(["default_timing"] if options.get("timing") else [])]
+    taken = {parameter_path(description, key) for key in fixed}
+    for key in keys:
+        path = parameter_path(description, key)
+        if path in taken:
+            raise PaircError(f"`{'.'.join(path)}` is varied, and also set or varied a second time")
+        taken.add(path)
+
+
+def _measure(
+    source: str | Path, description: AnyDescription, options: Mapping[str, Any], varied: dict[str, object]
+) -> Point:
+    settings, figures, notes = {**(options.get("settings") or {}), **varied}, {}, list[str]()
+    try:
+        notes += _out_of_reach(machine_of(with_settings(description, settings)))
+        figures = building.compile(source, **{**options, "settings": settings}).cost().figures()
+    except PaircError as error:
+        notes.append(_reason(error))
+    return Point(varied, figures, "; ".join(notes))
+
+
+def _reason(error: PaircError) -> str:
+    first = error.diagnostics[0]
+    return f"{first.message} ({first.hint})" if first.hint else first.message
+
+
+def _out_of_reach(machine: AnyMachine) -> Iterator[str]:
+    """A microcoded machine's encodings are spelt out, so they do not grow with its memories. A parallel one's do."""
+    if not isinstance(machine, Machine):
+        return
+    for memory, reach in machine.reach().items():
+        if (size := getattr(machine.memories, memory)) > reach:
+            yield f"the encodings address only {reach:,} of the {size:,} words of `{memory}`, so the rest are unused"
+
+
+def _value(value: object) -> object:
+    """Numbers as the command line gives them become numbers."""
+    return int(value) if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 19 else value
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would take text that begins so for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
