@@ -9,6 +9,7 @@ from pairc.isa import AnyMachine, LevelName, Machine, Operand, ParallelMachine, 
 
 EngineName = Literal["native", "reference"]
 DEFAULT_CYCLE_LIMIT = 2_000_000_000
+CYCLES_PER_REQUEST = 25_000
 DEFAULT_HOST_CYCLE_LIMIT = 500_000_000  # For the cycles in which firmware is awake.
 
 
@@ -51,6 +52,11 @@ class Request:
     position: Position
     n: int = 0
     place: Operand | None = None
+
+
+def request_limit(cycle_limit: int) -> int:
+    """How often a run may call on the host between two elements of input. A call takes few cycles, but much time."""
+    return max(cycle_limit, DEFAULT_CYCLE_LIMIT) // CYCLES_PER_REQUEST
 
 
 class Cause(Enum):

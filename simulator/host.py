@@ -26,7 +26,18 @@ from pairc.isa import (
     microcoded,
 )
 
-from .engine import DEFAULT_CYCLE_LIMIT, Cause, Counters, Engine, EngineName, Fault, Request, ServedEngine, open_engine
+from .engine import (
+    DEFAULT_CYCLE_LIMIT,
+    Cause,
+    Counters,
+    Engine,
+    EngineName,
+    Fault,
+    Request,
+    ServedEngine,
+    open_engine,
+    request_limit,
+)
 from .events import Record
 from .inputs import Values, Words, check_shapes, feed, input_parts, word_limit
 from .parallel import ParallelEngine
@@ -66,6 +77,7 @@ class Host:
         self.received: list[tuple[Port, list[int]]] = []
         self.sent: list[tuple[Port, list[int]]] = []
         self._outputs: dict[str, Words] = {}
+        self._requests = 0
         self._generator = random.SystemRandom() if seed is None else random.Random(seed)
         check_fit(self.machine, symbols.image.rom, self.program)
         self._streams = {port.name: feed(port, inputs, self._generator) for port in self.program.signature.inputs}
@@ -79,7 +91,7 @@ class Host:
     def run(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Run:
         with self._locating_faults():
             while not self.halted:
-                self._serve(self.engine.run(cycle_limit))
+                self._serve(self.engine.run(cycle_limit), cycle_limit)
         return self.result()
 
     def records(self, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> Iterator[Record]:
@@ -91,7 +103,7 @@ class Host:
             while not self.halted:
                 cycle, overlay = engine.cycles, self.overlay
                 if request := engine.step(cycle_limit):
-                    self._serve(request)
+                    self._serve(request, cycle_limit)
                 step = (engine.word, engine.instruction, engine.before, engine.state, engine.events)
                 yield Record(number, cycle, engine.cycles - cycle, overlay, *step)
                 number += 1
@@ -100,7 +112,11 @@ class Host:
         """What a halted program gave."""
         return Run(self._outputs, self.engine.counters(), self._prints())
 
-    def _serve(self, request: Request) -> None:
+    def _serve(self, request: Request, cycle_limit: int) -> None:
+        self._requests += 1
+        if self._requests > request_limit(cycle_limit):
+            detail = f"the host was called {request_limit(cycle_limit):,} times with no new input"
+            raise Fault(Cause.CYCLE_LIMIT, request.position, detail)
         signature, engine = self.program.signature, cast(ServedEngine, self.engine)
         match request.operation:
             case "halt":
@@ -120,6 +136,7 @@ class Host:
                 if element is not None:
                     self.engine.write(place, element)
                     self.received.append((port, element))
+                    self._requests = 0
                 moved = len(element or ())
             case "send":
                 port, place = self._stream(request, signature.outputs)

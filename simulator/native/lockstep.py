@@ -10,7 +10,7 @@ from operator import lt
 
 from pairc.isa import Image, Machine, Operand, PaircError, Port, Program, Rom, Signature, size_of, word_kinds
 
-from ..engine import DEFAULT_CYCLE_LIMIT, Request
+from ..engine import DEFAULT_CYCLE_LIMIT, Request, request_limit
 from ..host import Run, check_fit
 from ..inputs import Values, Words, check_shapes, elements, feed, input_parts, word_limit
 from . import lanes
@@ -55,7 +55,8 @@ class Lockstep:
             if port.address is not None:
                 core.write(Operand("m2", port.address), list(map(next, feeds[port.name])))
         sent: dict[str, list[list[list[int]]]] = {port.name: [] for port in signature.outputs}
-        while isinstance(request := core.run(cycle_limit), Request):
+        requests = 0
+        while requests <= request_limit(cycle_limit) and isinstance(request := core.run(cycle_limit), Request):
             if request.operation == "halt":
                 outputs = {port.name: self._output(port, sent[port.name]) for port in signature.outputs}
                 counters = core.counters()
@@ -64,6 +65,7 @@ class Lockstep:
                 ]
             if (moved := self._serve(request, feeds, sent)) is None:
                 break
+            requests = 0 if request.operation == "receive" and moved else requests + 1
             core.wait(core.machine.host_cycles(request.operation, moved))
         return None
 

@@ -132,3 +132,10 @@ def test_an_element_past_the_end_of_memory(engine):
     image = assemble(".program t\n.input xs: Fp2, stream\nreceive m2[255], xs\nhalt\n.microcode none", "t.s")
     with pytest.raises(PaircError, match=r"t\.s:3:.*2 words of `xs` do not fit at m2\[255\]"):
         run(image, {"xs": [[1, 2]]}, engine=engine)
+
+
+def test_an_endless_loop_around_the_host_is_stopped(engine, monkeypatch, tmp_path):
+    monkeypatch.setattr("pairc.simulator.engine.CYCLES_PER_REQUEST", 20_000_000)
+    image = assemble(SUMS.replace("    branchnot done\n    add total, total, m1[0]\n", ""), tmp_path / "endless.s")
+    with pytest.raises(PaircError, match="the host was called 100 times with no new input"):
+        run(image, {"xs": [[1]] * 300}, engine=engine)
