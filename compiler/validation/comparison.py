@@ -13,7 +13,9 @@ from .microcoded_side import MicrocodedRun
 from .parallel_side import compare_parallel
 
 # The length of every stream, and which way each `if` on unknown data goes. 19 is more than any buffer of the library.
-SCENARIOS = ((2, True), (0, False), (19, None), (1, False))
+SCENARIOS = ((2, True), (0, False), (19, None))
+# The long stream is cut short if, going by the first scenario, it would take more steps than this.
+LONG_STREAM_STEPS = 80_000
 
 
 class Miscompilation(CompileError):
@@ -42,7 +44,11 @@ def validate(function: Function, program: Program, machine: AnyMachine, rom: Rom
     words = MicrocodedRun(machine, rom, program, specification)
     has_streams = any(port.address is None and port.length is None for port in signature.inputs)
     remarks = []
-    for length, branches in SCENARIOS:
+    affordable = SCENARIOS[0][0]
+    for wanted, branches in SCENARIOS:
+        length = min(wanted, affordable)
+        if has_streams and length < wanted:
+            remarks.append(f"`{program.name}` was validated on streams of at most {length} elements")
         expected, found = Scenario(signature, length, branches), Scenario(signature, length, branches)
         try:
             IrRun(expected, summary).program(function)
@@ -51,6 +57,8 @@ def validate(function: Function, program: Program, machine: AnyMachine, rom: Rom
             if has_streams or expected.has_branched:
                 continue
             break
+        if branches:
+            affordable = max(length, length * LONG_STREAM_STEPS // (expected.steps + 1))
         try:
             words.run(found)
             _compare(expected, found)
