@@ -6,18 +6,20 @@ Repeating one stretch of the steady part then makes up the other rounds.
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from random import Random
 
 from ..ir import Value
 from .kernel import Kernel, allocate, rents
 from .modulo import Loop, modulo_schedules
 from .selection import Task
 from .straight import schedule_before_loop
-from .timetable import Placed, Timetable
+from .timetable import NEVER, Placed, Timetable
 
-KERNELS_TRIED = 2
-LONGER_PERIODS = 8
-MAX_SLIP = 32
+# Kernels are tried until they have this many tasks in all, and for longer only if none fits.
+ENOUGH_TASKS = 75
+MAX_KERNELS = 4
+LONGER_PERIODS = 4
+MAX_SLIP = 8
 
 
 @dataclass
@@ -30,34 +32,38 @@ class Overlap:
     repeats: int
     results: dict[Value, Value]
 
-    @property
-    def cycles(self) -> int:
-        return self.table.end + (self.repeats - 1) * len(self.window)
-
 
 def overlap(table: Timetable, before: Sequence[Task], loop: Loop, held: Collection[int]) -> Overlap | None:
     """The fastest overlap found at the least period that gives any. `held` registers keep their values throughout."""
-    least = loop.least_period()
+    least, best = loop.least_period(), None
     for period in range(least, least + LONGER_PERIODS):
         timings = modulo_schedules(loop, period, rents(table.machine, loop))
-        kernels = (allocate(table.machine, loop, period, timing, held) for timing in timings)
-        overlaps = (_earliest(table, before, kernel) for kernel in kernels if kernel)
-        if found := list(islice(filter(None, overlaps), KERNELS_TRIED)):
-            return min(found, key=lambda each: (each.cycles, len(each.table.words)))
-    return None
+        kernels = filter(None, (allocate(table.machine, loop, period, timing, held) for timing in timings))
+        for tried, kernel in enumerate(kernels, 1):
+            best = _earliest(table, before, kernel, best.window.start if best else NEVER) or best
+            if tried >= (ENOUGH_TASKS / len(loop.tasks) if best else MAX_KERNELS):
+                break
+        if best:
+            break
+    return best
 
 
-def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel) -> Overlap | None:
+def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel, to_beat: int) -> Overlap | None:
+    """The overlap whose first round ends soonest, if that is before the cycle `to_beat`."""
     loop, period = kernel.loop, kernel.period
     # The steady part begins when the first round is over, and ends before the last round begins.
     written = -(-kernel.span // period) + kernel.copies + 1
     written = min(loop.rounds, written + (loop.rounds - written) % kernel.copies)
     least = _least_offset(base, before, kernel)
-    for offset in range(least, least + len(before) + MAX_SLIP):
+    for offset in range(least, min(least + len(before) + MAX_SLIP, to_beat - kernel.span)):
         words, results = _rounds(kernel, offset, written)
         window = range(offset + kernel.span, offset + kernel.span + kernel.copies * period)
         pinned = base.copy()
-        table = schedule_before_loop(pinned, before) if pinned.pin(words, _entering(kernel, offset)) else None
+        table = (
+            schedule_before_loop(pinned, before, Random(offset))
+            if pinned.pin(words, _entering(kernel, offset))
+            else None
+        )
         if table and table.is_sound() and all(table.homes[task.result].arrival <= window.start for task in before):
             table.floor = table.end
             return Overlap(table, kernel, window, 1 + (loop.rounds - written) // kernel.copies, results)

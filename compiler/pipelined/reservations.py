@@ -1,6 +1,5 @@
 """Which units and ports are taken in which cycles."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import NamedTuple
@@ -16,6 +15,9 @@ class Claim(NamedTuple):
     resource: tuple[str, str]
     cycle: int
     owner: Hashable
+
+
+Owners = dict[tuple[tuple[str, str], int], frozenset[Hashable]]
 
 
 def unit_claims(start: Start, cycle: int, owner: Hashable) -> list[Claim]:
@@ -36,7 +38,7 @@ class Reservations:
 
     def __init__(self, machine: ParallelMachine, period: int = 1 << 62) -> None:
         self._period = period
-        self._owners: dict[tuple[tuple[str, str], int], frozenset[Hashable]] = {}
+        self._owners: Owners = {}
         self._capacities = {("unit", unit.name): 1 for unit in machine.units}
         self._capacities["sequencer", ""] = max(1, machine.memories.words_per_cycle - self.CONTROL_WORDS)
         for name, file in machine.description.files.items():
@@ -52,13 +54,20 @@ class Reservations:
         resource = ("unit", start.unit.name)
         return not any((resource, each % self._period) in self._owners for each in range(cycle, cycle + start.busy))
 
+    def allows(self, claims: Iterable[Claim]) -> bool:
+        return self._with(claims) is not None
+
     def take(self, claims: Iterable[Claim]) -> bool:
         """Grant all of the claims, or none."""
-        wanted: dict[tuple[tuple[str, str], int], set[Hashable]] = defaultdict(set)
+        changes = self._with(claims)
+        self._owners |= changes or {}
+        return changes is not None
+
+    def _with(self, claims: Iterable[Claim]) -> Owners | None:
+        changes: Owners = {}
         for resource, cycle, owner in claims:
-            wanted[resource, cycle % self._period].add(owner)
-        merged = {slot: self._owners.get(slot, frozenset()) | owners for slot, owners in wanted.items()}
-        if any(len(owners) > self._capacities[resource] for (resource, _), owners in merged.items()):
-            return False
-        self._owners |= merged
-        return True
+            slot = resource, cycle % self._period
+            changes[slot] = (changes.get(slot) or self._owners.get(slot) or frozenset()) | {owner}
+            if len(changes[slot]) > self._capacities[resource]:
+                return None
+        return changes

@@ -9,7 +9,7 @@ from .reservations import Reservations, unit_claims
 from .selection import Task
 from .timetable import NEVER, Timetable
 
-PASSES = 6
+PASSES = 4
 TRIES = 3
 MAX_HASTE = 16
 MAX_WAITING = 16
@@ -23,12 +23,12 @@ def users_of(tasks: Sequence[Task]) -> dict[Value, list[Task]]:
     return dict(users)
 
 
-def schedule_before_loop(pinned: Timetable, tasks: Sequence[Task]) -> Timetable | None:
+def schedule_before_loop(pinned: Timetable, tasks: Sequence[Task], random: Random) -> Timetable | None:
     """Fit the tasks in before the pinned words that need them.
 
     A task that finds no place gains `haste`, and so comes earlier in the next try (Joslin and Clements, 1999).
     """
-    users, random = users_of(tasks), Random(0)
+    users = users_of(tasks)
     haste: dict[Task, float] = {}
     for _ in range(TRIES):
         latest: dict[Task, float] = {}

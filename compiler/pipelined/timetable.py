@@ -114,24 +114,15 @@ class Timetable:
         needed = self.needed(task.result)
         last = min(self.end + 1, needed - task.latency, *(home.deadline - 1 for home in homes))
         targets = self._files_for(task, users) if register is None else [self.machine.file_of[register]]
-        for cycle in range(max(self.floor, *(home.arrival for home in homes)), last + 1):
-            for start in (each for each in starts if self._reservations.is_idle(each, cycle)):
-                word = Placed(cycle, start, task)
-                claims = unit_claims(start, cycle, task)
-                for operand, file in zip(task.operands, files, strict=True):
-                    claims += port_claims("read", file, cycle, operand)
-                for file in (each for each in targets if each in start.unit.writes):
-                    arrival = cycle + start.latency + self.files[file].delay
-                    home = self._vacancy(word, file, arrival) if register is None else Home(register, arrival)
-                    wanted = [*claims, *self._write(word, file), *self._reads(task.result, file)]
-                    if home and arrival <= needed and self._reservations.take(wanted):
-                        self.words.append(word)
-                        self.end = max(self.end, arrival)
-                        for operand in task.operands:
-                            self._count_read(operand, cycle)
-                        self._settle(task.result, home)
-                        return True
-        return False
+        cycles = range(max(self.floor, *(home.arrival for home in homes)), last + 1)
+        words = (Placed(cycle, start, task) for cycle in cycles for start in starts)
+        return any(
+            self._try(word, file, register)
+            for word in words
+            if self._reservations.is_idle(word.start, word.cycle)
+            for file in targets
+            if file in word.start.unit.writes
+        )
 
     def needed(self, value: Value) -> int:
         """The cycle in which a pinned word first reads a value."""
@@ -140,6 +131,24 @@ class Timetable:
     def is_sound(self) -> bool:
         """Whether every value that is still to be read will stay where it is."""
         return all(home.deadline == NEVER for value, home in self.homes.items() if self._unread[value] > 0)
+
+    def _try(self, word: Placed, file: str, register: int | None) -> bool:
+        cycle, start, task = word
+        arrival = cycle + start.latency + self.files[file].delay
+        claims = self._write(word, file) + self._reads(task.result, file)
+        for operand in task.operands:
+            claims += port_claims("read", self.machine.file_of[self.homes[operand].register], cycle, operand)
+        if arrival > self.needed(task.result) or not self._reservations.allows(claims):
+            return False
+        home = self._vacancy(word, file, arrival) if register is None else Home(register, arrival)
+        if home is None or not self._reservations.take(claims + unit_claims(start, cycle, task)):
+            return False
+        self.words.append(word)
+        self.end = max(self.end, arrival)
+        for operand in task.operands:
+            self._count_read(operand, cycle)
+        self._settle(task.result, home)
+        return True
 
     def _files_for(self, task: Task, users: Mapping[Value, list[Task]]) -> list[str]:
         """The files from which every user could read the result, the best first."""
@@ -189,7 +198,8 @@ class Timetable:
         return min(homes, key=rank, default=None)
 
     def _deadline(self, register: int, cycle: int, value: Value) -> int:
-        spans = self._pinned_spans.get(register, ())
+        if not (spans := self._pinned_spans.get(register)):
+            return NEVER
         return min([span.start for span, owner in spans if span.stop > cycle and owner is not value], default=NEVER)
 
     def _write(self, word: Placed, file: str) -> list[Claim]:
