@@ -97,8 +97,7 @@ class Code:
         return self.op("mul", left, right), self._value(f"trunc i64 {high} to i32")
 
     def load(self, address: Operand, index: int = 0, bits: int = LIMB_BITS) -> str:
-        """Volatile, or LLVM lifts a loop's loads out of it only to spill them."""
-        value = self._value(f"load volatile i{bits}, ptr {self._pointer(address, index * bits // 8)}")
+        value = self._value(f"load i{bits}, ptr {self._pointer(address, index * bits // 8)}")
         return value if bits == LIMB_BITS else self._value(f"zext i{bits} {value} to i32")
 
     def store(self, value: Operand, address: Operand, index: int = 0) -> None:
