@@ -18,7 +18,6 @@ from pairc.isa import (
     default_words,
     did_you_mean,
     encode_value,
-    microcoded,
     size_of,
     write_files,
 )
@@ -259,7 +258,7 @@ class Executable:
         given = self.encode({**(inputs or {}), **named}, partial=True)
         defaults = self.default_inputs()
         campaign = Campaign(
-            microcoded(self.machine, "power analysis"),
+            self.machine,
             self.image,
             defaults | given,
             drawn=frozenset(defaults.keys() - given),

@@ -6,7 +6,7 @@ sampling   random secrets, curve points included
 chunks     seeded groups of traces, replayed in native code and summed as they go
 campaign   chunks through one of the `executors`; `storage` keeps the state from which it resumes
 report     Welch's t, the verdict and the lines that leak; `plot` draws it
-recovery   a key from the traces of an unprotected program
+recovery   a key from the traces of an unprotected program; `subtraction` does so by differences of means
 """
 
 from .campaign import Campaign

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pairc.isa import Diagnostic, Image, Machine, PaircError, Port, WordKind, did_you_mean, open_output
+from pairc.isa import AnyMachine, Diagnostic, Image, Machine, PaircError, Port, WordKind, did_you_mean, open_output
 
 from ..batch import MOST_JOBS
 from ..host import check_inputs
@@ -22,13 +22,15 @@ from ..inputs import Values, check_shapes, word_limit
 from ..native.replay import RUNS
 from .chunks import Bench, Diverged, Experiment, Sums, pack, run_chunk, secrets, values
 from .executors import open_executor
-from .recording import Recording
+from .parallel_recording import ParallelRecording
+from .recording import MicrocodedRecording
 from .report import Leakage
 from .storage import Progress
 
 # Traces of each set in one chunk. Chunks belong to the two halves in turn.
 CHUNK_PAIRS = 250
-FEWEST_TRACES, MOST_TRACES = 8, 1_000_000_000
+# With fewer traces, t has such long tails that chance alone passes the threshold in both halves.
+FEWEST_TRACES, MOST_TRACES = 40, 1_000_000_000
 MOST_NOISE = 5000
 SECONDS_BETWEEN_SAVES = 20
 
@@ -41,7 +43,7 @@ class Campaign:
 
     def __init__(
         self,
-        machine: Machine,
+        machine: AnyMachine,
         image: Image,
         inputs: Values,
         *,
@@ -78,7 +80,11 @@ class Campaign:
         chosen = None if bit is None and secret is None else self.scalar()
         if chosen and bit is not None and not 0 <= bit < scalar_bits(chosen):
             raise PaircError(f"`{chosen.name}` has the bits 0 to {scalar_bits(chosen) - 1}, and no bit {bit}")
-        self.recording = Recording(machine, image, fixed)
+        self.recording = (
+            MicrocodedRecording(machine, image, fixed)
+            if isinstance(machine, Machine)
+            else ParallelRecording(machine, image, fixed)
+        )
         tested = (chosen.name, bit) if chosen and bit is not None else None
         tape = pack(self.recording.tape)
         self.experiment = Experiment(tape, signature, fixed, seed, float(noise), fixed_randomness, tested)

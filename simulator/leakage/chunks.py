@@ -71,7 +71,7 @@ class Bench:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
         self._tape = tape = experiment.packed
-        self._words, self._replay, _ = replayer(tape.word_bits)
+        self._words, self._replay = replayer(tape.word_bits)
         self._operations = np.frombuffer(zlib.decompress(tape.operations), np.uint8)
         self._moduli = np.frombuffer(b"".join(map(self._words.pack_modulus, tape.moduli)), np.uint8)
         levels = 1 << NOISE_BITS

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from pairc.isa import Diagnostic, PaircError
@@ -33,7 +33,7 @@ def open_executor(where: Executor | str | None, jobs: int | None, chunks: int) -
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise PaircError(Diagnostic("a cluster needs Dask", hint="install pairc with the extra `cluster`")) from None
     try:
@@ -43,4 +43,8 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     with client:
         if not (threads := sum(client.nthreads().values())):
             raise PaircError(f"the Dask scheduler at `{address}` has no workers")
-        yield client.get_executor(pure=False), threads
+        try:
+            yield client.get_executor(pure=False), threads
+        except (KilledWorker, CancelledError, OSError, ImportError) as error:
+            hint = "every worker needs this version of pairc; with `--state`, the campaign resumes where it stopped"
+            raise PaircError(Diagnostic(f"the cluster at `{address}` has failed: {error}", hint=hint)) from None

@@ -6,6 +6,7 @@ two sets with different outputs, and tells an attacker nothing new by that.
 """
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from ..native.replay import BUS_A, BUS_B, FLAG, MEMORY_BUS, Kind
 from .recording import FIELDS, Recording
 
 _COPIES = (Kind.HOST, Kind.TRANSFER, Kind.FLAG, Kind.MOVE, Kind.BRANCH)
-_INVERTIBLE = (Kind.ADD, Kind.SUBTRACT, Kind.MULTIPLY)
+_INVERTIBLE = (Kind.ADD, Kind.SUBTRACT, Kind.MULTIPLY, Kind.PLAIN_MULTIPLY, Kind.DIFFERENCE)
 _READ_FLAG = (Kind.SELECT, Kind.ALSO_ZERO, Kind.ALSO_EQUAL)
 # Every public value has this number.
 PUBLIC = 0
@@ -24,7 +25,7 @@ class Part(IntEnum):
     INPUT, COMPUTATION, OUTPUT = range(3)
 
 
-def parts_of(recording: Recording) -> NDArray[np.uint8]:
+def parts_of(recording: Recording[Any]) -> NDArray[np.uint8]:
     operations = np.frombuffer(recording.tape.operations, np.uint32).reshape(-1, FIELDS)
     held = {cell: number for number, cell in enumerate(sorted(recording.sensitive), 1)}
     # For each value: what it was computed from, and whether any two of the three values give the third.

@@ -1,17 +1,19 @@
 """One run on the reference engine, turned into a tape: the sequence of unit operations, with their places."""
 
+from abc import ABC, abstractmethod
 from array import array
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Generic, TypeVar
 
-from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, RR, Diagnostic, Image, Machine, Operand, PaircError
+from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, RR, AnyMachine, Diagnostic, Image, Machine, Operand, PaircError
 
-from ..engine import Position
+from ..engine import Position, open_engine
 from ..events import Record, resolve
 from ..host import Host
 from ..inputs import Values
 from ..native.replay import FLAG, SPECIAL_CELLS, ZERO, Kind, Operation
-from ..reference import Decoded, ReferenceEngine
+from ..reference import Decoded
 from ..symbols import Symbols
 
 MOST_POINTS = 4_000_000
@@ -21,6 +23,7 @@ _ROWS = {"equal": (Kind.EQUAL, Kind.ALSO_EQUAL), "zero": (Kind.IS_ZERO, Kind.ALS
 
 # A word's overlay, and its position after those of its callers.
 Site = tuple[int, tuple[Position, ...]]
+Architecture = TypeVar("Architecture", bound=AnyMachine)
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,13 @@ class Tape:
     arrivals: tuple[str, ...]
 
 
-class Recording:
+class Recording(ABC, Generic[Architecture]):
     """Each operation is a point of a trace, with the `cycles` at which its word began and its place in `sites`.
 
     `sensitive` has the cells of the host's words that are secret or random, and `outputs` the points that it reads.
     """
 
-    def __init__(self, machine: Machine, image: Image, inputs: Values) -> None:
+    def __init__(self, machine: Architecture, image: Image, inputs: Values, word_bits: int, spare_cells: int) -> None:
         self.symbols = Symbols(machine, image)
         self.cycles, self.site_numbers = array("Q"), array("I")
         self.sensitive: set[int] = set()
@@ -49,16 +52,15 @@ class Recording:
         self._machine = machine
         self._operations = array("I")
         self._sites: dict[Site, int] = {}
-        self._decoded: dict[tuple[str, int, int], Decoded] = {}
         self._arrivals: list[str] = []
-        *starts, self._steering = accumulate(machine.sizes.values(), initial=len(SPECIAL_CELLS))
+        *starts, self._spare = accumulate(machine.sizes.values(), initial=len(SPECIAL_CELLS))
         self._starts = dict(zip(machine.sizes, starts, strict=True))
-        self._next_input = self._steering + 1
-        self._record(image, Host(self.symbols, ReferenceEngine(machine, image.rom), inputs, seed=0))
+        self._next_input = first_input = self._spare + spare_cells
+        self._record(image, Host(self.symbols, open_engine("reference", machine, image.rom), inputs, seed=0))
         preset = {self._starts["c"] + offset: word for offset, word in enumerate(image.rom.constants)}
-        preset |= {self._starts["m2"] + offset: word for offset, word in image.program.data.items()}
+        preset |= {self._starts[machine.data] + offset: word for offset, word in image.program.data.items()}
         operations, arrivals = self._operations.tobytes(), tuple(self._arrivals)
-        self.tape = Tape(machine.word_bits, machine.moduli, operations, preset, self._steering + 1, arrivals)
+        self.tape = Tape(word_bits, machine.moduli, operations, preset, first_input, arrivals)
         self.sites = list(self._sites)
 
     def diagnostic(self, message: str, point: int) -> Diagnostic:
@@ -68,9 +70,12 @@ class Recording:
     def _record(self, image: Image, host: Host) -> None:
         for number, port in enumerate(image.program.signature.inputs):
             if port.address is not None:
-                self._arrive(number, Operand("m2", port.address))
+                self._arrive(number, Operand(self._machine.data, port.address))
         for record in host.records():
             self._add_word(record)
+            for port in image.program.signature.outputs if record.instruction.form.operation == "halt" else ():
+                if port.address is not None:
+                    self._leave(Operand(self._machine.data, port.address), port.words)
             site = self._sites.setdefault(
                 (record.overlay, (*record.before.callers, record.before.position)), len(self._sites)
             )
@@ -81,6 +86,37 @@ class Recording:
                 raise PaircError(f"a trace may have {MOST_POINTS:,} points at most, and this run has more")
         if not self.cycles:
             raise PaircError("the program moves no word, so it has no trace")
+
+    @abstractmethod
+    def _add_word(self, record: Record) -> None: ...
+
+    def _arrive(self, number: int, place: Operand) -> None:
+        port = self.symbols.program.signature.inputs[number]
+        self._arrivals.append(port.name)
+        for word in range(port.words):
+            self._add(Kind.HOST, self._cell(place) + word, self._next_input)
+            if port.is_sensitive:
+                self.sensitive.add(self._next_input)
+            self._next_input += 1
+
+    def _leave(self, place: Operand, count: int) -> None:
+        for cell in range(self._cell(place), self._cell(place) + count):
+            self.outputs.append(len(self._operations) // FIELDS)
+            self._add(Kind.HOST, cell, cell)
+
+    def _add(self, kind: Kind, target: int, a: int = ZERO, b: int = ZERO, *, n: int = 0, m: int = 0) -> None:
+        self._operations.extend((kind, target, a, b, n, m))
+
+    def _cell(self, place: Operand) -> int:
+        return self._starts[place.space] + place.offset
+
+
+class MicrocodedRecording(Recording[Machine]):
+    """Its one spare cell takes the bits that steer."""
+
+    def __init__(self, machine: Machine, image: Image, inputs: Values) -> None:
+        self._decoded: dict[tuple[str, int, int], Decoded] = {}
+        super().__init__(machine, image, inputs, machine.word_bits, spare_cells=1)
 
     def _add_word(self, record: Record) -> None:
         instruction, events = record.instruction, record.events
@@ -106,10 +142,6 @@ class Recording:
             self._leave(
                 resolve(instruction.sources[0], record.before.width, record.before.bases), outputs[instruction.n].words
             )
-        elif operation == "halt":
-            for port in outputs:
-                if port.address is not None:
-                    self._leave(Operand("m2", port.address), port.words)
 
     def _add_work(self, record: Record, decoded: Decoded, row: int, result: int, operands: tuple[int, ...]) -> None:
         """The word's use number `row` of the adder or the multiplier."""
@@ -134,26 +166,6 @@ class Recording:
             self._add(Kind.FLAG, target, FLAG)
         elif cells:
             steering = LOOP_COUNT_BITS if name == "loopword" else INDEX_BITS
-            self._add(Kind.STEER, self._steering, *cells, n=steering, m=operands[0] % (1 << steering))
+            self._add(Kind.STEER, self._spare, *cells, n=steering, m=operands[0] % (1 << steering))
         else:
             self._add(Kind.LITERAL, target, n=result)
-
-    def _arrive(self, number: int, place: Operand) -> None:
-        port = self.symbols.program.signature.inputs[number]
-        self._arrivals.append(port.name)
-        for word in range(port.words):
-            self._add(Kind.HOST, self._cell(place) + word, self._next_input)
-            if port.is_sensitive:
-                self.sensitive.add(self._next_input)
-            self._next_input += 1
-
-    def _leave(self, place: Operand, count: int) -> None:
-        for cell in range(self._cell(place), self._cell(place) + count):
-            self.outputs.append(len(self._operations) // FIELDS)
-            self._add(Kind.HOST, cell, cell)
-
-    def _add(self, kind: Kind, target: int, a: int = ZERO, b: int = ZERO, *, n: int = 0, m: int = 0) -> None:
-        self._operations.extend((kind, target, a, b, n, m))
-
-    def _cell(self, place: Operand) -> int:
-        return self._starts[place.space] + place.offset

@@ -101,10 +101,16 @@ class Leakage:
         """Write the first traces as `.npy`: 16-bit samples by pair, by set and by point."""
         self._campaign.export(Path(path), self.traces, max(traces, 1))
 
-    def recover(self) -> "Recovery":
-        """Attack the fixed set's scalar, knowing only the program, its public inputs and the traces."""
-        from .recovery import recover
+    def recover(self, against: str | None = None) -> "Recovery":
+        """Attack the fixed set's scalar, knowing only the program, its public inputs and the traces.
 
+        With `against`, attack its subtraction of that public input instead, with as many new traces.
+        """
+        from .recovery import recover
+        from .subtraction import recover_by_subtraction
+
+        if against is not None:
+            return recover_by_subtraction(self._campaign, against, self.traces)
         return recover(self._campaign, self.means[0], self._parts == Part.COMPUTATION)
 
     def _summary(self, chosen: NDArray[np.bool_]) -> Summary:

@@ -10,7 +10,7 @@ from pairc.isa import PointType, Type, WordKind, parts, size_of, word_kinds
 from ..inputs import word_limit
 
 WALK_BITS = 128
-# a + b·α, where α² = −1. In the prime field b is 0.
+# a + b·α, where α² is a non-residue. In the prime field b is 0.
 Element = tuple[int, int]
 Point = tuple[Element, Element]
 
@@ -29,21 +29,29 @@ def _walk(type_: PointType, generator: random.Random) -> Iterator[list[int]]:
     """Each step adds the generator. That costs one addition, and gives coordinates with no visible pattern."""
     degree, p = size_of(type_.coordinate), word_limit(next(word_kinds(type_)))
     x, y = (*type_.generator[:degree], 0), (*type_.generator[degree:], 0)
+    square = _nonresidue(type_, p) if degree == 2 and type_.b else -1
     base = point = (x[0], x[1]), (y[0], y[1])
     for _ in range(WALK_BITS):
-        point = _add(point, point, p)
+        point = _add(point, point, p, square)
         if generator.getrandbits(1):
-            point = _add(point, base, p)
+            point = _add(point, base, p, square)
     while True:
         yield [*point[0][:degree], *point[1][:degree]]
-        point = _add(point, base, p)
+        point = _add(point, base, p, square)
 
 
-def _add(first: Point, second: Point, p: int) -> Point:
+def _nonresidue(type_: PointType, p: int) -> int:
+    """α², from the real part of y² = x³ + b at the generator."""
+    x0, x1, y0, y1 = type_.generator
+    factor = (y1**2 - 3 * x0 * x1**2) % p
+    return (x0**3 + type_.b[0] - y0**2) * pow(factor, -1, p) % p if gcd(factor, p) == 1 else -1
+
+
+def _add(first: Point, second: Point, p: int, square: int) -> Point:
     """On y² = x³ + b, for finite points that are not opposite."""
 
     def times(a: Element, b: Element) -> Element:
-        return (a[0] * b[0] - a[1] * b[1]) % p, (a[0] * b[1] + a[1] * b[0]) % p
+        return (a[0] * b[0] + square * a[1] * b[1]) % p, (a[0] * b[1] + a[1] * b[0]) % p
 
     def minus(a: Element, b: Element) -> Element:
         return (a[0] - b[0]) % p, (a[1] - b[1]) % p
@@ -51,7 +59,7 @@ def _add(first: Point, second: Point, p: int) -> Point:
     (x1, y1), (x2, y2) = first, second
     rise, run = (times((3, 0), times(x1, x1)), times((2, 0), y1)) if x1 == x2 else (minus(y2, y1), minus(x2, x1))
     # A type that only looks like a curve gives some words, and no exception.
-    norm = (run[0] ** 2 + run[1] ** 2) % p
+    norm = (run[0] ** 2 - square * run[1] ** 2) % p
     slope = times(times(rise, (run[0], -run[1])), (pow(norm, -1, p) if gcd(norm, p) == 1 else 0, 0))
     x = minus(minus(times(slope, slope), x1), x2)
     return x, minus(times(slope, minus(x1, x)), y1)

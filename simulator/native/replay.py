@@ -5,11 +5,11 @@ held before, plus that from the previous value on each bus that it drives.
 """
 
 import ctypes
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import Structure, c_uint32, c_uint64, c_void_p
 from enum import IntEnum
-from functools import cache
 
 from llvmlite import ir
 
@@ -27,17 +27,24 @@ SAMPLE = ir.IntType(16)
 # Knuth's linear congruential generator for MMIX, of which only the highest bits are used.
 MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
 
+_libraries: dict[int, Library] = {}
+_compiling = threading.Lock()
+
 
 class Kind(IntEnum):
-    """In three groups: those that drive no operand bus, bus A, and both. `STEER` and `BRANCH` expect the number m."""
+    """In three groups: those that drive no operand bus, bus A, and both. `STEER` and `BRANCH` expect the number m.
+
+    `PLAIN_MULTIPLY` undoes Montgomery's factor with cell m. `DIFFERENCE`, which drives no bus, is a − b in m bits.
+    """
 
     HOST, TRANSFER, LITERAL, FLAG, BRANCH = range(5)
     MOVE, SHIFT_LEFT, FIELD, STEER, IS_ZERO, ALSO_ZERO = range(5, 11)
-    ADD, SUBTRACT, MULTIPLY, SELECT, EQUAL, ALSO_EQUAL, LESS = range(11, 18)
+    ADD, SUBTRACT, MULTIPLY, SELECT, EQUAL, ALSO_EQUAL, LESS, PLAIN_MULTIPLY = range(11, 19)
+    DIFFERENCE = 19
 
     @property
     def buses(self) -> int:
-        return (self >= Kind.MOVE) + (self >= Kind.ADD)
+        return 0 if self == Kind.DIFFERENCE else (self >= Kind.MOVE) + (self >= Kind.ADD)
 
 
 class Operation(Structure):
@@ -55,12 +62,13 @@ class Replay(Structure):
     )
 
 
-@cache
-def replayer(bits: int) -> tuple[Words, Callable[[int], int], Library]:
+def replayer(bits: int) -> tuple[Words, Callable[[int], int]]:
     """The words' representation, and `replay(Replay *)`: it returns the length, or where a run left the sequence."""
     words = scalar_words(bits, host_processor())
-    library = Library(("replay", repr(words)), lambda: _Emitter(words).module)
-    return words, ctypes.CFUNCTYPE(c_uint64, c_void_p)(library.address("replay")), library
+    with _compiling:
+        if bits not in _libraries:
+            _libraries[bits] = Library(("replay", repr(words)), lambda: _Emitter(words).module)
+        return words, ctypes.CFUNCTYPE(c_uint64, c_void_p)(_libraries[bits].address("replay"))
 
 
 class _Emitter:
@@ -72,7 +80,7 @@ class _Emitter:
         builder = self.builder = Builder(function.append_basic_block())
         replay = self.replay = View(builder, Replay, function.args[0])
         self.total, self.squares, self.seed = (temporary(builder, I64) for _ in range(3))
-        self.result = temporary(builder, words.type)
+        self.result, self.scaled = (temporary(builder, words.type) for _ in range(2))
         builder.store(replay["seed"], self.seed)
         with self._counting(replay["length"]) as self.position:
             self.operation = replay.inner("operations", Operation).at(self.position)
@@ -105,7 +113,12 @@ class _Emitter:
             sample = self._noise(noise)
             for bus, operand in [(BUS_A, a), (BUS_B, b)][: kind.buses]:
                 sample = builder.add(sample, self._drive(special[bus], words.load(builder, operand)))
-            result = self._result(kind, a, b, special[FLAG], modulus)
+            if kind == Kind.PLAIN_MULTIPLY:
+                factor = displaced(builder, own, builder.mul(operation["m"], I64(RUNS * words.size)))
+                words.multiply(builder, self.scaled, a, factor, modulus)
+                result = self._result(Kind.MULTIPLY, self.scaled, b, special[FLAG], modulus)
+            else:
+                result = self._result(kind, a, b, special[FLAG], modulus)
             sample = builder.add(sample, builder.add(self._weight(result), self._drive(target, result)))
             if kind == Kind.TRANSFER:
                 sample = builder.add(sample, self._drive(special[MEMORY_BUS], result))
@@ -125,6 +138,8 @@ class _Emitter:
         match kind:
             case Kind.LITERAL:
                 return words.from_number(builder, operation["n"])
+            case Kind.DIFFERENCE:
+                return words.low(builder, builder.sub(left, words.load(builder, b)), operation["m"])
             case Kind.SHIFT_LEFT:
                 return words.shift_left(builder, left, operation["n"])
             case Kind.FIELD:

@@ -28,7 +28,8 @@ CAVEAT = "This is a simulation under a simple model. It is no measurement of a c
 @click.option("--fixed-randomness", is_flag=True, help="Give every run the same random inputs and masks.")
 @click.option("--bit", type=int, metavar="N", help="Test the difference of means between this bit clear and set.")
 @click.option("--recover", is_flag=True, help="Try to recover the fixed scalar from the traces.")
-@click.option("--secret", metavar="NAME", help="The scalar for --bit and --recover, if there are several.")
+@click.option("--against", metavar="NAME", help="Recover the secret from its subtraction of this public input.")
+@click.option("--secret", metavar="NAME", help="The scalar for --bit, --recover and --against, if there are several.")
 @click.option("--plot", metavar="FILE", type=Path, help="Draw t over time, as .png, .svg or .pdf.")
 @click.option("--export", metavar="FILE", type=Path, help="Write the first traces as .npy.")
 @click.option("--export-traces", type=click.IntRange(1), default=100, show_default=True, metavar="N", help="How many.")
@@ -41,6 +42,7 @@ def command(
     values: dict[str, str],
     inputs_file: Path | None,
     recover: bool,
+    against: str | None,
     plot: Path | None,
     export: Path | None,
     export_traces: int,
@@ -72,7 +74,7 @@ def command(
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("traces", total=options["traces"])
         leakage = executable.leak(inputs, progress=lambda done: bar.update(task, completed=done), **options)
-    recovery = leakage.recover() if recover else None
+    recovery = leakage.recover(against) if recover or against else None
     if plot:
         leakage.plot(plot)
     if export:
