@@ -42,9 +42,10 @@ def _size(items: list[Item]) -> int:
 
 
 def _owners(routines: Routines) -> Counter[str]:
-    """How many words each function is to blame for: the one that the routine's own line calls, if it was expanded."""
+    """How many words each function is to blame for. Those of an operator count for the function that applies it."""
     origins = [item.origin for items in routines.values() for item in items if isinstance(item, Statement)]
-    return Counter(origin[:2][-1].function for origin in origins if origin)
+    stacks = [[frame.function for frame in origin if frame.function != "rewrite"] for origin in origins]
+    return Counter(stack[:2][-1] for stack in stacks if stack)
 
 
 def _finished(items: list[Item]) -> list[Item]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from pairc.isa import Port, Signature, WordType, word_kinds
 
 HASH_BYTES = 28
+# A prime that is no machine's modulus, so that the results of one call are unrelated in any of its fields.
+_MIXING_MODULUS = 2**224 - 2**96 + 1
 MAX_STEPS = 400_000
 
 
@@ -94,7 +96,13 @@ def select(condition: Word, a: Word, b: Word) -> Word:
 def formula(name: str, arguments: Sequence[Word], results: int) -> list[Word]:
     """The results of a routine whose words have been checked apart."""
     call = digest(name, [argument.identity for argument in arguments])
-    return [unknown(call, position) for position in range(results)]
+    numbers = [call * multiplier % _MIXING_MODULUS for multiplier in _multipliers(results)]
+    return [Word(number, number) for number in numbers]
+
+
+@cache
+def _multipliers(count: int) -> list[int]:
+    return [digest(position) for position in range(count)]
 
 
 @dataclass

@@ -7,9 +7,21 @@ clobbers. Afterwards the call is summarised, which keeps validation quick.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import TypeVar
 
-from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, SCRATCH, EncodingError, Instruction, Machine, Operand, Program, Rom
+from pairc.isa import (
+    INDEX_BITS,
+    LOOP_COUNT_BITS,
+    RR,
+    SCRATCH,
+    EncodingError,
+    Instruction,
+    Machine,
+    Operand,
+    Program,
+    Rom,
+)
 
 from . import algebra
 from .algebra import MAX_STEPS, Mismatch, Scenario, Word
@@ -205,14 +217,17 @@ class MicrocodedRun:
         if operation not in ("copy", "get", "put", "clear"):
             raise Mismatch(f"`{word}` has no place here")
         skip = _defined(state.index) * count if operation in ("get", "put") else 0
-        target = self._cell(word.d, state, unit)
-        for offset in range(count):
-            value = [Word(0)]
-            if operation != "clear":
-                space, start = self._cell(word.sources[0], state, unit)
-                value = self._load(state, (space, start + offset + skip * (operation == "get")), 1)
-            self._store(state, ("m0", 4), value)
-            self._store(state, (target[0], target[1] + offset + skip * (operation == "put")), value)
+        space, start = self._cell(word.d, state, unit)
+        start += skip * (operation == "put")
+        words = [Word(0)] * count
+        if operation != "clear":
+            source, first = self._cell(word.sources[0], state, unit)
+            first += skip * (operation == "get")
+            # Words move lowest first, so a copy to a little higher up repeats its beginning.
+            period = start - first if source == space and 0 < start - first < count else count
+            words = list(islice(cycle(self._load(state, (source, first), period)), count))
+        self._store(state, ("m0", 2 * RR), words[-1:])
+        self._store(state, (space, start), words)
 
     def _steps(self, word: Instruction, state: _State, width: int) -> None:
         pairs = dict(zip("ab", word.source_pairs, strict=False)) | {"d": word.result_pair, "t": SCRATCH}
