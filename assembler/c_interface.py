@@ -24,6 +24,7 @@ from pairc.isa import (
     microcoded,
     read_description,
     size_of,
+    word_kinds,
 )
 
 LIBRARY_TYPES = frozenset({"Fp", "Fq", "Fp2", "Fp6", "Fp12", "GT", "G1", "G2", "E1", "E2", "Jubjub", "Word"})
@@ -77,7 +78,7 @@ class CInterface:
         self._word_bytes = machine.word_bits // 8
         standard = machine.moduli == microcoded(read_description(DEFAULT_MACHINE), "").description.moduli
         self._library_prefix = "pairc_" if standard else f"pairc_{_identifier(machine.name)}_"
-        if self.name in DRIVER_NAMES or self.name in map(str.lower, LIBRARY_TYPES):
+        if self.name in DRIVER_NAMES or self.name in map(_stem, LIBRARY_TYPES):
             message = f"a program cannot be named `{name}`: the C header already has a `pairc_{self.name}`"
             raise PaircError(Diagnostic(message, hint="rename the program"))
         suffixes = ("", "_start", "_begin", "_next", "_finish")
@@ -135,12 +136,12 @@ class CInterface:
         return f"{typedef} {name}", f"{tag} {name}"
 
     def _define(self, type_: Type) -> tuple[str, str]:
-        if isinstance(type_, WordKind):
-            members = [(f"uint8_t bytes[{self.bytes_of(type_)}]",) * 2]
+        if isinstance(type_, WordKind) or (isinstance(type_, RecordType) and type_.is_bytes):
+            members = [(f"uint8_t bytes[{sum(map(self.bytes_of, word_kinds(type_)))}]",) * 2]
         else:
             names: set[str] = set()
             members = [self._declare(part, _member(name, names)) for name, part in _members(type_) if size_of(part)]
-        stem = _identifier(type_.name).lower()
+        stem = _stem(type_.name)
         typedef = self._library_prefix + stem
         if type_.name not in LIBRARY_TYPES or typedef in self._taken:
             typedef = f"pairc_{self.name}_{stem}"
@@ -183,6 +184,11 @@ def _member(name: str, taken: set[str]) -> str:
 
 def _identifier(name: str) -> str:
     return re.sub(r"\W+", "_", re.sub(r"\W+$", "", name), flags=re.ASCII)
+
+
+def _stem(type_name: str) -> str:
+    """`VerifyingKey` becomes `verifying_key`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", _identifier(type_name)).lower()
 
 
 def _unique(name: str, taken: set[str]) -> str:

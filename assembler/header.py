@@ -74,7 +74,12 @@ def c_driver() -> str:
 
 def _header(title: str, interface: CInterface, *parts: str) -> str:
     guard = f"PAIRC1_PROGRAM_{interface.name}"
-    opening = [f"/* {title}. Written by pairc. */", f"#ifndef {guard}\n#define {guard}", interface.declarations]
+    synopsis = "".join(f" * {function.prototype};\n" for function in interface.functions)
+    opening = [
+        f"/* {title}. Written by pairc.\n *\n{synopsis} */",
+        f"#ifndef {guard}\n#define {guard}",
+        interface.declarations,
+    ]
     return "\n\n".join(section.strip() for section in (*opening, *parts, "#endif")) + "\n"
 
 

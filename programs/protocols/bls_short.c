@@ -11,8 +11,8 @@
 #define IN_SIGNATURE_GROUP(name) pairc_g1_##name
 #define SUITE "BLS12381G1_XMD:SHA-256_SSWU_RO_"
 
-typedef pairc_compressedg2 compressed_key;
-typedef pairc_compressedg1 compressed_signature;
+typedef pairc_compressed_g2 compressed_key;
+typedef pairc_compressed_g1 compressed_signature;
 typedef pairc_fp coordinate;
 
 #include "common/bls_layer.h"

@@ -29,9 +29,9 @@ protocol_status drand_verify(const uint8_t key[PROTOCOL_G1_SIZE], uint64_t round
     bool valid, ok;
     drand_message(round, previous, previous_size, message);
     protocol_hash_to_fp(message, sizeof message, "BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_NUL_", u, 4);
-    pairc_status status = pairc_bls_check_begin((const pairc_compressedg2 *)signature);
+    pairc_status status = pairc_bls_check_begin((const pairc_compressed_g2 *)signature);
     if (status == PAIRC_OK)
-        status = pairc_bls_check_next((const pairc_compressedg1 *)key, u);
+        status = pairc_bls_check_next((const pairc_compressed_g1 *)key, u);
     if (status == PAIRC_OK)
         status = pairc_bls_check_finish(&valid, &ok);
     return release(protocol_verdict(status, &valid, &ok), signature, PROTOCOL_G2_SIZE, randomness);
@@ -45,9 +45,9 @@ protocol_status drand_verify_short(const uint8_t key[PROTOCOL_G2_SIZE], uint64_t
     bool valid, ok;
     drand_message(round, NULL, 0, message);
     protocol_hash_to_fp(message, sizeof message, "BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_", u, 2);
-    pairc_status status = pairc_bls_short_check_begin((const pairc_compressedg1 *)signature);
+    pairc_status status = pairc_bls_short_check_begin((const pairc_compressed_g1 *)signature);
     if (status == PAIRC_OK)
-        status = pairc_bls_short_check_next((const pairc_compressedg2 *)key, u);
+        status = pairc_bls_short_check_next((const pairc_compressed_g2 *)key, u);
     if (status == PAIRC_OK)
         status = pairc_bls_short_check_finish(&valid, &ok);
     return release(protocol_verdict(status, &valid, &ok), signature, PROTOCOL_G1_SIZE, randomness);

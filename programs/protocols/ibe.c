@@ -9,7 +9,7 @@
 #define RECEIVER_SECRET(key, point, ...) pairc_ibe_receiver_secret(point, key, __VA_ARGS__)
 #define IDENTITY_TAG "BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_NUL_"
 
-typedef pairc_compressedg1 compressed_point;
+typedef pairc_compressed_g1 compressed_point;
 typedef pairc_fp2 coordinate;
 
 #include "common/ibe_layer.h"

@@ -9,7 +9,7 @@
 #define RECEIVER_SECRET(key, point, ...) pairc_ibe_receiver_secret(key, point, __VA_ARGS__)
 #define IDENTITY_TAG "BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
 
-typedef pairc_compressedg2 compressed_point;
+typedef pairc_compressed_g2 compressed_point;
 typedef pairc_fp coordinate;
 
 #include "common/ibe_layer.h"

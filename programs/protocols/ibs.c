@@ -9,7 +9,7 @@ static void hash_identity(const void *identity, size_t size, pairc_fp u[2])
     protocol_hash_to_fp(identity, size, "PAIRC-V01-IBS-IDENTITY-with-BLS12381G1_XMD:SHA-256_SSWU_RO_", u, 2);
 }
 
-static void hash_challenge(const pairc_compressedg1 *commitment, const void *message, size_t size, pairc_fq *h)
+static void hash_challenge(const pairc_compressed_g1 *commitment, const void *message, size_t size, pairc_fq *h)
 {
     protocol_hash_joined_to_scalar(commitment, sizeof *commitment, message, size, "PAIRC-V01-IBS-CHALLENGE", h);
 }
@@ -33,7 +33,7 @@ protocol_status ibs_master_key(const uint8_t master_secret[PROTOCOL_SCALAR_SIZE]
 {
     if (!protocol_is_secret_key(master_secret))
         return PROTOCOL_MALFORMED;
-    return pairc_g2_public_key((const pairc_fq *)master_secret, (pairc_compressedg2 *)master_key);
+    return pairc_g2_public_key((const pairc_fq *)master_secret, (pairc_compressed_g2 *)master_key);
 }
 
 protocol_status ibs_extract(const uint8_t master_secret[PROTOCOL_SCALAR_SIZE], const void *identity,
@@ -43,13 +43,13 @@ protocol_status ibs_extract(const uint8_t master_secret[PROTOCOL_SCALAR_SIZE], c
     if (!protocol_is_secret_key(master_secret))
         return PROTOCOL_MALFORMED;
     hash_identity(identity, identity_size, u);
-    return pairc_bls_short_sign((const pairc_fq *)master_secret, u, (pairc_compressedg1 *)identity_key);
+    return pairc_bls_short_sign((const pairc_fq *)master_secret, u, (pairc_compressed_g1 *)identity_key);
 }
 
 protocol_status ibs_sign(const uint8_t identity_key[PROTOCOL_G1_SIZE], const void *identity, size_t identity_size,
                          const void *message, size_t size, uint8_t signature[IBS_SIGNATURE_SIZE])
 {
-    pairc_compressedg1 *commitment = (pairc_compressedg1 *)signature, *response = commitment + 1;
+    pairc_compressed_g1 *commitment = (pairc_compressed_g1 *)signature, *response = commitment + 1;
     pairc_fp u[2];
     pairc_fq r, h;
     bool valid;
@@ -58,7 +58,7 @@ protocol_status ibs_sign(const uint8_t identity_key[PROTOCOL_G1_SIZE], const voi
     pairc_status status = pairc_bls_short_sign(&r, u, commitment);
     if (status == PAIRC_OK) {
         hash_challenge(commitment, message, size, &h);
-        status = pairc_ibs_respond((const pairc_compressedg1 *)identity_key, &r, &h, response, &valid);
+        status = pairc_ibs_respond((const pairc_compressed_g1 *)identity_key, &r, &h, response, &valid);
     }
     host_wipe(&r, sizeof r);
     return protocol_require(status, &valid, PROTOCOL_MALFORMED);
@@ -67,12 +67,13 @@ protocol_status ibs_sign(const uint8_t identity_key[PROTOCOL_G1_SIZE], const voi
 protocol_status ibs_verify(const uint8_t master_key[PROTOCOL_G2_SIZE], const void *identity, size_t identity_size,
                            const void *message, size_t size, const uint8_t signature[IBS_SIGNATURE_SIZE])
 {
-    const pairc_compressedg1 *commitment = (const pairc_compressedg1 *)signature, *response = commitment + 1;
+    const pairc_compressed_g1 *commitment = (const pairc_compressed_g1 *)signature, *response = commitment + 1;
     pairc_fp u[2];
     pairc_fq h;
     bool valid, ok;
     hash_identity(identity, identity_size, u);
     hash_challenge(commitment, message, size, &h);
-    pairc_status status = pairc_ibs_check((const pairc_compressedg2 *)master_key, u, commitment, &h, response, &valid, &ok);
+    pairc_status status =
+        pairc_ibs_check((const pairc_compressed_g2 *)master_key, u, commitment, &h, response, &valid, &ok);
     return protocol_verdict(status, &valid, &ok);
 }

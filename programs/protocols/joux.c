@@ -5,8 +5,8 @@
 #include "joux_secret.h"
 
 typedef struct {
-    pairc_compressedg1 g1;
-    pairc_compressedg2 g2;
+    pairc_compressed_g1 g1;
+    pairc_compressed_g2 g2;
 } halves;
 
 protocol_status joux_share(const uint8_t secret[PROTOCOL_SCALAR_SIZE], uint8_t share[JOUX_SHARE_SIZE])
@@ -27,7 +27,7 @@ protocol_status joux_agree(const uint8_t secret[PROTOCOL_SCALAR_SIZE], const uin
                            uint8_t key[JOUX_KEY_SIZE])
 {
     const halves *left = (const halves *)first, *right = second ? (const halves *)second : left;
-    pairc_compressedg1 of_two;
+    pairc_compressed_g1 of_two;
     pairc_gt of_three;
     protocol_status status = first && protocol_is_secret_key(secret) ? check(left) : PROTOCOL_MALFORMED;
     if (status == PROTOCOL_OK && second)

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import pytest
 
 from pairc.assembler import assemble, c_header
 from pairc.assembler.c_interface import CInterface
-from pairc.isa import ArrayType, FieldType, PaircError, Port, RecordType, Signature, load_machine
+from pairc.isa import ArrayType, FieldType, PaircError, Port, RecordType, Signature, WordType, load_machine
 from support.firmware import COMPILERS, build, require, run, write_headers
 
 EXCHANGE = """.program shared_key
@@ -121,7 +122,24 @@ def test_another_curve_prefixes_its_types():
     assert " pairc_f_pair_fp;" in declarations
 
 
-@pytest.mark.parametrize("name", ["status", "cancel", "fp", "g1"])
+def test_bytes_are_one_array_and_names_keep_their_words():
+    whole = WordType(1 << 384, "Bytes")
+    point = RecordType("CompressedG2", (("x1", whole), ("x0", whole)), is_bytes=True)
+    signature = Signature((Port("a", RecordType("SignedShare", (("point", point),)), 0),))
+    declarations = CInterface("f", signature, load_machine().description).declarations
+    assert re.findall(r"^struct \w+ { (.*) };", declarations, re.MULTILINE) == [
+        "uint8_t bytes[96];",
+        "pairc_compressed_g2 point;",
+    ]
+    assert " pairc_f_signed_share;" in declarations
+
+
+def test_a_header_opens_with_its_functions():
+    opening = c_header(assemble(".program f\n.input x: Fp\nhalt")).partition("*/")[0]
+    assert " * pairc_status pairc_f(const pairc_fp *in_x);\n" in opening
+
+
+@pytest.mark.parametrize("name", ["status", "cancel", "fp", "g1", "compressed_g1"])
 def test_a_program_whose_name_would_collide_is_refused(name):
     with pytest.raises(PaircError, match=f"cannot be named `{name}`: the C header already has a `pairc_{name}`"):
         c_header(assemble(f".program {name}\nhalt"))
