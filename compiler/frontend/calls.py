@@ -213,9 +213,13 @@ class Calls:
 
     def _frame_name(self, match: Match) -> str:
         name = match.function.name
-        if name.isidentifier():
+        # A generic keeps its bare name, since one routine of the ROM may serve several of its instances.
+        is_overload = len(self._context.modules.functions[name]) > 1 and not match.function.generics
+        if name.isidentifier() and not (is_overload and match.types):
             return name
         owner = max(match.types, key=lambda type_: type_.size)
+        if name.isidentifier():
+            return f"{name}<{owner}>"
         if isinstance(owner, Meta):
             return f"{owner.type}{name}"
         return f"{owner}.{'negate' if name == '-' and len(match.types) == 1 else OPERATOR_NAMES[name]}"

@@ -133,18 +133,14 @@ class Elaborator(Context):
             self._probe(call)
 
     def _probe(self, call: syntax.Call) -> None:
-        for argument in call.arguments:
+        labels = call.labels or (self.module.lines[call.location.line - 1].strip(),)
+        for argument, text in zip(call.arguments, labels, strict=True):
             value = self.evaluate(argument)
             if call.name == "assert" or not value.type.is_data:
                 value = self.convert(value, self.bool if call.name == "assert" else self.word)
             key = (argument, value.type)
             if key not in self.probes:
                 port = isa.Port(f"probe{len(self.probes)}_", wire.describe(self, value.type, on_wire=True))
-                text = (
-                    argument.name
-                    if isinstance(argument, syntax.Name)
-                    else self.module.lines[call.location.line - 1].strip()
-                )
                 self.probes[key] = (
                     isa.Probe("assert" if call.name == "assert" else "print", port.name, call.location, text),
                     port,

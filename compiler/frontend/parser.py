@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from lark.visitors import Transformer_NonRecursive
@@ -51,7 +52,7 @@ def _parse(text: str, file: str, start: str) -> Any:
     except UnexpectedToken as error:
         raise _unexpected(error, text, file) from None
     _limit_depth(tree, file)
-    return _Builder(file).transform(tree)
+    return _Builder(text, file).transform(tree)
 
 
 def _limit_depth(tree: Tree[Token], file: str) -> None:
@@ -99,9 +100,15 @@ def _unexpected(error: UnexpectedToken, text: str, file: str) -> CompileError:
     return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
 
 
+class _Arguments(NamedTuple):
+    values: tuple[Node, ...]
+    delimiters: tuple[Token, ...]
+
+
 class _Builder(Transformer_NonRecursive[Token, Any]):
-    def __init__(self, file: str) -> None:
+    def __init__(self, text: str, file: str) -> None:
         super().__init__(visit_tokens=False)
+        self._text = text
         self._file = file
 
     def _call_userfunc(self, tree: Tree[Token], new_children: list[Any] | None = None) -> Any:
@@ -139,8 +146,8 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         body = self._expression_body(value)
         return syntax.Function(where, f".{name}", self._sequence(*generics), (parameter,), {}, None, body)
 
-    def _field(self, name: Token, kind: Token, arguments: tuple[Node, ...]) -> Node:
-        return syntax.Field(self._at(name), str(name), str(kind), arguments)
+    def _field(self, name: Token, kind: Token, arguments: _Arguments) -> Node:
+        return syntax.Field(self._at(name), str(name), str(kind), arguments.values)
 
     def _alias(self, name: Token, type_: Node) -> Node:
         return syntax.Alias(self._at(name), str(name), type_)
@@ -205,10 +212,10 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         otherwise = (otherwise,) if isinstance(otherwise, Node) else otherwise or ()
         return syntax.If(self._at(keyword), condition, then, otherwise)
 
-    def _for(self, unroll: Token | None, keyword: Token, patterns: Any, iterables: Any, body: Any) -> Node:
+    def _for(self, manner: Token | None, keyword: Token, patterns: Any, iterables: Any, body: Any) -> Node:
         if len(patterns) != len(iterables):
             raise _error(f"the loop has {len(patterns)} variables for {len(iterables)} sequences", self._at(keyword))
-        return syntax.For(self._at(keyword), patterns, iterables, body, unroll is not None)
+        return syntax.For(self._at(keyword), patterns, iterables, body, manner == "unroll", manner == "rolled")
 
     def _range(self, start: Node, stop: Node) -> Node:
         return syntax.Range(start.location, start, stop, False)
@@ -234,13 +241,18 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def _member(self, target: Node, name: Token) -> Node:
         return syntax.Member(self._at(name), target, str(name))
 
-    def _call(self, target: Node, arguments: tuple[Node, ...]) -> Node:
-        if isinstance(target, syntax.Name):
-            return syntax.Call(target.location, target.name, arguments)
-        return syntax.Apply(target.location, target, arguments)
+    def _arguments(self, *items: Any) -> _Arguments:
+        return _Arguments(items[1:-1:2], tuple(item for item in items if isinstance(item, Token)))
 
-    def _intrinsic(self, name: Token, arguments: tuple[Node, ...]) -> Node:
-        return syntax.Call(self._at(name), str(name), arguments)
+    def _call(self, target: Node, arguments: _Arguments) -> Node:
+        if not isinstance(target, syntax.Name):
+            return syntax.Apply(target.location, target, arguments.values)
+        spans = pairwise(arguments.delimiters) if target.name == "print" else ()
+        labels = tuple(" ".join(self._text[before.end_pos : after.start_pos].split()) for before, after in spans)
+        return syntax.Call(target.location, target.name, arguments.values, labels[: len(arguments.values)])
+
+    def _intrinsic(self, name: Token, arguments: _Arguments) -> Node:
+        return syntax.Call(self._at(name), str(name), arguments.values)
 
     def _truth(self, word: Token) -> Node:
         return syntax.Literal(self._at(word), word == "true")

@@ -35,10 +35,14 @@ class Literal(Node):
 
 @dataclass(eq=False)
 class Call(Node):
-    """A call by name. An operator is one too, named by its sign; an intrinsic's name starts with `@`."""
+    """A call by name. An operator is one too, named by its sign; an intrinsic's name starts with `@`.
+
+    `labels` are the arguments of a `print` as they were written.
+    """
 
     name: str
     arguments: tuple[Node, ...]
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -130,6 +134,7 @@ class For(Node):
     iterables: tuple[Node, ...]
     body: Statements
     unroll: bool
+    rolled: bool
 
 
 @dataclass(eq=False)

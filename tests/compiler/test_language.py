@@ -126,6 +126,19 @@ def test_print_and_assert_act_in_simulation_and_add_nothing():
         probed.run(x=P - 1)
 
 
+def test_print_labels_each_value_with_its_expression():
+    program = compiled("program p(x: Word) -> (y: Word) { y = x; print(x + 0x10, [x,\n  y][1], (x),); }")
+    assert [text for text, _ in program.run(x=1).prints] == ["x + 0x10", "[x, y][1]", "(x)"]
+
+
+def test_overloads_have_their_own_rows_in_a_profile():
+    overloads = "fn twice(x: Fp) = x + x; fn twice(x: Fq) = x * 2;"
+    program = compiled(
+        f"{overloads} program p(a: Fp, b: Fq) -> (c: Fp, d: Fq) {{ c = twice(a * a); d = twice(b * b); }}"
+    )
+    assert {"twice<Fp>", "twice<Fq>"} <= {row.function for row in program.inspect(a=1, b=1).profile().functions()}
+
+
 def test_use_finds_a_file_beside_the_source_and_errors_name_both(tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts" / "cube.pair").write_text("use bls12_381;\nfn cube<T>(x: T) = x * x * x;\n")
