@@ -34,7 +34,7 @@ def run_loop(context: Context, node: syntax.For) -> Typed | None:
     if any(each.length.words != length.words for each in sequences):
         raise context.error("the sequences of one loop must be of one length")
     rounds = length.words[0].constant
-    if rounds is None:
+    if rounds is None or (node.rolled and rounds):
         if node.unroll:
             raise context.error("a loop to be unrolled needs bounds that are known at compile time", kind=NeedsConstant)
         _rolled(context, node, sequences)
