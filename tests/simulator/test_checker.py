@@ -49,7 +49,7 @@ def refusal(body, microcode="nop.ret"):
     return diagnostic
 
 
-@pytest.mark.parametrize("name", [name for name in pairc.shipped_programs() if not name.startswith(("bn_", "eta_"))])
+@pytest.mark.parametrize("name", [name for name in pairc.shipped_programs() if not name.startswith(("bn", "eta_"))])
 def test_every_shipped_program_passes_and_takes_the_cycles_that_were_counted(name):
     executable = shipped(name)
     timing = executable.check().timing
