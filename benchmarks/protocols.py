@@ -18,9 +18,11 @@ from typing import Any
 import click
 from py_ecc.bls import G2Basic
 
+from pairc import PaircError
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support import bls
+from support import bls, schemes
 from support.protocols import OK, Firmware
 
 CYCLE_LIMIT = 1 << 40
@@ -104,6 +106,57 @@ def drand_operations() -> Iterator[Operation]:
         yield Operation(title, code, (placement.public_key(secret), signature, previous), sha256(signature).digest())
 
 
+def ibs_operations() -> Iterator[Operation]:
+    secret, identity, message = bls.secret_key("master"), bytes(32), bytes(range(32))
+    master, key = schemes.times(secret, schemes.G2), schemes.times(secret, schemes.ibs_identity(identity))
+    signature = schemes.ibs_sign(key, identity, message, 12345)
+    yield Operation("Extract a key", "ibs_extract(in[0], in[1], 32, out)", (secret, identity), key)
+    yield Operation("Sign", "ibs_sign(in[0], in[1], 32, in[2], 32, out)", (key, identity, message), len(signature))
+    yield Operation("Verify", "ibs_verify(in[0], in[1], 32, in[2], 32, in[3])", (master, identity, message, signature))
+
+
+def ipe_operations() -> Iterator[Operation]:
+    seed = bytes(range(32))
+    for length in (10, 100):
+        x, y = [i % 7 - 3 for i in range(length)], [i % 5 - 2 for i in range(length)]
+        key, ciphertext = schemes.ipe_key(seed, x, schemes.G1), schemes.ipe_ciphertext(seed, y, schemes.G2)
+        for title, name, vector, size in (
+            ("Make a key", "generate_key", x, len(key)),
+            ("Encrypt", "encrypt", y, len(ciphertext)),
+        ):
+            code = f"ipe_{name}(in[0], (const int32_t *)in[1], {length}, out)"
+            arguments = (seed, schemes.integers(*vector))
+            yield Operation(f"{title}, {length} elements", code, arguments, size, software=length == 10)
+        yield Operation(
+            f"Decrypt, {length} elements, within ±1,000",
+            f"ipe_decrypt(in[0], in[1], {length}, -1000, 1000, (int32_t *)out)",
+            (key, ciphertext),
+            schemes.integers(sum(a * b for a, b in zip(x, y, strict=True))),
+            software=length == 10,
+        )
+
+
+def joux_operations() -> Iterator[Operation]:
+    secrets = [*map(bls.secret_key, range(27))]
+    rounds, key = schemes.joux_tree(secrets)
+    yield Operation("Make a share", "joux_share(in[0], out)", (secrets[0],), rounds[0][0])
+    arguments = (secrets[0], *rounds[0][1:3])
+    yield Operation("Agree among 3", "joux_agree(in[0], in[1], in[2], out)", arguments, schemes.joux_key(*secrets[:3]))
+    yield Operation(
+        "Share and agree in a tree of 27",
+        schemes.JOUX_TREE,
+        (secrets[0], 0, len(secrets)),
+        b"".join(shares[0] for shares in rounds) + key,
+        stream=schemes.joux_siblings(rounds, 0),
+    )
+
+
+def kzg_operations() -> Iterator[Operation]:
+    tau, z, *polynomial = (int.from_bytes(bls.secret_key(each)) for each in range(10))
+    opening = schemes.kzg_opening(tau, polynomial, z)
+    yield Operation("Verify an opening", "kzg_verify(in[0], in[1], in[2], in[3], in[4])", opening)
+
+
 # Each protocol's rows.
 PROTOCOLS: dict[str, Callable[[], Iterator[Operation]]] = {
     "bls": partial(bls_operations, bls.LONG),
@@ -111,6 +164,10 @@ PROTOCOLS: dict[str, Callable[[], Iterator[Operation]]] = {
     "drand": drand_operations,
     "ibe": partial(ibe_operations, bls.LONG),
     "ibe_short": partial(ibe_operations, bls.SHORT),
+    "ibs": ibs_operations,
+    "ipe": ipe_operations,
+    "joux": joux_operations,
+    "kzg": kzg_operations,
 }
 
 
@@ -137,7 +194,12 @@ def row(protocol: str, operation: Operation, with_software: bool) -> list[str]:
     cells += [f"{chip.milliseconds:,.1f}", f"{chip.energy_uj:,.1f}"]
     if not (with_software and operation.software):
         return [*cells, "", ""]
-    host = measure(protocol, operation, software=True)
+    try:
+        host = measure(protocol, operation, software=True)
+    except PaircError as error:
+        if "bytes of code" not in str(error):
+            raise
+        return [*cells, "too large", ""]
     return [*cells, f"{host.code_bytes:,}", f"{host.cycles / chip.cycles:.1f}×"]
 
 
