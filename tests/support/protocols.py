@@ -8,7 +8,7 @@ An operation is a C expression that gives a status, or the body of a function th
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -89,6 +89,12 @@ class Firmware:
         run = pairc.run_firmware(self.built.path, input=console, **options)
         assert not run.faults
         return Reply(run.status, run.output, run)
+
+
+def on_host(protocol, operations, *names):
+    """The `call` of a firmware that has only these operations, as software."""
+    firmware = Firmware([protocol], {name: operations[name] for name in names}, software=True)
+    return partial(firmware.call, cycle_limit=1 << 32)
 
 
 def flipped(data, index=-1, bit=0):

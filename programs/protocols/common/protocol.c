@@ -48,7 +48,7 @@ bool protocol_is_zero(const void *bytes, size_t size)
 
 void protocol_copy_if(bool condition, void *target, const void *source, size_t size)
 {
-    const uint32_t mask = opaque(-(uint32_t)condition);
+    const uint32_t mask = protocol_mask(condition);
     for (uint8_t *bytes = (uint8_t *)target; size--;)
         bytes[size] ^= (bytes[size] ^ ((const uint8_t *)source)[size]) & mask;
 }

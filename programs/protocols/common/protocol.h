@@ -55,6 +55,14 @@ bool protocol_is_secret_key(const void *scalar);
 /* Whether a compressed point, if it is valid, is infinity. */
 static inline bool protocol_is_infinity(const uint8_t *bytes) { return bytes[0] >> 6 & 1; }
 
+/* All ones or 0, in a way that the compiler cannot turn back into a branch. */
+static inline uint32_t protocol_mask(bool condition)
+{
+    uint32_t mask = -(uint32_t)condition;
+    __asm__("" : "+r"(mask));
+    return mask;
+}
+
 bool protocol_equal(const void *left, const void *right, size_t size);
 bool protocol_is_zero(const void *bytes, size_t size);
 void protocol_copy_if(bool condition, void *target, const void *source, size_t size);
