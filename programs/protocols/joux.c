@@ -1,49 +1,54 @@
 #include "joux.h"
-#include "g1_public_key.h"
-#include "g2_public_key.h"
-#include "joux_check.h"
-#include "joux_secret.h"
+#include "joux_halves.h"
+#include "joux_pair.h"
 
 typedef struct {
-    pairc_compressed_g1 g1;
-    pairc_compressed_g2 g2;
-} halves;
+    pairc_compressed_g1 of_two;
+    pairc_gt of_three;
+} shared_secrets;
 
 protocol_status joux_share(const uint8_t secret[PROTOCOL_SCALAR_SIZE], uint8_t share[JOUX_SHARE_SIZE])
 {
     if (!protocol_is_secret_key(secret))
         return PROTOCOL_MALFORMED;
-    pairc_status status = pairc_g1_public_key((const pairc_fq *)secret, &((halves *)share)->g1);
-    return status == PAIRC_OK ? pairc_g2_public_key((const pairc_fq *)secret, &((halves *)share)->g2) : status;
+    return pairc_joux_halves((const pairc_fq *)secret, (pairc_compressed_g1 *)share,
+                             (pairc_compressed_g2 *)(share + PROTOCOL_G1_SIZE));
 }
 
-static protocol_status check(const halves *share)
+/* Pairs the first share's half in G1 with the second's in G2. */
+static protocol_status pair(bool checking, const uint8_t *secret, const uint8_t *first, const uint8_t *second,
+                            shared_secrets *shared)
 {
-    bool valid, ok;
-    return protocol_verdict(pairc_joux_check(&share->g1, &share->g2, &valid, &ok), &valid, &ok);
+    bool valid, is_one;
+    pairc_status status = pairc_joux_pair(&checking, (const pairc_fq *)secret, (const pairc_compressed_g1 *)first,
+                                          (const pairc_compressed_g2 *)(second + PROTOCOL_G1_SIZE), &shared->of_two,
+                                          &shared->of_three, &valid, &is_one);
+    return checking ? protocol_verdict(status, &valid, &is_one) : (protocol_status)status;
 }
 
+/* A share with halves that do not match could leave its receivers with different keys. */
 protocol_status joux_agree(const uint8_t secret[PROTOCOL_SCALAR_SIZE], const uint8_t *first, const uint8_t *second,
                            uint8_t key[JOUX_KEY_SIZE])
 {
-    const halves *left = (const halves *)first, *right = second ? (const halves *)second : left;
-    pairc_compressed_g1 of_two;
-    pairc_gt of_three;
-    protocol_status status = first && protocol_is_secret_key(secret) ? check(left) : PROTOCOL_MALFORMED;
+    shared_secrets shared;
+    if (!first || !protocol_is_secret_key(secret))
+        return PROTOCOL_MALFORMED;
+    protocol_status status = pair(true, secret, first, first, &shared);
     if (status == PROTOCOL_OK && second)
-        status = check(right);
+        status = pair(true, secret, second, second, &shared);
     if (status == PROTOCOL_OK)
-        status = pairc_joux_secret((const pairc_fq *)secret, &left->g1, &right->g2, &of_two, &of_three);
+        status = pair(false, secret, first, second ? second : first, &shared);
     if (status == PROTOCOL_OK)
-        protocol_expand(second ? (const void *)&of_three : &of_two, second ? sizeof of_three : sizeof of_two,
-                        "PAIRC-V01-JOUX-KEY", key, JOUX_KEY_SIZE);
-    host_wipe(&of_two, sizeof of_two);
-    host_wipe(&of_three, sizeof of_three);
+        protocol_expand(second ? (const void *)&shared.of_three : &shared.of_two,
+                        second ? sizeof shared.of_three : sizeof shared.of_two, "PAIRC-V01-JOUX-KEY", key,
+                        JOUX_KEY_SIZE);
+    host_wipe(&shared, sizeof shared);
     return status;
 }
 
 /* After Barua, Dutta and Sarkar, "Extending Joux's protocol to multi party key agreement". */
-protocol_status joux_tree_begin(joux_tree *tree, const uint8_t secret[PROTOCOL_SCALAR_SIZE], size_t party, size_t parties)
+protocol_status joux_tree_begin(joux_tree *tree, const uint8_t secret[PROTOCOL_SCALAR_SIZE], size_t party,
+                                size_t parties)
 {
     if (parties < 2 || party >= parties || !protocol_is_secret_key(secret))
         return PROTOCOL_MALFORMED;

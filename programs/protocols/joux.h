@@ -19,7 +19,7 @@ protocol_status joux_share(const uint8_t secret[PROTOCOL_SCALAR_SIZE], uint8_t s
 protocol_status joux_agree(const uint8_t secret[PROTOCOL_SCALAR_SIZE], const uint8_t *first, const uint8_t *second,
                            uint8_t key[JOUX_KEY_SIZE]);
 
-/* A party's place in the tree: it knows the secret of `node`, which is one of the `nodes` of this round, counted from 0.
+/* A party's place in the tree: it knows the secret of `node`, one of the `nodes` of this round, counted from 0.
  * Read the members, but do not change them. Wipe the whole when it has served. */
 typedef struct {
     size_t node, nodes;
@@ -27,7 +27,8 @@ typedef struct {
 } joux_tree;
 
 /* The nodes of the first round are the parties, of which there are at least two. */
-protocol_status joux_tree_begin(joux_tree *tree, const uint8_t secret[PROTOCOL_SCALAR_SIZE], size_t party, size_t parties);
+protocol_status joux_tree_begin(joux_tree *tree, const uint8_t secret[PROTOCOL_SCALAR_SIZE], size_t party,
+                                size_t parties);
 
 /* One round. For each node, one of its parties publishes the joux_share of `tree->secret`. Nodes with the same
  * `node / 3` are siblings: pass their shares, and NULL for `second`, or for both, where the last group is short.

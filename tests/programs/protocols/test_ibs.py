@@ -1,6 +1,6 @@
 from support.bls import infinity, outside_subgroup, secret_key
 from support.groups import Q
-from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped
+from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped, on_host
 from support.schemes import G2, ibs_identity, ibs_sign, ibs_verify, times
 
 OPERATIONS = {
@@ -56,3 +56,10 @@ def test_every_point_is_checked():
         assert verify(master=bad(96)) == MALFORMED
         assert verify(signature=bad(48) + SIGNATURE[48:]) == verify(signature=SIGNATURE[:48] + bad(48)) == MALFORMED
         assert call("sign", bad(48), IDENTITY, MESSAGE).status == MALFORMED
+
+
+def test_the_host_alone_signs_or_verifies():
+    signer = on_host("ibs", OPERATIONS, "master_key", "extract", "sign")
+    status, signature = signer("sign", KEY, IDENTITY, MESSAGE, out=96)
+    assert [status, signature] == [*call("sign", KEY, IDENTITY, MESSAGE, out=96)]
+    assert on_host("ibs", OPERATIONS, "verify")("verify", MASTER, IDENTITY, MESSAGE, signature).status == OK

@@ -4,7 +4,7 @@ import pytest
 
 from support.bls import infinity, outside_subgroup, secret_key
 from support.groups import Q
-from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped
+from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped, on_host
 from support.schemes import JOUX_TREE, joux_key, joux_share, joux_siblings, joux_tree
 
 OPERATIONS = {
@@ -71,3 +71,9 @@ def test_a_tree_refuses_a_wrong_place_or_number_of_siblings():
 def test_a_tree_survives_a_changed_share():
     b, c = joux_share(B), joux_share(C)
     assert [*call("retry", A, b, c, flipped(c, 0, 5), out=32)] == [REJECTED, joux_key(A, B, C)]
+
+
+def test_the_host_alone_takes_part():
+    rounds, key = joux_tree([A, B])
+    reply = on_host("joux", OPERATIONS, "tree")("tree", A, 0, 2, stream=joux_siblings(rounds, 0), out=176)
+    assert [*reply] == [OK, joux_share(A) + key]

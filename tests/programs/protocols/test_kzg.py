@@ -2,10 +2,11 @@ import pytest
 
 from support.bls import infinity, outside_subgroup
 from support.groups import SCALARS, Q
-from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped
+from support.protocols import MALFORMED, OK, REJECTED, Firmware, flipped, on_host
 from support.schemes import G1, kzg_opening
 
-FIRMWARE = Firmware(["kzg"], {"verify": "kzg_verify(in[0], in[1], in[2], in[3], in[4])"})
+OPERATIONS = {"verify": "kzg_verify(in[0], in[1], in[2], in[3], in[4])"}
+FIRMWARE = Firmware(["kzg"], OPERATIONS)
 TAU, POLYNOMIAL = SCALARS[-1], SCALARS[-6:-1]
 OPENING = kzg_opening(TAU, POLYNOMIAL, 12345)
 SETUP, COMMITMENT, Z, Y, PROOF = range(5)
@@ -49,3 +50,7 @@ def test_every_point_and_scalar_is_checked():
     for place in (Z, Y):
         assert verify(OPENING, {place: (int.from_bytes(OPENING[place]) + Q).to_bytes(32)}) == MALFORMED
     assert verify(kzg_opening(0, POLYNOMIAL, 7)) == MALFORMED
+
+
+def test_the_host_alone_verifies():
+    assert on_host("kzg", OPERATIONS, "verify")("verify", *OPENING).status == OK
