@@ -86,6 +86,8 @@ def read(context: Context, name: str, words: slice = slice(None)) -> Typed:
 def field_words(context: Context, type_: Type, name: str) -> tuple[Type, slice]:
     if not isinstance(type_, Record) or name not in type_.fields:
         hint = did_you_mean(name, type_.fields) if isinstance(type_, Record) else None
+        if name in context.modules.functions:
+            hint = f"there are no methods: write `{name}(x)`"
         raise context.error(f"{type_} has no field `{name}`", hint)
     start = sum(part.size for part in type_.parts[: list(type_.fields).index(name)])
     return type_.fields[name], slice(start, start + type_.fields[name].size)

@@ -165,18 +165,29 @@ def signature(types: Sequence[object]) -> str:
     return f"({', '.join(map(str, types))})"
 
 
+def _operator_hint(context: Context, name: str, given: Sequence[Type]) -> str | None:
+    if any(isinstance(type_, Tuple) for type_ in given):
+        return "take a tuple apart first, with `let (a, b) = …;`"
+    if name == "/":
+        return "write `a * inverse(b)`"
+    if name == "*" and given[0] != given[-1] and context.can_call(name, *map(Typed, given[::-1])):
+        return "swap the operands"
+    if name == "<" and any(isinstance(type_, Scalar) and type_.is_field for type_ in given):
+        return "a field has no order; `Word(x)` is the integer that x is"
+    if name == "==" and INT in given:
+        for type_ in (each for each in given if isinstance(each, Record)):
+            if context.can_call(".infinity", type_value(type_)):
+                return f"the neutral point is `{type_}.infinity`"
+            if context.can_call("inverse", Typed(type_)) and not context.can_call("+", Typed(type_), Typed(type_)):
+                return f"the neutral element is `{type_}.one`"
+    return None
+
+
 def no_function(context: Context, name: str, given: Sequence[Type]) -> CompileError:
     functions = context.modules.functions
     candidates = [each for each in functions.get(name, ()) if context.modules.of(each) in context.module.visible]
     if not name.isidentifier() and name[0] != "@":
-        hint = "write `a * inverse(b)`" if name == "/" else None
-        if (
-            name == "*"
-            and len(given) == 2
-            and given[0] != given[1]
-            and context.can_call(name, *map(Typed, given[::-1]))
-        ):
-            hint = "swap the operands"
+        hint = _operator_hint(context, name, given)
         return context.error(f"there is no `{name}` for {' and '.join(map(str, given))}", hint)
     if name in INTRINSICS and not candidates:
         return context.error(f"`{name}` takes {INTRINSICS[name][0]} arguments, not {len(given)}")

@@ -1,5 +1,6 @@
 """From text to the syntax tree."""
 
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -23,6 +24,24 @@ ATTRIBUTES = {
     "program": ("pinned", "custom_microcode"),
 }
 _DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "$END": "the end of the file"}
+_CHARACTER_HINTS = {
+    "#": "a comment starts with `//`",
+    "^": "a power is written `**`",
+    "&": "Bools are joined by `&&`; `bit`, `digit` and `%` take parts of a Word",
+    "|": "Bools are joined by `||`",
+    '"': "there are no strings; `print` labels each value by itself",
+}
+# Habits from other languages, by the end of the text up to and with the token that was refused.
+_HABITS = {
+    r"\bstruct": "write `record`",
+    r"\blet\s+mut\s+\w+": "write `var`",
+    r"\bwhile\s+\S+": "the only loop is `for`",
+    r"(=|\breturn)\s*if\s+\S+": "`if` is a statement; a value is chosen by `select(condition, a, b)`",
+    r"\.\.=": "a range `a..b` leaves out b, so write `a..b + 1`",
+    r":\s*\[": "an array's type is written `Fp[3]`",
+    r"(=|\breturn)\s*[A-Z]\w*\s*\{": "a record is made as `Name(a, b)`",
+    r"\bprogram\b[^{]*->\s*\w+": "a program names its outputs, as in `-> (ok: Bool)`",
+}
 
 
 @cache
@@ -47,7 +66,7 @@ def _parse(text: str, file: str, start: str) -> Any:
         tree = _parser().parse(text, start=start)
     except UnexpectedCharacters as error:
         where = Location(file, error.line, error.column)
-        hint = {"#": "a comment starts with `//`", "^": "a power is written `**`"}.get(error.char)
+        hint = _CHARACTER_HINTS.get(error.char)
         raise _error(f"the character {error.char!r} has no meaning here", where, hint) from None
     except UnexpectedToken as error:
         raise _unexpected(error, text, file) from None
@@ -96,7 +115,9 @@ def _unexpected(error: UnexpectedToken, text: str, file: str) -> CompileError:
         closing = accepted & {"SEMICOLON", "RPAR", "RSQB", "LBRACE", "COMMA"} if "STAR" in accepted else set()
         expected = " or ".join(sorted(map(describe, closing or accepted))[:10])
     found = describe("$END") if at_end else f"`{token}`"
-    hint = did_you_mean(token, ("program", "record", "const", "use"))
+    recent = "" if at_end else text[: token.end_pos][-400:]
+    habits = (hint for pattern, hint in _HABITS.items() if re.search(rf"{pattern}\Z", recent))
+    hint = next(habits, None) or did_you_mean(token, ("program", "record", "const", "use"))
     return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
 
 

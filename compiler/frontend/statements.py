@@ -8,7 +8,7 @@ from . import streams, syntax
 from .context import Context, Fatal, NeedsConstant, Reported, Variable
 from .expressions import entry, entry_words, field_words
 from .overloads import evaluate_type
-from .types import INT, NOTHING, Stream, Tuple, Typed, zero
+from .types import INT, NOTHING, Stream, Tuple, Typed, type_value, zero
 
 
 def run(
@@ -111,6 +111,10 @@ def _initial(context: Context, let: syntax.Let) -> Typed:
     if let.value is None:
         if not let.mutable or not type_ or not type_.size:
             raise context.error("this variable needs a value", "only `var name: Type;` starts as all zero words")
+        # A sum that began with all zero words would stay there, and be shown as infinity.
+        if context.can_call(".infinity", type_value(type_)):
+            hint = f"a sum starts from `{type_}.infinity`"
+            raise context.error(f"this variable needs a value, since all zero words are no point of {type_}", hint)
         return zero(context.sized(type_))
     value = context.evaluate(let.value)
     context.activation.location = let.value.location

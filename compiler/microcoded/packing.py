@@ -44,8 +44,12 @@ def _size(items: list[Item]) -> int:
 def _owners(routines: Routines) -> Counter[str]:
     """How many words each function is to blame for. Those of an operator count for the function that applies it."""
     origins = [item.origin for items in routines.values() for item in items if isinstance(item, Statement)]
-    stacks = [[frame.function for frame in origin if frame.function != "rewrite"] for origin in origins]
-    return Counter(stack[:2][-1] for stack in stacks if stack)
+    return Counter(_owner([frame.function for frame in origin]) for origin in origins if origin)
+
+
+def _owner(stack: list[str]) -> str:
+    """Operators have names such as `Fp2.mul`. A rewrite rule is no function either."""
+    return next((name for name in reversed(stack) if "." not in name and name != "rewrite"), stack[0])
 
 
 def _finished(items: list[Item]) -> list[Item]:
