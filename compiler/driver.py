@@ -71,10 +71,11 @@ def program_names(path: Path, library: Path) -> list[str]:
 
 
 def libraries(path: Path, library: Path) -> list[str]:
-    """The names of the library's files that a source uses, nearest first."""
+    """The names of the library's files that a source uses, nearest first; after "machine", if it uses that."""
     modules = Modules(path, library)
     with _diagnosing(modules, []):
-        return [module.path.stem for module in modules.load_main().visible if module.path.parent == library.resolve()]
+        names = [module.path.stem for module in modules.load_main().visible if module.path.parent == library.resolve()]
+        return ["machine"] * modules.uses_machine + names
 
 
 def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compilation:

@@ -206,8 +206,10 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
             return bool(next(words))
         case WordType():
             return next(words) if integers or type_.limit <= EXACT_IN_JSON else hex(next(words))
-        case FieldType() if (trits := _trits(type_)) and not integers:
-            return digits(next(words), 3).zfill(trits)
+        case FieldType() if (field := type_.arithmetic) and not integers:
+            if field.characteristic == 3:
+                return digits(next(words), 3).zfill(field.degree)
+            return f"0x{next(words):0{-(-field.degree // 4)}x}"
         case FieldType():
             return next(words) if integers else f"0x{next(words):0{-(-type_.modulus.bit_length() // 8) * 2}x}"
         case ExtensionType():

@@ -212,6 +212,9 @@ def _usual_machine(path: Path) -> str:
     from pairc.compiler import libraries
 
     used = libraries(path, LIBRARY)
+    if "machine" in used:
+        hint = "`pairc list` shows the machines"
+        raise PaircError(Diagnostic(f"{path.name} says `use machine;`, so `--machine` must name one", hint=hint))
     if read_description(DEFAULT_MACHINE).library in used:
         return DEFAULT_MACHINE
     suited = [name for name in shipped_machines() if read_description(name).library in used]

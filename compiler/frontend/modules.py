@@ -47,6 +47,7 @@ class Modules:
 
     def __init__(self, source: Path, library: Path, machine_library: str = "core") -> None:
         self._machine_library = machine_library
+        self.uses_machine = False
         self._source = source
         self._library = library.resolve()
         self.by_name: dict[str, Module] = {}
@@ -126,7 +127,9 @@ class Modules:
         return module
 
     def _use(self, user: Module, use: syntax.Use, depth: int) -> Module:
-        steps = self._machine_library.split(".") if use.path == ("machine",) else use.path
+        steps = use.path
+        if steps == ("machine",):
+            steps, self.uses_machine = tuple(self._machine_library.split(".")), True
         relative = Path("/".join(steps) + ".pair")
         folders = (self._library,) if user.is_library else (user.path.parent, self._library)
         candidates = [folder / relative for folder in folders]

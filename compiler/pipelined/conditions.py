@@ -46,4 +46,6 @@ class Arithmetiser(Folder):
         return norm if field.characteristic == 2 else self._apply("square", norm)
 
     def _apply(self, opcode: str, *operands: Value, attribute: int | None = None) -> Value:
-        return self.emit(opcode, operands, (Value(self._field),), attribute)[0]
+        like = (Value(self._field),)
+        elements = tuple(self.emit("lift", (each,), like)[0] if each.domain.plain else each for each in operands)
+        return self.emit(opcode, elements, like, attribute)[0]

@@ -4,18 +4,17 @@ from dataclasses import replace
 
 from ..errors import CompileError
 from ..ir import Block, Domain, Function, Op, Value, Words
-from ..passes.inlining import flatten
 from ..passes.simplify import simplify
 from .conditions import Arithmetiser
 
 # A shorter loop is over before its pipeline has filled.
 MIN_ROUNDS = 8
-MAX_OPERATIONS = 50_000
+MAX_OPERATIONS = 20_000
 
 
 def shape(function: Function, field: Domain, direction: int) -> Function:
     """Expand every call, and unroll every loop but those that can be pipelined in the first stage."""
-    return simplify(_Unroller(field, direction).function(simplify(flatten(function))))
+    return simplify(_Unroller(field, direction).function(function))
 
 
 def divide(body: Block) -> tuple[list[list[Op]], list[Op]]:
@@ -45,9 +44,12 @@ class _Unroller(Arithmetiser):
         self._visited += 1
         if self._visited > MAX_OPERATIONS:
             raise CompileError(f"the program unrolls to more than {MAX_OPERATIONS:,} operations", op.origin)
-        rounds = op.arguments[0].constant if op.opcode == "loop" else None
+        if op.opcode != "loop":
+            return self.inline(op) if op.opcode == "call" else super().visit(op)
+        rounds = op.arguments[0].constant
         if rounds is None:
-            return super().visit(op)
+            hint = "its schedule is fixed in advance"
+            raise CompileError("this machine needs a loop's count at compile time", op.origin, hint)
         carried, block = op.arguments[1:], op.blocks[0]
         if not self._can_pipeline(op, rounds):
             for number in range(rounds):

@@ -65,6 +65,7 @@ class _Stages:
         selector = Selector(Repertoire(self._machine, 1), late, body.yields)
         outputs = selector.own_values(body.yields, self._function.origin)
         tasks = selector.tasks
+        self._require_room(len(tasks))
         received = _free(tasks)
         if not early:
             received = list(dict.fromkeys((*body.parameters, *received)))
@@ -72,13 +73,15 @@ class _Stages:
         handed = {value: last.homes[value].register for value in received if early and value.constant is None}
         first, items = self._first_stage(early, handed) if early else (last, [])
         items += [Statement("stage"), *statements(last, (), ()), Statement("halt")]
-        if len(items) > (room := self._machine.memories.instructions):
-            raise OutOfRoom(
-                f"the program takes {len(items):,} words, and the machine holds {room:,}", self._function.origin
-            )
+        self._require_room(len(items))
         start = first.homes[body.parameters[0]].register if body.parameters else 0
         signature = Signature(placed_ports(entry.inputs, start), placed_ports(entry.outputs, output_registers.start))
         return Unit(self._function.name, signature, [items], self._data), self._remarks
+
+    def _require_room(self, words: int) -> None:
+        if words > (room := self._machine.memories.instructions):
+            message = f"the program takes at least {words:,} words, and the machine holds {room:,}"
+            raise OutOfRoom(message, self._function.origin)
 
     def _first_stage(self, early: list[list[Op]], handed: dict[Value, int]) -> tuple[Timetable, list[Item]]:
         segments = self._segments(early, handed)
@@ -132,7 +135,7 @@ class _Stages:
         return segments
 
     def _last_stage(self, tasks: list[Task], received: list[Value], outputs: Words) -> tuple[Timetable, range]:
-        empty = Timetable(self._machine, 1, Counter(_operands(tasks)))
+        empty = Timetable(self._machine, 1, Counter([*_operands(tasks), *outputs]))
         rest = self._preload(empty, received, len(outputs))
         registers = rest[len(rest) - len(outputs) :]
         empty.set_aside(registers)

@@ -1,0 +1,97 @@
+"""The ηT pairing on its eleven accelerators."""
+
+import random
+from itertools import dropwhile, takewhile
+
+import pytest
+
+import pairc
+from pairc import PaircError
+from pairc.assembler import assemble, disassemble
+from support.polynomials import Field
+from support.programs import shipped
+from support.vectors import vector
+
+CURVES = [(2, m) for m in (239, 313, 457, 557, 613, 691)] + [(3, m) for m in (97, 167, 193, 239, 313)]
+SMALLEST = [(2, 239), (3, 97)]
+
+
+def program(p, m):
+    return shipped("eta_t", machine=f"eta-t-{p}-{m}")
+
+
+def curve(p, m):
+    return next(each for each in vector("eta-t/pairings.json")["curves"] if each["name"] == f"{p}^{m}")
+
+
+def number(p, text):
+    return int(text, 16 if p == 2 else 3)
+
+
+@pytest.mark.parametrize(("p", "m"), CURVES)
+def test_known_answers_come_sooner_than_the_published_ones(p, m):
+    pairing = program(p, m)
+    for case in curve(p, m)["cases"]:
+        result = pairing.run(p=case["P"], q=case["Q"])
+        assert result.outputs["e"] == case["result"]
+    figures = result.figures()
+    assert figures["interval"] < (7 * (m + 1) // 2 + 15 if p == 2 else 17 * (m + 3) // 2) < figures["cycles"]
+
+    words = [pairing.machine.instruction.decode(word) for word in pairing.image.program.overlays[0].words]
+    loop = dropwhile(lambda word: word.form.mnemonic != "loop", words)
+    kernel = list(takewhile(lambda word: word.form.mnemonic != "next", loop))
+    cycles = sum(word.n for word in kernel if word.form.mnemonic == "wait")
+    products = sum(word.form.mnemonic == "multiplier.mul" for word in kernel)
+    # A round takes two roots.
+    rounds = sum(word.form.mnemonic == "rooter.root" for word in kernel) // 2
+    assert cycles == products == rounds * (7 if p == 2 else 17) > 0
+
+
+@pytest.mark.parametrize(("p", "m"), SMALLEST)
+def test_it_is_bilinear_and_symmetric(p, m):
+    known, generator = curve(p, m), random.Random(m)
+    field, case = Field(p, known["modulus"]), known["cases"][1]
+    first, second = (tuple(number(p, case[name][axis]) for axis in "xy") for name in "PQ")
+    a, b = generator.randrange(2, 16), generator.randrange(2, 16)
+
+    def pairing(j, k):
+        return program(p, m).run(p=field.multiple(j, first), q=field.multiple(k, second)).outputs["e"]
+
+    assert pairing(a, b) == pairing(a * b, 1) == pairing(b, a) != pairing(1, 1)
+    assert program(p, m).run(p=second, q=first).outputs["e"] == pairing(1, 1)
+
+
+@pytest.mark.parametrize(("p", "m"), SMALLEST)
+def test_a_point_off_the_curve_is_refused(p, m):
+    case = curve(p, m)["cases"][0]
+    with pytest.raises(PaircError, match="`q` is not a valid Point"):
+        program(p, m).run(p=case["P"], q={"x": case["Q"]["x"], "y": case["P"]["y"]})
+
+
+@pytest.mark.parametrize(("p", "m"), SMALLEST)
+def test_disassembly_gives_the_same_program(p, m):
+    image = program(p, m).image
+    again = assemble(disassemble(image)).program
+    assert (again.signature, again.data) == (image.program.signature, image.program.data)
+    assert again.overlays[0].words == image.program.overlays[0].words
+
+
+@pytest.mark.parametrize(
+    ("setting", "fault"),
+    [
+        ({"mul.latency": 8}, "more cycles|never written"),
+        ({"slowmul.digits": 13}, "more cycles|together"),
+        ({"files.ram.delay": 2}, "more cycles|together"),
+        ({"files.ram.ports": 1}, "`ram` has 1 ports"),
+        ({"files.registers.read_ports": 4}, "`registers` gives 4 operands"),
+    ],
+)
+def test_the_schedule_fails_on_a_meaner_machine(tmp_path, setting, fault):
+    (tmp_path / "eta_t.s").write_text(program(3, 97).assembly, encoding="utf-8")
+    with pytest.raises(PaircError, match=fault):
+        pairc.assemble(tmp_path / "eta_t.s", settings=setting).cost()
+
+
+def test_a_machine_must_be_named():
+    with pytest.raises(PaircError, match="`--machine` must name one"):
+        pairc.compile("eta_t")
