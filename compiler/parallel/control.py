@@ -43,6 +43,7 @@ class _Shared:
         self.size: Callable[[Function], tuple[int, int]] = cache(self._size)
         self.flat = cache(lambda function: _Resolver(self, lambda _: False).function(function))
         self.specialised = cache(_specialised)
+        self.multiple = cache(_multiple)
         self.is_nonzero = cache(_is_nonzero)
 
     def is_kernel(self, function: Function) -> bool:
@@ -66,9 +67,13 @@ class _Shared:
 
     def is_linear(self, product: Op) -> bool:
         """Whether a factor of a quadratic product is so small that additions are quicker."""
-        modulus = self.target.machine.moduli[0]
-        factors = filter(None, map(constants, (product.arguments[:2], product.arguments[2:])))
-        return any(all(min(part, modulus - part) <= MAX_COEFFICIENT // 4 for part in factor) for factor in factors)
+        return self.is_small(product.arguments[:2]) or self.is_small(product.arguments[2:])
+
+    def is_small(self, factor: Words) -> bool:
+        modulus, parts = self.target.machine.moduli[0], constants(factor)
+        if parts is None or factor[0].domain.polynomials:
+            return False
+        return all(min(part, modulus - part) <= MAX_COEFFICIENT // 4 for part in parts)
 
 
 class _Resolver(Folder):
@@ -95,6 +100,10 @@ class _Resolver(Folder):
             return tuple(self.emit("select", (*op.arguments, a, b), (a,))[0] for a, b in zip(yes, no, strict=True))
         if op.opcode == "equal" and constants(op.arguments) is None:
             return self._compare(op)
+        if op.opcode == "mul" and op.arguments[0].constant is None and self._shared.is_small(op.arguments[1:]):
+            # The optimiser has done this, unless it is off. But the constant would take a register for long.
+            multiple = self._shared.multiple(op.arguments[1])
+            return self.inline(Op("call", op.arguments[:1], op.results, multiple, (), op.origin))
         return super().visit(op)
 
     def _compare(self, op: Op) -> Words:
@@ -129,6 +138,7 @@ class _Resolver(Folder):
             hint = "its schedule is fixed in advance"
             raise CompileError("this machine needs a loop's count at compile time", loop.origin, hint)
         (body,) = loop.blocks
+        self._steps += count // 4
         index, carried = body.parameters[0], body.parameters[1:]
         steering = _Steering(body, self.mapped)
         numbers: dict[tuple[int, ...], int] = {}
@@ -192,6 +202,12 @@ def _specialised(function: Function, pattern: tuple[Value | None, ...]) -> Funct
     call = Op("call", arguments, fresh(function.body.yields), function)
     folded = simplify(flatten(Function(function.name, (), Block(parameters, [call], call.results))))
     return simplify(shorten_linear_maps(folded))
+
+
+def _multiple(factor: Value) -> Function:
+    x, product = fresh((factor, factor))
+    body = Block((x,), [Op("mul", (x, factor), (product,))], (product,))
+    return shorten_linear_maps(simplify(Function("multiple", (1,), body)))
 
 
 def _is_nonzero(domain: Domain) -> Function:

@@ -10,7 +10,7 @@ from pairc.isa import ParallelMachine, Port, Signature
 
 from ..errors import CompileError, OutOfRoom
 from ..frontend import Entry
-from ..ir import Function
+from ..ir import Function, reachable
 from .control import resolve_control
 from .emission import Emitter
 from .selection import select
@@ -22,11 +22,20 @@ def compile_entry(entry: Entry, function: Function, target: Target) -> tuple[Uni
     machine = target.machine
     if entry.streamed:
         raise CompileError("this machine has no streams", function.origin, "give the array a length")
-    if len(machine.registers) > 1:
-        raise CompileError(
-            f"this program needs a machine with one register file, unlike {machine.name}", function.origin
-        )
+    file, *others = machine.description.files.values()
+    if others or file.ports < file.read_ports + file.write_ports:
+        message = f"the compiler needs one register file, with separate ports to read and write, unlike {machine.name}"
+        raise CompileError(message, function.origin)
     selected = select(resolve_control(function, target), target)
+    # Scheduling takes more than linear time, so what cannot fit is refused first.
+    least, room = (
+        sum(op.opcode == "start" for each in reachable([selected.function]) for op in each.body.walk()),
+        machine.memories.instructions,
+    )
+    if least > room:
+        raise OutOfRoom(
+            f"the program needs over {least} words of instruction memory, and the machine has {room}", function.origin
+        )
     items = Emitter(selected.function, target).program()
     _check_room(items, machine, function)
     data = dict(enumerate(selected.constants, len(function.body.parameters)))

@@ -17,6 +17,8 @@ from .target import Reservations, Target
 Group = tuple[Op, ...]
 
 ATTEMPTS = 12
+# Longer code gets fewer attempts.
+SEARCHED_OPERATIONS = 6000
 LOOKAHEAD = 48
 MAX_RECOMPUTED_OPERATIONS = 3
 
@@ -68,7 +70,7 @@ def form_rounds(ops: list[Op], live: Set[Value], lasting: Set[Value], registers:
     searches = [_Search(order, len(live), lasting, registers, target) for order in orders]
     generator = random.Random(0)
     best: tuple[int, list[Group]] | None = None
-    for attempt in range(ATTEMPTS):
+    for attempt in range(max(1, min(ATTEMPTS, SEARCHED_OPERATIONS // len(ops)))):
         for search in searches:
             groups = search.run(attempt, generator)
             count = sum(target.blocks_its_unit(group[0]) for group in groups)

@@ -22,11 +22,13 @@ class Target:
         self.machine = machine
         self.operations = {name: each for unit in machine.units for name, each in unit.operations.items()}
         self.units = {name: [unit for unit in machine.units if name in unit.operations] for name in self.operations}
+        self._delay = max(file.delay for file in machine.description.files.values())
         self.native = cache(self._native)
         self.named = cache(self._named)
 
     def latency(self, op: Op) -> int:
-        return self.operations[op.attribute].latency
+        """The cycles until the results can be read."""
+        return self.operations[op.attribute].latency + self._delay
 
     def blocks_its_unit(self, op: Op) -> bool:
         return self.units[op.attribute][0].busy_cycles(self.operations[op.attribute]) > 1

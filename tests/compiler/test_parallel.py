@@ -71,6 +71,7 @@ def test_random_programs_on_varied_machines(tmp_path, seed):
         "cau.pipelined": seed % 3 == 0,
         "mul.latency": generator.choice([1, 4, 256]),
         "add.latency": generator.choice([1, 2]),
+        "delay": seed % 2,
         "read_ports": generator.choice([4, 12]),
         "write_ports": generator.choice([2, 6]),
     }
@@ -139,6 +140,9 @@ def test_the_same_source_gives_the_same_image(tmp_path):
         ("(x: Fp) -> (y: Fp) { y = x; }", {"timing": "fast"}, "has no timings"),
         ("(x: Fp) -> (y: Fp) { y = x ** 5; }", {"settings": {"instructions": 4}}, "needs 7 words of instruction"),
         ("(x: Fp, z: Fp) -> (y: Fp) { y = x * z; }", {"settings": {"read_ports": 1}}, "too few ports"),
+        ("(x: Fp) -> (y: Fp) { y = x ** 5; }", {"settings": {"instructions": 2}}, "needs over 3 words"),
+        ("(x: Fp) -> (y: Fp) { y = x; }", {"settings": {"main.ports": 2}}, "separate ports"),
+        ("(x: Fp) -> (y: Fp) { y = x; for i in 0..60000 { for j in 0..i { y *= x; } } }", {}, "far too large"),
         ("(x: Fp) -> (y: Fp) { y = -x; }", {"settings": {"cau.operations": ["add"]}}, 'a sum with the signs "-"'),
     ],
 )
