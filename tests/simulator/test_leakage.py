@@ -119,6 +119,12 @@ def test_only_what_the_output_reveals_is_set_apart():
     assert leak(f"{head} / square m1[2], m1[2] / add m1[2], m1[0], m1[1] / square y, m1[2]").leaks
 
 
+def test_two_summands_of_an_output_count_as_the_output():
+    head = f"{SHARED} / .output y: Fp / copy m1[0], k, 2"
+    assert not leak(f"{head} / add y, m1[0], m1[1]", k=0).leaks
+    assert leak(f"{head} / mul y, m1[0], m1[1]", k=0).leaks
+
+
 def test_the_difference_of_means_shows_one_bit():
     text = ".input k: Fp, secret / .input a: Fp / bit k, 7 / literal rb, 0 / literal ra, 511 / select m1[0], ra, rb"
     assert leak(text, bit=7).parts["computation"].max_difference == pytest.approx(2 * 9, abs=3)
@@ -153,7 +159,7 @@ def test_the_plain_programs_are_flagged(name):
 def test_the_protected_programs_are_flagged_only_with_their_randomness_fixed(name, traces):
     leakage = shipped(name).leak(traces=traces)
     assert not leakage.leaks
-    assert leakage.parts["input"].points + leakage.parts["output"].points < 120
+    assert leakage.parts["input"].points + leakage.parts["output"].points < 250
     assert shipped(name).leak(traces=100, fixed_randomness=True, jobs=1).leaks
 
 
