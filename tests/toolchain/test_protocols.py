@@ -10,7 +10,6 @@ from pairc.assembler import c_header
 from pairc.catalogue import PROGRAMS, PROTOCOLS
 from pairc.commands import main
 from support.firmware import COMPILERS, build, run
-from support.programs import shipped
 from support.vectors import vector
 
 ALL_PROGRAMS = [(path.stem, name) for path in sorted(PROTOCOLS.glob("*.pair")) for name in building.program_names(path)]
@@ -50,7 +49,7 @@ def test_all_protocols_build_together_and_serve_cpp(tmp_path, cc):
 # A firmware's build does not validate these. HYPOTHESIS_PROFILE=long does it for all, which takes minutes.
 @pytest.mark.parametrize(("file", "program"), ALL_PROGRAMS if LONG else [("ibe", "ibe_receiver_secret")])
 def test_the_programs_are_valid_and_constant_time(file, program):
-    executable = shipped(file, program=program)
+    executable = pairc.compile(file, program=program)
     assert executable.check().timing
     assert c_header(executable.image) == c_header(pairc.compile(file, program=program, validate=False).image)
 
