@@ -16,6 +16,7 @@ from pairc.isa import (
     Signature,
     WordKind,
     machine_of,
+    microcoded,
     size_of,
     word_kinds,
 )
@@ -41,7 +42,8 @@ SOFTWARE = "pairc1_software"
 
 def c_header(image: Image) -> str:
     """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
-    interface = CInterface(image.program.name, image.program.signature, image.machine)
+    machine = microcoded(image.machine, "a C header").description
+    interface = CInterface(image.program.name, image.program.signature, machine)
     ports = (*image.program.signature.inputs, *image.program.signature.outputs)
     return _header(
         f"The program {interface.name} for a pairing coprocessor, with its driver",

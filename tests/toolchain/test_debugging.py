@@ -61,7 +61,7 @@ def test_a_script_stops_in_the_miller_loop_and_steps_back(pairing):
         affine(oracle.multiply(oracle.G2, 0b1101)),
     )
     debugger.execute("next")
-    assert numbers(debugger.value("doubled")) == affine(oracle.multiply(oracle.G2, 0b11010))
+    assert numbers(debugger.value("t")) == affine(oracle.multiply(oracle.G2, 0b11010))
     assert f"miller at {line}" in debugger.execute("reverse-next")
     assert numbers(debugger.value("pair.t")) == affine(oracle.multiply(oracle.G2, 0b1101))
     debugger.execute("reverse-continue")
