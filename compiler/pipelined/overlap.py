@@ -4,7 +4,7 @@ A few rounds are written out at their modulo cycles. They fill the pipeline, run
 Repeating one stretch of the steady part then makes up the other rounds.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -18,8 +18,9 @@ from .timetable import NEVER, Placed, Timetable
 # Kernels are tried until they have this many tasks in all, and for longer only if none fits.
 ENOUGH_TASKS = 75
 MAX_KERNELS = 4
-LONGER_PERIODS = 4
-MAX_SLIP = 8
+LONGER_PERIODS = 3
+# By how many cycles a loop may begin later than latencies alone would allow.
+SLIPS = (*range(8), 10, 16, 32, 128, 1024)
 
 
 @dataclass
@@ -33,8 +34,9 @@ class Overlap:
     results: dict[Value, Value]
 
 
-def overlap(table: Timetable, before: Sequence[Task], loop: Loop, held: Collection[int]) -> Overlap | None:
-    """The fastest overlap found at the least period that gives any. `held` registers keep their values throughout."""
+def overlap(table: Timetable, before: Sequence[Task], loop: Loop) -> Overlap | None:
+    """The fastest overlap found at the least period that gives any."""
+    held = {table.homes[value].register for value in (*loop.invariants, *table.lasting) if value in table.homes}
     least, best = loop.least_period(), None
     for period in range(least, least + LONGER_PERIODS):
         timings = modulo_schedules(loop, period, rents(table.machine, loop))
@@ -55,7 +57,7 @@ def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel, to_beat: 
     written = -(-kernel.span // period) + kernel.copies + 1
     written = min(loop.rounds, written + (loop.rounds - written) % kernel.copies)
     least = _least_offset(base, before, kernel)
-    for offset in range(least, min(least + len(before) + MAX_SLIP, to_beat - kernel.span)):
+    for offset in (least + slip for slip in SLIPS if least + slip + kernel.span < to_beat):
         words, results = _rounds(kernel, offset, written)
         window = range(offset + kernel.span, offset + kernel.span + kernel.copies * period)
         pinned = base.copy()
@@ -64,7 +66,7 @@ def _earliest(base: Timetable, before: Sequence[Task], kernel: Kernel, to_beat: 
             if pinned.pin(words, _entering(kernel, offset))
             else None
         )
-        if table and table.is_sound() and all(table.homes[task.result].arrival <= window.start for task in before):
+        if table and all(table.homes[task.result].arrival <= window.start for task in before):
             table.floor = table.end
             return Overlap(table, kernel, window, 1 + (loop.rounds - written) // kernel.copies, results)
     return None

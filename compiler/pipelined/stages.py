@@ -91,9 +91,8 @@ class _Stages:
         self._preload(table, [*self._function.body.parameters, *constants], 0)
         overlaps: list[Overlap] = []
         for number, segment in enumerate(segments):
-            lasting = {*segment.loop.invariants, *(value for each in segments[number + 1 :] for value in each.reads)}
-            held = {table.homes[value].register for value in lasting if value in table.homes}
-            found = overlap(table, segment.before, segment.loop, held)
+            table.lasting = {value for each in segments[number + 1 :] for value in each.reads}
+            found = overlap(table, segment.before, segment.loop)
             if found is None:
                 hint = "`--set` can give it more registers, and `unroll for` moves a loop to the second stage"
                 raise OutOfRoom("the loop does not fit the first stage's registers", segment.op.origin, hint)

@@ -1,7 +1,7 @@
 """The words of one stage as they are placed: each with its cycle, its unit and its register."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class Timetable:
         self._pinned_spans: dict[int, list[tuple[range, Value]]] = {}
         self._pinned_reads: dict[Value, list[Placed]] = {}
         self._kept: dict[Value, int] = {}
+        # What is read after the latest loop, and so needs a register that the loop leaves alone.
+        self.lasting: Collection[Value] = ()
 
     def copy(self) -> "Timetable":
         other = copy(self)
@@ -128,10 +130,6 @@ class Timetable:
         """The cycle in which a pinned word first reads a value."""
         return min((word.cycle for word in self._pinned_reads.get(value, ())), default=NEVER)
 
-    def is_sound(self) -> bool:
-        """Whether every value that is still to be read will stay where it is."""
-        return all(home.deadline == NEVER for value, home in self.homes.items() if self._unread[value] > 0)
-
     def _try(self, word: Placed, file: str, register: int | None) -> bool:
         cycle, start, task = word
         arrival = cycle + start.latency + self.files[file].delay
@@ -183,7 +181,7 @@ class Timetable:
             for each in operands
             if self._unread[each] == operands.count(each)
         }
-        last_read = self._last_reads.get(value, arrival)
+        last_read = NEVER - 1 if value in self.lasting else self._last_reads.get(value, arrival)
         homes = [
             Home(register, arrival, deadline)
             for register in self.machine.registers[file]
