@@ -1,0 +1,243 @@
+"""The order of work for one program on each kind of machine: what is tried first, and what if that does not fit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec import structs
+
+from pairc.assembler import Module, Statement, Unit, format_module, link
+from pairc.isa import (
+    Frame,
+    Image,
+    Machine,
+    ParallelMachine,
+    Rom,
+    did_you_mean,
+    read_rom,
+)
+
+from . import parallel, pipelined
+from .errors import CompileError, OutOfRoom
+from .frontend import Elaborator, Entry, Modules, Program, Reported
+from .ir import Function
+from .microcoded import Linked, Target, build_custom_rom, compile_entry
+from .optimiser import CostModel, Optimiser
+from .software import HostCosts, Software, compile_for_host
+from .validation import validate
+
+UNLIMITED = 1 << 30
+NEGLIGIBLE = 0.005
+
+Architecture = TypeVar("Architecture", Machine, ParallelMachine)
+
+
+@dataclass(frozen=True)
+class Options:
+    """`microcode` is "standard", "custom" or the file of a ROM."""
+
+    library: Path
+    program: str | None = None
+    defines: Mapping[str, str] = field(default_factory=dict)
+    optimise: bool = True
+    microcode: str = "standard"
+    validate: bool = True
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """`function` is the optimised IR that the program was made from."""
+
+    module: Module
+    assembly: str
+    image: Image
+    explanation: tuple[str, ...]
+    function: Function
+
+
+def with_sources(rom: Rom, modules: Modules) -> Rom:
+    return structs.replace(rom, sources=modules.sources(each.origin for each in rom.code.annotations))
+
+
+class _Build(Generic[Architecture]):
+    """What all back ends share: the program, the front end, the optimisers, the linker and the validator."""
+
+    def __init__(self, modules: Modules, machine: Architecture, options: Options, errors: list[CompileError]) -> None:
+        self._modules = modules
+        self._machine: Architecture = machine
+        self._options = options
+        self._errors = errors
+        self._main = modules.load_main()
+        self._program = self._pick(self._main.programs)
+        self._restructuring = options.optimise and "pinned" not in self._program.attributes
+        self._elaborator = self._new_elaborator(instrumenting=False)
+        self._explanation: list[str] = []
+
+    def _pick(self, programs: list[Program]) -> Program:
+        names, wanted = [program.name for program in programs], self._options.program
+        if wanted in names or (wanted is None and len(names) == 1):
+            return programs[names.index(wanted or names[0])]
+        if not names:
+            raise CompileError("the file has no program", hint="write `program name(x: Fp) -> (y: Fp) { y = x; }`")
+        hint = (wanted and did_you_mean(wanted, names)) or f"`--program` picks one of {', '.join(names)}"
+        raise CompileError(
+            f"the file has no program `{wanted}`" if wanted else "the file has several programs", hint=hint
+        )
+
+    def _new_elaborator(self, instrumenting: bool) -> Elaborator:
+        options, pinned = self._options, "pinned" in self._program.attributes
+        return Elaborator(
+            self._modules,
+            self._main,
+            self._machine,
+            options.defines,
+            self._errors,
+            options.optimise,
+            pinned,
+            instrumenting,
+        )
+
+    def _optimisers(self, entry: Entry, target: CostModel) -> Iterator[Optimiser]:
+        """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
+        room: int | None = UNLIMITED
+        while room is not None:
+            optimiser = Optimiser(target, room, self._options.optimise, self._restructuring)
+            yield optimiser
+            room = optimiser.smaller_room(entry.function)
+
+    def _finished(self, module: Module, function: Function, checks: Mapping[str, Function]) -> Compilation:
+        """Link the module, and hold each of its programs against the IR that it was made from."""
+        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
+        items = [item for unit in units for overlay in unit.overlays for item in overlay]
+        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
+        image = link(module)
+        if self._options.validate:
+            self._explanation += validate(function, image.program, self._machine, image.rom)
+            for name, check in checks.items():
+                validate(check, image.checks[name], self._machine, image.rom)
+        return Compilation(module, format_module(module), image, tuple(self._explanation), function)
+
+
+class ParallelBuild(_Build[ParallelMachine]):
+    def compilation(self) -> Compilation:
+        self._elaborator.check_declarations()
+        entry = self._elaborator.program(self._program, UNLIMITED)
+        for probe, _ in self._elaborator.probes.values():
+            message = f"`{probe.kind}` needs a microcoded machine, and {self._machine.name} is a parallel one"
+            raise CompileError(message, (Frame("", probe.location),), "make the value an output")
+        unit, function, self._explanation = self._link(entry)
+        checks = {name: self._link(each) for name, each in self._elaborator.checks(self._program, entry).items()}
+        module = Module(self._machine.description, Rom(), unit, {name: each[0] for name, each in checks.items()})
+        return self._finished(module, function, {name: each[1] for name, each in checks.items()})
+
+    def _link(self, entry: Entry) -> tuple[Unit, Function, list[str]]:
+        target = parallel.Target(self._machine)
+        optimiser = Optimiser(target, UNLIMITED, self._options.optimise, self._restructuring, spills=False)
+        function = optimiser.optimise(entry.function)
+        back_end = pipelined if len(self._machine.stages) == 2 else parallel
+        unit, remarks = back_end.compile_entry(entry, function, target)
+        if self._options.validate:
+            optimiser.confirm(entry.function)
+        return unit, function, [*optimiser.explanation(entry.function), *remarks]
+
+
+class MicrocodedBuild(_Build[Machine]):
+    _target: Target | None = None
+
+    def compilation(self) -> Compilation:
+        self._elaborator.check_declarations()
+        stream_from, entry, linked = self._fitting_the_data()
+        assert self._target is not None
+        checks = self._elaborator.checks(self._program, entry)
+        companions = {name: self._link(each, self._target)[0] for name, each in checks.items()}
+        module = Module(self._machine.description, self._target.rom, linked.unit)
+        module.checks = {name: each.unit for name, each in companions.items()}
+        if self._elaborator.probes:
+            elaborator = self._new_elaborator(instrumenting=True)
+            module.instrumented = self._link(elaborator.program(self._program, stream_from), self._target)[0].unit
+            module.probes = tuple(probe for probe, _ in elaborator.probes.values())
+        return self._finished(module, linked.function, {name: each.function for name, each in companions.items()})
+
+    def software(self) -> Software:
+        """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
+        self._elaborator.check_declarations()
+        if self._elaborator.array_sizes(self._program):
+            entry = self._fitting_the_data()[1]
+        else:
+            entry = self._elaborator.program(self._program, UNLIMITED)
+        for optimiser in self._optimisers(entry, HostCosts(self._machine.description)):
+            try:
+                software = compile_for_host(entry, self._machine.description, optimiser)
+            except OutOfRoom as error:
+                shortage = error
+                continue
+            if self._options.validate:
+                optimiser.confirm(entry.function)
+            return software
+        raise shortage
+
+    def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
+        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first."""
+        sizes = sorted(set(self._elaborator.array_sizes(self._program)), reverse=True)
+        capacity = self._machine.sizes["m2"]
+        shortage: OutOfRoom | None = None
+        for stream_from in (capacity + 1, *(size for size in sizes if size <= capacity)):
+            try:
+                entry = self._elaborator.program(self._program, stream_from)
+            except Reported:
+                # An array may be visited in step with a smaller one only if that is streamed too, or not at all.
+                if shortage is None:
+                    raise
+                self._errors.clear()
+                continue
+            try:
+                linked = self._link_main(entry)
+            except OutOfRoom as error:
+                shortage = shortage or error
+                continue
+            self._explanation += [
+                f"`{port.name}` is streamed, for lack of room"
+                for port in (*entry.inputs, *entry.outputs)
+                if port.length
+            ]
+            return stream_from, entry, linked
+        assert shortage is not None
+        raise shortage
+
+    def _link_main(self, entry: Entry) -> Linked:
+        choice = self._options.microcode
+        if choice == "custom" or (choice == "standard" and "custom_microcode" in self._program.attributes):
+            rom = with_sources(self._custom_rom(entry), self._modules)
+        else:
+            rom = read_rom(self._machine.description.rom if choice == "standard" else Path(choice))
+        self._target = Target(self._machine, rom)
+        linked, optimiser = self._link(entry, self._target)
+        self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
+        return linked
+
+    def _custom_rom(self, entry: Entry) -> Rom:
+        for optimiser in self._optimisers(entry, Target(self._machine, Rom())):
+            rom, complete = build_custom_rom(optimiser.optimise(entry.function), self._machine, optimiser)
+            if complete:
+                break
+        return rom
+
+    def _link(self, entry: Entry, target: Target) -> tuple[Linked, Optimiser]:
+        """The fastest form. Smaller bodies are tried for as long as loading overlays takes a share worth saving."""
+        attempts: list[tuple[Linked, Optimiser]] = []
+        shortage: OutOfRoom | None = None
+        for optimiser in self._optimisers(entry, target):
+            try:
+                attempts.append((compile_entry(entry, target, optimiser, self._options.optimise), optimiser))
+            except OutOfRoom as error:
+                shortage = error
+            if attempts and attempts[-1][0].loading <= NEGLIGIBLE * attempts[-1][0].computing:
+                break
+        if not attempts:
+            assert shortage is not None
+            raise shortage
+        linked, optimiser = min(attempts, key=lambda attempt: attempt[0].computing + attempt[0].loading)
+        if self._options.validate:
+            optimiser.confirm(entry.function)
+        return linked, optimiser
