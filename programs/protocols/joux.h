@@ -1,4 +1,4 @@
-/* Joux's key exchange among three parties in one round, and among any number in a tree of such exchanges.
+/* Joux's key exchange for three parties, and its tree form for more.
  * Like Diffie–Hellman it authenticates nobody: sign the shares, or send them over a channel that does. */
 #ifndef PAIRC_PROTOCOL_JOUX_H
 #define PAIRC_PROTOCOL_JOUX_H
