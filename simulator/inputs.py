@@ -48,6 +48,11 @@ def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
         for element in given:
             if len(element) != size or not all(0 <= word < 1 << word_bits for word in element):
                 raise PaircError(f"the input `{name}` needs {size} words of {word_bits} bits for each {port.type.name}")
+    open_streams = [name for name, port in ports.items() if port.address is None and port.length is None]
+    lengths = {name: len(inputs[name]) for name in open_streams if name in inputs}
+    if len(set(lengths.values())) > 1:
+        counts = ", ".join(f"`{name}` has {length}" for name, length in lengths.items())
+        raise PaircError(f"streams move in step, and so need equally many elements: {counts}")
 
 
 def input_parts(signature: Signature, inputs: Values) -> Iterator[tuple[str, Type, list[int]]]:

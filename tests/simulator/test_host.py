@@ -139,3 +139,9 @@ def test_an_endless_loop_around_the_host_is_stopped(engine, monkeypatch, tmp_pat
     image = assemble(SUMS.replace("    branchnot done\n    add total, total, m1[0]\n", ""), tmp_path / "endless.s")
     with pytest.raises(PaircError, match="the host was called 100 times with no new input"):
         run(image, {"xs": [[1]] * 300}, engine=engine)
+
+
+def test_streams_of_different_lengths_are_refused(engine):
+    image = assemble(SUMS.replace(".output partial", ".input ys: Fp, stream\n.output partial"))
+    with pytest.raises(PaircError, match="equally many elements: `xs` has 2, `ys` has 1"):
+        run(image, {"xs": [[1], [2]], "ys": [[3]]}, engine=engine)
