@@ -1,8 +1,11 @@
 """Compile time of straight-line programs of 2,000 and 20,000 operations, and of every shipped program.
 
-Each is compiled in a fresh process, and timed in CPU seconds beside one pairing of py_ecc.
+    python benchmarks/compile_scaling.py [PROGRAM...]
+
+Each is a whole `pairc compile`, with validation and the check, timed in CPU seconds beside one pairing of py_ecc.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +18,8 @@ from py_ecc.optimized_bls12_381 import G1, G2, pairing
 import pairc
 
 VARIABLES = 24
-TIMED = "import sys, time, pairc; pairc.compile(sys.argv[1]); print(time.process_time())"
+PAIRC = (sys.executable, "-c", "from pairc.commands import main; main()")
+OPTIONS = {"eta_t": ("--machine", "eta-t-3-313")}
 
 
 def straight_line(operations: int) -> str:
@@ -30,7 +34,12 @@ def straight_line(operations: int) -> str:
 
 
 def compile_seconds(source: str | Path) -> float:
-    return float(subprocess.run([sys.executable, "-c", TIMED, source], check=True, stdout=subprocess.PIPE).stdout)
+    before = os.times()
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*PAIRC, "compile", source, "-o", folder, *OPTIONS.get(str(source), ())]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def py_ecc_seconds() -> float:

@@ -116,12 +116,13 @@ class Scenario:
     events: list[tuple[str, tuple[int, ...]]] = field(default_factory=list)
     has_branched: bool = False
     steps: int = 0
+    limit: int = MAX_STEPS
     _received: dict[int, int] = field(default_factory=dict)
 
-    def step(self, limit: int = MAX_STEPS) -> None:
+    def step(self) -> None:
         self.steps += 1
-        if self.steps > limit:
-            raise Inconclusive(f"it runs for more than {limit:,} steps")
+        if self.steps > self.limit:
+            raise Inconclusive(f"it runs for more than {self.limit:,} steps")
 
     def input(self, port: Port, element: int = 0) -> list[Word]:
         """A public Word or Bool may be a count or an index, so its sample is small."""

@@ -16,6 +16,8 @@ from .parallel_side import compare_parallel
 SCENARIOS = ((2, True), (0, False), (19, None))
 # The long stream is cut short if, going by the first scenario, it would take more steps than this.
 LONG_STREAM_STEPS = 80_000
+# An operation of the IR takes fewer instructions than this, even if it permutes all of memory. A longer run is lost.
+WORDS_PER_STEP = 600
 
 
 class Miscompilation(CompileError):
@@ -59,6 +61,7 @@ def validate(function: Function, program: Program, machine: AnyMachine, rom: Rom
             break
         if branches:
             affordable = max(length, length * LONG_STREAM_STEPS // (expected.steps + 1))
+        found.limit = WORDS_PER_STEP * (expected.steps + 1)
         try:
             words.run(found)
             _compare(expected, found)

@@ -68,6 +68,7 @@ class IrRun:
                 return carried
             case "stream":
                 while all(elements := [scenario.receive(port) or [] for port, _ in op.attribute]):
+                    scenario.step()
                     words = list(
                         self._block(op.blocks[0], [*(word for each in elements for word in each), *words], values)
                     )

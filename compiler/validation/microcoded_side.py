@@ -67,7 +67,7 @@ class MicrocodedRun:
                 self._store(state, ("m2", port.address), scenario.input(port))
         self._overlay = self._address = 0
         while True:
-            scenario.step(8 * MAX_STEPS)
+            scenario.step()
             word = self._fetch(self._program.overlays[self._overlay].words, self._address, microcode=False)
             if word.form.operation == "halt":
                 break
