@@ -89,6 +89,12 @@ def field_words(context: Context, type_: Type, name: str) -> tuple[Type, slice]:
         if name in context.modules.functions:
             hint = f"there are no methods: write `{name}(x)`"
         raise context.error(f"{type_} has no field `{name}`", hint)
+    declaration = type_.declaration
+    is_projective = len(type_.parts) > 2 and not {"weierstrass", "edwards"}.isdisjoint(declaration.attributes)
+    if is_projective and context.modules.of(declaration).is_library and not context.module.is_library:
+        # Read by mistake, they are right for an input and silently wrong for any computed point.
+        hint = f"write `affine(p).x`; or, for the projective ones, `let ({', '.join(type_.fields)}) = p;`"
+        raise context.error(f"the coordinates of {type_} are projective, and are not read by name", hint)
     start = sum(part.size for part in type_.parts[: list(type_.fields).index(name)])
     return type_.fields[name], slice(start, start + type_.fields[name].size)
 
