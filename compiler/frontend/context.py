@@ -244,6 +244,10 @@ class Context(ABC):
             raise self.error(f"{what} must be known at compile time", kind=NeedsConstant)
         return value.words[0].constant
 
+    def check_index(self, index: Typed) -> None:
+        if index.type not in (INT, self.word):
+            raise self.error(f"an index is an Int or a Word, not {index.type}")
+
     def bounds(self, value: Typed) -> tuple[int, int]:
         word = value.words[0]
         return self.body.bounds[word] if word.constant is None else (word.constant, word.constant)

@@ -103,8 +103,7 @@ def entry_words(context: Context, type_: Type, index: Typed) -> tuple[Type, slic
     """The type of an entry, and its words unless the index is known only at run time."""
     if not isinstance(type_, Array | Tuple):
         raise context.error(f"{type_} is not an array")
-    if index.type not in (INT, context.word):
-        raise context.error(f"an index is an Int or a Word, not {index.type}")
+    context.check_index(index)
     length = len(type_.items) if isinstance(type_, Tuple) else type_.length
     number = index.words[0].constant
     if number is None:

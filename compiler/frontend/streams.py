@@ -41,8 +41,7 @@ def _advance(context: Context, stream: Stream, index: Typed) -> None:
     if stream.length is None:
         hint = f"{stream.name}.push(…)" if stream.is_output else f"for x in {stream.name} {{ … }}"
         raise context.error(f"the stream `{stream.name}` has no indices", f"write `{hint}`")
-    if index.type not in (INT, context.word):
-        raise context.error(f"an index is an Int or a Word, not {index.type}")
+    context.check_index(index)
     position, control = context.body.positions.get(stream, 0), context.body.control
     low, high = context.bounds(index) if index.type == INT else (-1, -1)
     in_step = control == [(index.words[0], high - low + 1)] or (index.is_constant and not control)

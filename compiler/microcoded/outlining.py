@@ -9,11 +9,11 @@ from msgspec import structs
 from pairc.assembler import Item, Label, Statement
 from pairc.isa import BASES, Operand, Origin
 
+from ..semantics import MAX_ROUNDS
 from .code import JUMPS
 from .overlays import Routines
 
 MAX_PERIOD = 16
-MAX_ROUNDS = (1 << 16) - 1
 MAX_SEQUENCE = 24
 # A call would nest too deep, and `count` would see the wrong loop.
 _IMMOVABLE = JUMPS | {"loop", "count", "call"}
