@@ -128,6 +128,9 @@ class _Build(Generic[Architecture]):
         room: int | None = UNLIMITED
         separation = Separation(entry.resolver)
         separation.follow(entry.function, entry.inputs, entry.streamed)
+        if any(port.random or port.shares > 1 for port in entry.inputs):
+            # Each bit that steers a choice between whole words shows in one power trace, and would give a mask away.
+            unit = unit._replace(residues=False)
         while room is not None:
             optimiser = Optimiser(
                 target,

@@ -27,10 +27,14 @@ class CostModel(Protocol):
 
 
 class ArithmeticUnit(NamedTuple):
-    """What the passes should aim at: the steps of addition programs, and the operations that may stay on pairs."""
+    """What the passes should aim at: the steps of addition programs, and the operations that may stay on pairs.
+
+    Without `residues`, a body that reads the bits of a field's elements is no candidate.
+    """
 
     linear_steps: LinearSteps = integer_steps
     keeps_whole: Callable[[Op], bool] = lambda _: True
+    residues: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,12 +158,19 @@ class Optimiser:
     def _choose(self, function: Function) -> Function:
         if not (self._restructuring and function.alternatives):
             return self._improve(function)
-        candidates = [self._candidate(function, each) for each in (None, *function.alternatives)]
+        alternatives = list(filter(self._can_run, function.alternatives))
+        if not alternatives:
+            return self._improve(function)
+        candidates = [self._candidate(function, each) for each in (None, *alternatives)]
         limit = min(each.words for each in candidates) + self._room
         fitting = [each for each in candidates if each.words <= limit]
         chosen = min(fitting, key=lambda each: (each.cycles, each.words))
         self._choices[function] = _Choice(chosen, candidates)
         return chosen.function
+
+    def _can_run(self, alternative: Reference) -> bool:
+        body = self._resolver.resolve(alternative).body
+        return self._unit.residues or not any(word.domain.residues for op in body.walk() for word in op.results)
 
     def _candidate(self, function: Function, alternative: Reference | None) -> Candidate:
         body = self._improve(self._body(function, alternative))

@@ -1,6 +1,7 @@
 """Functions that the compiler provides: a few for everyone, and those named `@…` for libraries."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from .. import ir
@@ -9,7 +10,22 @@ from ..ir.structure import Kind, Words
 from .context import Context
 from .doubts import doubt_of
 from .limits import limit_bits, limit_position
-from .types import INT, Array, Meta, Record, Scalar, Stream, Tuple, Typed, elements, integer, joined, zero
+from .types import (
+    INT,
+    Array,
+    Meta,
+    Record,
+    Scalar,
+    Stream,
+    Tuple,
+    Typed,
+    elements,
+    integer,
+    is_residue,
+    joined,
+    type_value,
+    zero,
+)
 
 # What α² is where `@mul` or `@square` does not say.
 DEFAULT_NON_RESIDUE = -1
@@ -61,7 +77,9 @@ def _digit(context: Context, word: Typed, index: Typed, bits: Typed) -> Typed:
     width = context.known(bits, "a digit's width")
     if not 0 < width < context.word.domain.bits:
         raise context.error(f"a digit cannot have {width} bits")
-    operands = context.convert(word, context.word), context.convert(index, context.word)
+    if not is_residue(word.type):
+        word = context.convert(word, context.word)
+    operands = word, context.convert(index, context.word)
     limit_position(context, index)
     return context.operate(partial(ir.Digit, bits=width), context.word, *operands)
 
@@ -102,6 +120,16 @@ def _modulus(context: Context, field: Typed) -> Typed:
     return integer(field.type.type.domain.modulus)
 
 
+def _residues(context: Context, field: Typed) -> Typed:
+    """The type of a prime field's elements as integers, whose bits can be read and whose sums are the field's."""
+    if field.type == Meta(context.word):
+        raise context.error("expected a prime field, not Word")
+    modulus = context.known(_modulus(context, field), "a modulus")
+    assert isinstance(field.type, Meta)
+    name = f"@residues({field.type.type})"
+    return type_value(Scalar(name, replace(context.word.domain, name=name, modulus=modulus, residues=True)))
+
+
 def _is_prime(scalar: Scalar) -> bool:
     return scalar.is_field and not scalar.domain.polynomials
 
@@ -119,7 +147,7 @@ def _pair_operation(name: str, kind: Kind, sizes: tuple[int, ...]) -> Callable[.
     """An operation on a0 + a1·α, for any record of two elements of a prime field."""
 
     def operate(context: Context, *operands: Typed) -> Typed:
-        _field_of_pairs(context, name, sizes, operands)
+        _field_of_pairs(context, name, sizes, operands, of_residues=name in ("@add", "@sub", "@negate"))
         return context.operate(kind, context.bool if kind is ir.Equal else operands[0].type, *operands)
 
     return operate
@@ -137,10 +165,13 @@ def _pair_product(name: str, kind: type[ir.Mul | ir.Square], sizes: tuple[int, .
     return operate
 
 
-def _field_of_pairs(context: Context, name: str, sizes: tuple[int, ...], operands: Sequence[Typed]) -> Scalar:
+def _field_of_pairs(
+    context: Context, name: str, sizes: tuple[int, ...], operands: Sequence[Typed], of_residues: bool = False
+) -> Scalar:
     scalars = {scalar for operand in operands for scalar in operand.type.scalars}
     fits = tuple(operand.type.size for operand in operands) == sizes and isinstance(operands[0].type, Record)
-    if not fits or len(scalars) != 1 or not _is_prime(field := scalars.pop()):
+    field = next(iter(scalars), INT)
+    if not fits or len(scalars) != 1 or not (_is_prime(field) or (of_residues and is_residue(field))):
         raise context.error(f"`{name}` takes operands of {' and '.join(map(str, sizes))} words of one field")
     return field
 
@@ -207,6 +238,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@blank": (1, _blank),
     "@fits": (2, limit_bits),
     "@width": (1, _width),
+    "@residues": (1, _residues),
     "@difference": (2, _difference),
     "@frobenius": (2, _frobenius),
     "@chain": (1, _chain),

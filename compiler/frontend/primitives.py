@@ -8,7 +8,7 @@ from .. import ir
 from ..ir.structure import Domain, Kind
 from . import doubts
 from .context import Context, NeedsConstant, WideWords
-from .types import INT, Scalar, Type, Typed, integer
+from .types import INT, Scalar, Type, Typed, integer, is_residue
 
 MAX_INTEGER_BITS = 1 << 16
 
@@ -44,6 +44,8 @@ def operate(context: Context, name: str, operands: tuple[Typed, ...]) -> Typed |
     if left.type == right.type == INT:
         return _integers(context, name, left, right)
     if left.type == context.word and right.type == INT and name in ("<<", ">>", "%", "/"):
+        return _shift(context, name, left, context.known(right, f"the right operand of `{name}`"))
+    if is_residue(left.type) and right.type == INT and name == ">>":
         return _shift(context, name, left, context.known(right, f"the right operand of `{name}`"))
     common = right.type if left.type == INT else left.type
     assert isinstance(common, Scalar)
@@ -110,6 +112,11 @@ def convert(context: Context, value: Typed, type_: Type, explicit: bool = False)
         return None
     if source == INT and type_.is_field and (type_.domain.polynomials or context.bounds(value)[1] < 8):
         raise context.error("the index must be known here", kind=NeedsConstant)
+    if is_residue(type_):
+        is_its_field = source.is_field and source.domain.modulus == type_.domain.modulus
+        return context.operate(ir.Lower, type_, value) if is_its_field else None
+    if is_residue(source) and not type_.is_field:
+        return None
     plain = context.operate(ir.Lower, context.word, value) if source.is_field else Typed(context.word, value.words)
     return context.operate(ir.Lift, type_, plain) if type_.is_field else plain
 
@@ -132,7 +139,7 @@ def _shift(context: Context, name: str, word: Typed, amount: int) -> Typed:
         amount = amount.bit_length() - 1
     if not 0 <= amount <= context.word.domain.bits:
         raise context.error(f"a Word cannot be shifted by {amount} bits")
-    shifted = context.operate(partial(_SHIFTS[name], bits=amount), context.word, word)
+    shifted = context.operate(partial(_SHIFTS[name], bits=amount), word.type, word)
     if name == "<<" and context.bounds(shifted)[1] >= context.word.domain.modulus:
         admit_wide_words(context)
     return shifted

@@ -233,6 +233,10 @@ def integer(number: int) -> Typed:
     return Typed(INT, (INTEGERS.constant(number),))
 
 
+def is_residue(type_: Type) -> bool:
+    return isinstance(type_, Scalar) and type_.domain.residues
+
+
 def type_value(type_: Type) -> Typed:
     return Typed(Meta(type_))
 

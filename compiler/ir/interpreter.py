@@ -55,7 +55,7 @@ def _arithmetic(op: Arithmetic, arguments: Sequence[int]) -> Sequence[int]:
     if domain.polynomials:
         return [_in_polynomial_field(domain.polynomials, op, arguments[0], arguments[-1])]
     results = op.compute(arguments[:width], arguments[width:])
-    if domain.plain and isinstance(op, Add) and op.factor == MINUS_ONE and results[0] >= 0:
+    if not domain.is_reduced and isinstance(op, Add) and op.factor == MINUS_ONE and results[0] >= 0:
         return results  # `@difference` takes Words above the modulus too.
     return [result % domain.modulus for result in results]
 

@@ -17,7 +17,8 @@ class Domain:
     """What a word holds: an element of a prime field or, if `plain`, an integer that adds modulo `modulus`.
 
     With `polynomials` it is an element of that binary or ternary field, which has `modulus` elements. `positions` is
-    how many digits of a plain word the machine can tell apart, if that is limited.
+    how many digits of a plain word the machine can tell apart, if that is limited. Plain words are *residues*
+    if they are a prime field's elements as integers, and so add modulo that field's modulus. Only they form pairs.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Domain:
     plain: bool = False
     polynomials: PolynomialField | None = None
     positions: int | None = None
+    residues: bool = False
 
     def __hash__(self) -> int:
         """Domains are in the keys of many tables, and a long modulus is slow to hash."""
@@ -35,6 +37,11 @@ class Domain:
     def characteristic(self) -> int:
         """An integer n stands for the constant n modulo this."""
         return self.polynomials.characteristic if self.polynomials else self.modulus
+
+    @property
+    def is_reduced(self) -> bool:
+        """Whether every word is below the modulus, so that the laws of sums hold. Other plain words may be above."""
+        return self.residues or not self.plain
 
     @cache  # noqa: B019 (domains are few, and equal constants must be one object)
     def constant(self, number: int) -> Value:

@@ -216,8 +216,10 @@ def _check_arithmetic(op: Arithmetic) -> None:
     _require(len(op.arguments) == operand_words, "its operands are not as wide as its results")
     _require(_in_one_domain(op.results + op.arguments), "its words are of different domains")
     domain = op.results[0].domain
-    _require(width == 1 or not (domain.plain or domain.polynomials), "only a prime field has pairs")
-    if domain.plain:
+    _require(width == 1 or (domain.is_reduced and not domain.polynomials), "only a prime field has pairs")
+    if domain.residues:
+        _require(isinstance(op, Linear), "residues have no products")
+    elif domain.plain:
         _require(isinstance(op, Add) and op.factor in (ONE, MINUS_ONE), "plain words can only be added and subtracted")
     if isinstance(op, Linear):
         _require(width == 2 or not op.factor.imaginary, "α is no factor for a single word")

@@ -112,7 +112,7 @@ class Folder(Rewriter):
                 return first
             if opposite := self._negated(second):
                 return self.emit(ir.subtract, first + opposite, op.results)
-        if a == b and not a[0].domain.plain:
+        if a == b and a[0].domain.is_reduced:
             return self.emit(ir.double, a, a)
         return self._narrowed(op, ir.Add)
 
@@ -124,7 +124,7 @@ class Folder(Rewriter):
             return a
         if opposite := self._negated(b):
             return self.emit(ir.Add, a + opposite, a)
-        if _is(a, 0) and not a[0].domain.plain:
+        if _is(a, 0) and a[0].domain.is_reduced:
             return self.emit(ir.negate, b, b)
         return self._narrowed(op, ir.subtract)
 

@@ -56,6 +56,7 @@ class _Selector(Rewriter):
         # The results in a field that are used just once, each with the block that it is computed in.
         self._fusible: dict[Words, tuple[_Applied, list[Op]]] = {}
         self._plain_sums: dict[Value, ir.Add] = {}
+        self._lowest_bits: dict[Value, Value] = {}
 
     def visit(self, op: Op) -> Words:
         match op:
@@ -69,7 +70,12 @@ class _Selector(Rewriter):
             case ir.Put():
                 index, indexing = self._indexing(op.index)
                 op = IndexedPut((index, *op.array, *op.entry), op.results, indexing, origin=op.origin)
+            case ir.Select() if op.condition in self._lowest_bits:
+                # The machine tests a condition's lowest bit, so that bit need not be taken out first.
+                op = op.on((self._lowest_bits[op.condition], *op.arguments[1:]), op.results)
             case ir.Digit():
+                if op.bits == 1 and op.index.constant == 0:
+                    self._lowest_bits[op.results[0]] = op.word
                 index, indexing = self._indexing(op.index)
                 op = IndexedDigit((op.word, index), op.results, op.bits, indexing, origin=op.origin)
         return self.keep(op)
@@ -77,7 +83,7 @@ class _Selector(Rewriter):
     def _computation(self, op: ir.Arithmetic) -> Compute:
         applied, domain = _Applied.of(self._arithmetic.match(op), op.elements), op.results[0].domain
         # A plain word may be above the modulus, where the identities of polynomials do not hold.
-        if domain.plain:
+        if not domain.is_reduced:
             assert isinstance(op, ir.Add)
             self._plain_sums[op.results[0]] = op
         else:

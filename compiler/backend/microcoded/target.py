@@ -20,7 +20,9 @@ class Target:
         self.machine = machine
         self.rom = rom
         self.destination = Destination(machine)
-        self.arithmetic_unit = ArithmeticUnit(cache(self.destination.arithmetic.linear_steps), self._keeps_whole)
+        self.arithmetic_unit = ArithmeticUnit(
+            cache(self.destination.arithmetic.linear_steps), self._keeps_whole, residues=True
+        )
         self._routines = {
             routine.fingerprint: routine for routine in rom.routines if can_call_microcode(machine, routine.width)
         }

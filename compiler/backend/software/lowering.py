@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ... import ir
+from ...errors import CompileError
 from ...ir.structure import Block, Function, Op, Value, Words
 from . import fields, words
 from .fields import Field
@@ -83,6 +84,8 @@ class _Lowering:
                 self._step(kernel, op, *op.elements)
             case ir.Lift():
                 self._each_word(op, fields.lift(self._field(op.results[0])))
+            case ir.Lower() if op.results[0].domain.residues:
+                raise CompileError("software has no `@residues`", op.origin, "keep them to an alternative body")
             case ir.Lower():
                 self._each_word(op, fields.lower(self._field(op.arguments[0])))
             case ir.ShiftLeft():
