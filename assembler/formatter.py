@@ -75,6 +75,11 @@ class _Formatter:
             yield self._port(".output", port)
         for address, word in sorted(unit.data.items()):
             yield f".data {word:#x}, at = {self._machine.data}[{address}]"
+        for number, table in enumerate(unit.tables, len(unit.signature.inputs)):
+            index = "" if table.index is None else f" index = {self._machine.data}[{table.index}]"
+            yield f".table{index}  ; `receive` names it {number}"
+            for entry in table.entries:
+                yield f".entry {', '.join(map(hex, entry))}"
         for number, items in enumerate(unit.overlays):
             yield ""
             if len(unit.overlays) > 1:

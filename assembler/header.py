@@ -2,7 +2,7 @@
 
 import hashlib
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
@@ -16,6 +16,7 @@ from pairc.isa import (
     Image,
     Port,
     Signature,
+    Table,
     machine_of,
     micro,
     microcoded,
@@ -152,7 +153,8 @@ def _tables(image: Image, interface: CInterface) -> str:
         data += [place << 8 | count, *_limbs(value, count)]
 
     tables = _Tables()
-    digest = hashlib.sha256(msgspec.json.encode([program.name, signature, overlays, data])).digest()
+    digest = hashlib.sha256(msgspec.json.encode([program.name, signature, overlays, data, *program.tables])).digest()
+    last_ports = [_port_of_tables(program.tables, tables)] if program.tables else []
     members = [
         f"{image.rom.identity if image.rom.code.words or image.rom.constants else 0:#010x}u",
         # The top bits keep every overlay's tag from 0, which says that nothing is resident.
@@ -160,8 +162,8 @@ def _tables(image: Image, interface: CInterface) -> str:
         tables.words("code", (limb for overlay in overlays for limb in overlay)),
         tables.words("starts", accumulate(map(len, overlays), initial=0)),
         tables.words("data", data),
-        _ports(signature, interface, tables, HARDWARE),
-        *map(str, (len(overlays), len(program.data), len(signature.inputs), len(signature.outputs))),
+        _ports(signature, interface, tables, HARDWARE, *last_ports),
+        *map(str, (len(overlays), len(program.data), len(signature.inputs), len(signature.outputs) + len(last_ports))),
     ]
     return _program(interface.name, "pairc1_program", tables, members)
 
@@ -193,11 +195,24 @@ def _program(name: str, type_: str, tables: _Tables, members: Iterable[object]) 
     return _function(f"const {type_} *pairc1_program_{name}(void)", body)
 
 
-def _ports(signature: Signature, interface: CInterface, tables: _Tables, driver: str) -> str:
+def _ports(signature: Signature, interface: CInterface, tables: _Tables, driver: str, *last_rows: str) -> str:
     """`driver` is the prefix of the C functions that move words."""
     rows = [_port(port, "write", interface, tables, driver) for port in signature.inputs]
     rows += [_port(port, "read", interface, tables, driver) for port in signature.outputs]
-    return tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in rows))
+    return tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in (*rows, *last_rows)))
+
+
+def _port_of_tables(paged: Sequence[Table], tables: _Tables) -> str:
+    """The form of `pairc1_program` is fixed, so the program's tables hang on one more output."""
+    rows = []
+    for table in paged:
+        words = [word for entry in table.entries for word in entry]
+        count = max(1, -(-max(words).bit_length() // LIMB_BITS))
+        limbs = tables.words("entries", (limb for word in words for limb in _limbs(word, count)))
+        index = "PAIRC2_NO_INDEX" if table.index is None else table.index
+        rows.append(f"{{{limbs}, {len(table.entries)}, {len(table.entries[0])}, {count}, {index}}},")
+    name = tables.add("pairc2_table", "tables", "\n".join(rows))
+    return f"{{0, (const pairc1_run *)(const void *){name}, {len(paged)}, 0, 0, 0, PAIRC2_TABLES, 0}}"
 
 
 def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables, driver: str) -> str:

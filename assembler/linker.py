@@ -95,7 +95,7 @@ class Linker:
         overlays = []
         for items, own in zip(unit.overlays, labels, strict=True):
             overlays.append(self._code(self._machine.instruction, items, own, labels))
-        return Program(unit.name, unit.signature, tuple(overlays), dict(sorted(unit.data.items())))
+        return Program(unit.name, unit.signature, tuple(overlays), dict(sorted(unit.data.items())), unit.tables)
 
     def _labels(self, items: Sequence[Item]) -> dict[str, int]:
         labels: dict[str, int] = {}

@@ -34,6 +34,9 @@ def listing(image: Image, machine: AnyMachine | None = None) -> str:
     for address, word in program.data.items():
         place = f"{machine.data}[{address}]"
         lines.append(f"data    {place:<8} {word:#x}")
+    for number, table in enumerate(program.tables, len(program.signature.inputs)):
+        index = "" if table.index is None else f", by the index in {machine.data}[{table.index}]"
+        lines.append(f"table   {number:<8} {len(table.entries)} × {len(table.entries[0])} words{index}")
     if isinstance(machine, ParallelMachine):
         rows = schedule_rows(machine, program.overlays[0], unlink(image).program.overlays[0], image.sources)
         return "\n".join([f"; {program.name} for {spell(machine.name)}", "", *lines, "", *rows]) + "\n"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pairc.isa import AnyDescription, Binding, Operand, Origin, Probe, Rom, Signature, Sources
+from pairc.isa import AnyDescription, Binding, Operand, Origin, Probe, Rom, Signature, Sources, Table
 
 from .syntax import spell
 
@@ -47,6 +47,7 @@ class UnlinkedProgram:
     signature: Signature
     overlays: list[list[Item]]
     data: dict[int, int] = field(default_factory=dict)
+    tables: tuple[Table, ...] = ()
 
 
 @dataclass

@@ -103,6 +103,8 @@ class _Reader:
             ".input": self._port,
             ".output": self._port,
             ".data": lambda site, arguments: self._in_program().add_data(arguments, self._scope(site)),
+            ".table": lambda site, arguments: self._in_program().open_table(arguments, self._scope(site)),
+            ".entry": lambda site, arguments: self._in_program().add_entry(arguments, self._scope(site)),
             ".reserve": lambda site, arguments: self._in_program().reserve(arguments, self._scope(site)),
             ".constant": lambda site, arguments: self._in_microcode().add_constants(arguments, self._scope(site)),
             ".routine": self._routine,
@@ -202,7 +204,8 @@ class _Reader:
         """Inputs and outputs are numbered apart, so a name is looked for among those that the word moves."""
         if isinstance(name := scope.resolve(node), Name):
             for definition in self._section().definitions.get(name.text, ()):
-                if definition.kind == direction and isinstance(definition.value, int):
+                kind = "input" if definition.kind == "table" else definition.kind
+                if kind == direction and isinstance(definition.value, int):
                     return definition.value
             self._ambiguities.foreign_stream(site, self._section(), name)
         return _operand(node, scope)

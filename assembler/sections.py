@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pairc.isa import AnyMachine, Machine, Operand, Port, Routine, Signature, port_fault
+from pairc.isa import AnyMachine, Machine, Operand, Port, Routine, Signature, Table, port_fault, table_fault
 
 from .expressions import Evaluator, Value, bind, describe, items, unkeyed
 from .module import Item, UnlinkedProgram
@@ -43,6 +43,12 @@ class Section:
         self.symbols.setdefault(name.text, value)
 
 
+@dataclass
+class _OpenTable:
+    index: int | None
+    entries: list[tuple[int, ...]] = field(default_factory=list)
+
+
 @dataclass(eq=False)
 class ProgramSection(Section):
     """Whatever names no place in M2 goes above all that came before it."""
@@ -50,14 +56,19 @@ class ProgramSection(Section):
     inputs: list[Port] = field(default_factory=list)
     outputs: list[Port] = field(default_factory=list)
     data: dict[int, int] = field(default_factory=dict)
+    tables: list[_OpenTable] = field(default_factory=list)
     top: int = 0
 
     def unit(self) -> UnlinkedProgram:
-        return UnlinkedProgram(self.name, Signature(tuple(self.inputs), tuple(self.outputs)), self.overlays, self.data)
+        signature = Signature(tuple(self.inputs), tuple(self.outputs))
+        tables = tuple(Table(tuple(each.entries), each.index) for each in self.tables)
+        return UnlinkedProgram(self.name, signature, self.overlays, self.data, tables)
 
     def add_port(self, ports: list[Port], arguments: tuple[Argument, ...], scope: Evaluator) -> None:
         if not arguments or not (name := arguments[0].key):
             raise LineError("expected a name and a type", hint="write `.input a: Fp`")
+        if ports is self.inputs and self.tables:
+            raise LineError("the inputs come before the tables, which are numbered on from them", name.column)
         flags = set()
         for node in (each.value for each in arguments[1:] if not each.key):
             if scope.text(node) not in PORT_FLAGS:
@@ -92,6 +103,27 @@ class ProgramSection(Section):
                 raise LineError(f"{self.machine.data}[{place}] already holds data", node.column)
             self.data[place] = scope.word(node)
         self.define("data", name, Operand(self.machine.data, address), len(nodes))
+
+    def open_table(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        is_named = bool(arguments) and not arguments[0].key
+        given = bind(arguments, ["name"] * is_named, 0, ["index"])
+        name = given.get("name")
+        if name is not None and not isinstance(name, Name):
+            raise LineError("expected the table's name", name.column, "write `.table squares, index = m2[0]`")
+        index = self._address(given["index"], scope) if "index" in given else None
+        if index is not None:
+            self._occupy(index, 1)
+        self.define("table", name, len(self.inputs) + len(self.tables), 1)
+        self.tables.append(_OpenTable(index))
+
+    def add_entry(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
+        if not self.tables:
+            raise LineError("this belongs to a table", hint="write `.table NAME` above it")
+        table, entry = self.tables[-1], tuple(map(scope.word, unkeyed(arguments)))
+        # The first entry stands for all that have been checked.
+        if fault := table_fault(Table((*table.entries[:1], entry), table.index), self.machine):
+            raise LineError(fault)
+        table.entries.append(entry)
 
     def reserve(self, arguments: tuple[Argument, ...], scope: Evaluator) -> None:
         name, nodes, address = self._placed(arguments, scope)

@@ -15,7 +15,7 @@ def unlink(image: Image) -> Module:
 
     def unit(program: Program) -> UnlinkedProgram:
         overlays = _Unlinker(machine.instruction, program.overlays, entries, inventor).overlays()
-        return UnlinkedProgram(program.name, program.signature, overlays, program.data)
+        return UnlinkedProgram(program.name, program.signature, overlays, program.data, program.tables)
 
     return Module(
         image.machine,

@@ -24,7 +24,7 @@ from pairc.isa import (
 from .backend import scheduled
 from .backend.microcoded import BreakFinder, Linked, Target, build_custom_rom, compile_entry
 from .backend.software import HostCosts, Software, compile_for_host
-from .errors import CompileError, OutOfRoom
+from .errors import CompileError, OutOfData, OutOfRoom
 from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported
 from .ir.structure import Function
 from .optimiser import ArithmeticUnit, CostModel, Optimiser
@@ -260,9 +260,15 @@ class MicrocodedBuild(_Build[Machine]):
 
     def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
         """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first."""
-        # What did not fit with the fewest streams is nearest to what the user wrote.
-        fitting = _those_that_fit(self._streamings(), lambda form: self._link_main(form[1]), reporting_first=True)
-        (stream_from, entry), linked = next(fitting)
+
+        def first_fit(may_page: bool) -> tuple[tuple[int, Entry], Linked]:
+            # What did not fit with the fewest streams is nearest to what the user wrote.
+            return next(_those_that_fit(self._streamings(), lambda form: self._link_main(form[1], may_page), True))
+
+        try:
+            (stream_from, entry), linked = first_fit(may_page=False)
+        except OutOfData:
+            (stream_from, entry), linked = first_fit(may_page=True)
         for port in (*entry.inputs, *entry.outputs):
             if port.length:
                 self._explanation.append(f"`{port.name}` is streamed, for lack of room")
@@ -282,14 +288,14 @@ class MicrocodedBuild(_Build[Machine]):
             else:
                 yield stream_from, entry
 
-    def _link_main(self, entry: Entry) -> Linked:
+    def _link_main(self, entry: Entry, may_page: bool) -> Linked:
         choice = self._options.microcode
         if choice == "custom" or (choice == "standard" and "custom_microcode" in self._program.attributes):
             rom = with_sources(self._custom_rom(entry), self._modules)
         else:
             rom = read_rom(self._machine.description.rom if choice == "standard" else Path(choice))
         self._target = Target(self._machine, rom)
-        linked, optimiser = self._link(entry, self._target)
+        linked, optimiser = self._link(entry, self._target, may_page)
         self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
         return linked
 
@@ -301,11 +307,11 @@ class MicrocodedBuild(_Build[Machine]):
                 break
         return rom
 
-    def _link(self, entry: Entry, target: Target) -> tuple[Linked, Optimiser]:
+    def _link(self, entry: Entry, target: Target, may_page: bool = True) -> tuple[Linked, Optimiser]:
         """The fastest form. Smaller bodies are tried for as long as loading overlays takes a share worth saving."""
 
         def build(optimiser: Optimiser) -> Linked:
-            return compile_entry(entry, target, optimiser, self._options.optimise, self._options.find_breaks)
+            return compile_entry(entry, target, optimiser, self._options.optimise, self._options.find_breaks, may_page)
 
         attempts: list[tuple[Linked, Optimiser]] = []
         for optimiser, linked in _those_that_fit(self._optimisers(entry, target, target.arithmetic_unit), build):

@@ -16,3 +16,7 @@ class CompileError(Exception):
 
 class OutOfRoom(CompileError):
     """The program is right, but some memory of the machine is too small for it in this form."""
+
+
+class OutOfData(OutOfRoom):
+    """The memories that are too small are those of data."""

@@ -107,7 +107,7 @@ class CoreEngine:
                 self._put("code", limb)
 
     def write(self, place: Operand, words: Sequence[int]) -> None:
-        for offset, word in enumerate(words, self._offset(place)):
+        for offset, word in enumerate(words, self._offset(place, "receive")):
             for number, limb in enumerate(_limbs(word, self.machine.word_bits)):
                 # `store` leaves zeros, but `fetch` does not.
                 self._put("word", limb, number)
@@ -115,7 +115,8 @@ class CoreEngine:
 
     def read(self, place: Operand, count: int) -> list[int]:
         words = []
-        for offset in range(self._offset(place), self._offset(place) + count):
+        first = self._offset(place, "send")
+        for offset in range(first, first + count):
             self._put("fetch", offset)
             numbers = range(self.machine.word_bits // HOST_WORD_BITS)
             words.append(sum(self._get("word", number) << HOST_WORD_BITS * number for number in numbers))
@@ -188,9 +189,11 @@ class CoreEngine:
         in_microcode, address = divmod(address, 1 << MICROCODE_BIT)
         return Fault(cause, Position("microcode" if in_microcode else "instruction", address))
 
-    def _offset(self, place: Operand) -> int:
-        """`store` and `fetch` count from the element that is asked for, if any."""
-        origin = (self._request and self._request.place) or Operand("m2", 0)
+    def _offset(self, place: Operand, during: RequestKind) -> int:
+        """`store` counts from the element of a `receive`, and `fetch` from that of a `send`. Else they address M2."""
+        origin = Operand("m2", 0)
+        if self._request and self._request.operation == during and self._request.place:
+            origin = self._request.place
         assert place.space == origin.space
         return place.offset - origin.offset
 

@@ -24,11 +24,11 @@ from .files import (
     write_files,
 )
 from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
-from .image.programs import Image, Probe, Program, Rom, Routine, check_of_input
-from .image.serving import Drain, Feed, Finish, LoadOverlay, Service, placed, service_for
+from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input
+from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
 from .image.shares import Carrier, ShareBreak
 from .image.storage import deserialise, read_image, read_rom, serialise, shipped_roms
-from .image.validation import port_fault, type_fault, validate_image
+from .image.validation import port_fault, table_fault, type_fault, validate_image
 from .machine import micro_operations as micro
 from .machine.description import (
     DEFAULT_MACHINE,
@@ -130,6 +130,7 @@ __all__ = [
     "Instruction",
     "Level",
     "LevelName",
+    "LoadEntry",
     "LoadOverlay",
     "Location",
     "LoopFrame",
@@ -164,6 +165,7 @@ __all__ = [
     "Step",
     "Stepper",
     "Sum",
+    "Table",
     "Template",
     "Type",
     "WordKind",
@@ -178,6 +180,7 @@ __all__ = [
     "deserialise",
     "did_you_mean",
     "encode_value",
+    "entry_cycles",
     "holding_warnings",
     "load_machine",
     "located",
@@ -207,6 +210,7 @@ __all__ = [
     "size_of",
     "storable",
     "strictly",
+    "table_fault",
     "timings_of",
     "type_fault",
     "validate_image",

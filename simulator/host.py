@@ -14,6 +14,7 @@ from pairc.isa import (
     Drain,
     Fault,
     Image,
+    LoadEntry,
     Location,
     Operand,
     PaircError,
@@ -74,6 +75,8 @@ class Host:
         self.engine = engine
         self.machine = symbols.machine
         self.program = symbols.program
+        # That of the latest entry of a table.
+        self.last_index = 0
         self._warned: set[Probe] = set()
         check_fit(self.machine, symbols.image.rom, self.program)
         engine.load(self.program.overlays[0].words)
@@ -82,7 +85,7 @@ class Host:
         generator = random.SystemRandom() if seed is None else random.Random(seed)
         feeds = {port.name: feed(port, inputs, generator) for port in self.program.signature.inputs}
         # An engine that cannot be served any further asks for nothing but `halt`.
-        self._server: Server[list[int]] = Server(self.machine, self.program, cast(ServedEngine, engine), feeds)
+        self._server = Server(self.machine, self.program, cast(ServedEngine, engine), feeds, self._look_up)
         # What has crossed the streams so far, in order.
         self.received, self.sent = self._server.received, self._server.sent
 
@@ -126,6 +129,10 @@ class Host:
     def _serve(self, request: Request, cycle_limit: int) -> None:
         if isinstance(self._server.serve(request, cycle_limit), Drain):
             self._check_assertion(*self.sent[-1])
+
+    def _look_up(self, service: LoadEntry, index: list[int] | None) -> list[int]:
+        self.last_index = index[0] if index else 0
+        return list(service.entry(self.last_index))
 
     def _probes(self, *kinds: str) -> dict[str, Probe]:
         """By the name of its port. Only the instrumented program has probes."""
@@ -185,6 +192,7 @@ def check_fit(machine: AnyMachine, rom: Rom, program: Program) -> None:
     if any(word >> machine.word_bits for word in rom.constants):
         refuse("the ROM has constants that are no words")
     ends = [address + 1 for address in program.data]
+    ends += [table.index + 1 for table in program.tables if table.index is not None]
     for port, place in placed((*program.signature.inputs, *program.signature.outputs), machine):
         ends.append(place.offset + port.words)
     longest_overlay = max(len(overlay.words) for overlay in program.overlays)

@@ -6,6 +6,7 @@ Where anything does, it gives None for that run, and leaves the explanation to t
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from operator import lt
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from pairc.isa import (
     Fault,
     Image,
+    LoadEntry,
     Machine,
     Operand,
     PaircError,
@@ -70,7 +72,7 @@ class Lockstep:
         feeds = {}
         for port in signature.inputs:
             feeds[port.name] = _side_by_side([feed(port, inputs, generator) for inputs, generator in draws])
-        server: Server[list[list[int]]] = Server(core.machine, self.program, core, feeds)
+        server = Server(core.machine, self.program, core, feeds, partial(_look_up, len(jobs)))
         try:
             while not server.halted:
                 request = core.run(cycle_limit)
@@ -93,6 +95,11 @@ class Lockstep:
             else:
                 outputs[port.name] = server.in_memory[port.name][lane]
         return outputs
+
+
+def _look_up(lanes: int, service: LoadEntry, indices: list[list[int]] | None) -> list[list[int]]:
+    """Each lane gets the entry at its own index."""
+    return [list(service.entry(index)) for (index,) in (indices or [[0]])[:lanes]]
 
 
 class _UnequalStreams(Exception):

@@ -1,6 +1,6 @@
 """The server of a program's requests. `service_for` says what each one is owed, and this does it to an engine."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from pairc.isa import (
@@ -10,6 +10,7 @@ from pairc.isa import (
     Fault,
     Feed,
     Finish,
+    LoadEntry,
     LoadOverlay,
     Operand,
     Port,
@@ -44,11 +45,16 @@ class Server(Generic[Element]):
     """Serves one run. `feeds` has the elements of each input, and those that are no streams are written at once.
 
     `received` and `sent` have what has crossed the streams so far, in order. `in_memory` has the other outputs, once
-    the program has halted.
+    the program has halted. `look_up` gives a table's entry, for the index that was read, if any.
     """
 
     def __init__(
-        self, machine: AnyMachine, program: Program, engine: Served[Element], feeds: Mapping[str, Iterator[Element]]
+        self,
+        machine: AnyMachine,
+        program: Program,
+        engine: Served[Element],
+        feeds: Mapping[str, Iterator[Element]],
+        look_up: Callable[[LoadEntry, Element | None], Element],
     ) -> None:
         self.overlay = 0
         self.halted = False
@@ -59,6 +65,7 @@ class Server(Generic[Element]):
         self._program = program
         self._engine = engine
         self._feeds = feeds
+        self._look_up = look_up
         self._requests_since_input = 0
         for port, place in placed(program.signature.inputs, machine):
             engine.write(place, next(feeds[port.name]))
@@ -79,6 +86,11 @@ class Server(Generic[Element]):
                 engine.wait(service.cycles)
             case Feed():
                 self._feed(service)
+            case LoadEntry():
+                index = None if service.index is None else engine.read(service.index, 1)
+                engine.write(service.place, self._look_up(service, index))
+                engine.set_flag(False)
+                engine.wait(service.cycles)
             case Drain():
                 self.sent.append((service.port, engine.read(service.place, service.port.words)))
                 engine.wait(service.cycles)

@@ -25,8 +25,18 @@ static inline uint32_t pairc2_waiting(const uintptr_t *values) { return (uint32_
 
 enum { PAIRC2_NO_COMMAND = 0 };
 
-/* More flows: an untrusted array, which is fed to be checked and then again to be used, and the checks' verdicts. */
-enum { PAIRC2_ARRAY_TWICE = PAIRC1_STREAM + 1, PAIRC2_VERDICT };
+/* More flows: an untrusted array, which is fed to be checked and then again to be used; the checks' verdicts;
+ * and that of a last port, whose `runs` are in truth the program's `length` tables. */
+enum { PAIRC2_ARRAY_TWICE = PAIRC1_STREAM + 1, PAIRC2_VERDICT, PAIRC2_TABLES };
+
+/* Constants that arrive when they are needed: `entries` of so many `words`, each of so many `limbs`. The word of M2 at
+ * `index` says which entry is wanted. */
+typedef struct {
+    const uint32_t *data;
+    uint32_t entries, words, limbs, index;
+} pairc2_table;
+
+enum { PAIRC2_NO_INDEX = 0x7fffffff };
 
 static inline bool pairc2_is_array(const pairc1_port *port)
 {
@@ -240,7 +250,7 @@ static inline uint32_t pairc2_take_request(pairc2_call *call)
     return state;
 }
 
-/* This and the next three return the command that answers a request. */
+/* This and the next four return the command that answers a request. */
 static inline uint32_t pairc2_fail(pairc2_call *call, pairc_status status)
 {
     call->status = status;
@@ -250,9 +260,9 @@ static inline uint32_t pairc2_fail(pairc2_call *call, pairc_status status)
 static inline uint32_t pairc2_move_element(pairc2_call *call, uint32_t n, bool is_input)
 {
     const pairc1_port *port = &call->program->ports[n];
-    uintptr_t value = call->values[n];
-    if (port->flow == PAIRC1_IN_MEMORY)
+    if (port->flow == PAIRC1_IN_MEMORY || port->flow == PAIRC2_TABLES)
         return pairc2_fail(call, PAIRC_FAULT);
+    uintptr_t value = call->values[n];
     if (port->flow == PAIRC2_VERDICT) {
         PAIRC_COPROCESSOR_FETCH = 0;
         const bool valid = PAIRC_COPROCESSOR_WORD[0] == 1;
@@ -275,6 +285,31 @@ static inline uint32_t pairc2_move_element(pairc2_call *call, uint32_t n, bool i
         call->owes--;
     }
     return PAIRC_COMMAND_RESUME;
+}
+
+/* An entry counts as no element, so that tables leave the core's few counters to the arrays. */
+static inline uint32_t pairc2_load_entry(pairc2_call *call, uint32_t n)
+{
+    const pairc1_program *program = call->program;
+    const uint32_t ports = program->inputs + program->outputs;
+    if (!ports || program->ports[ports - 1].flow != PAIRC2_TABLES || n >= program->ports[ports - 1].length)
+        return pairc2_fail(call, PAIRC_FAULT);
+    const pairc2_table *table = (const pairc2_table *)(const void *)program->ports[ports - 1].runs + n;
+    const uint32_t words = table->words, limbs = table->limbs;
+    uint32_t entry = 0;
+    if (table->index != PAIRC2_NO_INDEX) {
+        PAIRC_COPROCESSOR_FETCH = table->index;
+        entry = PAIRC_COPROCESSOR_WORD[0];
+    }
+    if (entry >= table->entries)
+        return pairc2_fail(call, PAIRC_FAULT);
+    const uint32_t *data = table->data + entry * words * limbs;
+    for (uint32_t place = 0; place < words; place++) {
+        for (volatile uint32_t *limb = PAIRC_COPROCESSOR_WORD; limb != PAIRC_COPROCESSOR_WORD + limbs; limb++)
+            *limb = *data++;
+        PAIRC_COPROCESSOR_STORE = place;
+    }
+    return PAIRC_COMMAND_RESUME_EMPTY;
 }
 
 /* The program has halted. Only `_finish` takes its outputs. */
@@ -307,7 +342,7 @@ static inline uint32_t pairc2_answer(pairc2_call *call, uint32_t state)
     }
     if (is_input ? n < program->inputs : state == PAIRC_STATE_SEND && n < program->outputs)
         return pairc2_move_element(call, is_input ? n : program->inputs + n, is_input);
-    return pairc2_fail(call, PAIRC_FAULT);
+    return is_input ? pairc2_load_entry(call, n - program->inputs) : pairc2_fail(call, PAIRC_FAULT);
 }
 
 /* Answer the program's requests: until it halts if `finishing`, or else until each stream's element has moved.

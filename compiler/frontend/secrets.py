@@ -20,6 +20,7 @@ SINKS: dict[type[Op], tuple[int, str, str]] = {
     ir.If: (0, "an `if`", "compute both sides and `select` one"),
     ir.Loop: (0, "how often a loop runs", "run a fixed number of rounds, and `select` which of them count"),
     ir.Get: (0, "an address", "scan the whole array, as `lookup` does"),
+    ir.Fetch: (0, "an address", "scan the whole array, as `lookup` does"),
     ir.Put: (0, "an address", "rewrite every entry with `select`"),
     ir.Digit: (1, "which digit is read", "read the digits in a fixed order"),
 }

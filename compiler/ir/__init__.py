@@ -16,6 +16,7 @@ from .operations import (
     Declassify,
     Digit,
     Equal,
+    Fetch,
     Frobenius,
     Get,
     If,
@@ -47,7 +48,7 @@ from .operations import (
 
 __all__ = [
     "MINUS_ONE", "ONE", "TWO", "Add", "Arithmetic", "Call", "Conjugate", "Conversion", "Declassify", "Digit", "Equal",
-    "Factor", "Frobenius", "Get", "If", "Iteration", "Less", "Lift", "Linear", "Loop", "LowBits", "Lower", "Mul",
-    "Multiple", "Not", "Put", "Receive", "Scale", "Select", "Send", "Shift", "ShiftLeft", "ShiftRight", "Square",
+    "Factor", "Fetch", "Frobenius", "Get", "If", "Iteration", "Less", "Lift", "Linear", "Loop", "LowBits", "Lower",
+    "Mul", "Multiple", "Not", "Put", "Receive", "Scale", "Select", "Send", "Shift", "ShiftLeft", "ShiftRight", "Square",
     "StreamInput", "StreamLoop", "double", "negate", "subtract",
 ]  # fmt: skip

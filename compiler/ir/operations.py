@@ -267,6 +267,13 @@ class Get(Op):
 
 
 @dataclass(eq=False, slots=True)
+class Fetch(Get):
+    """One entry of an array of constants that stays in the host's memory. No pass folds or shares it."""
+
+    name: ClassVar[str] = "fetch"
+
+
+@dataclass(eq=False, slots=True)
 class Put(Op):
     """An array with one entry replaced."""
 

@@ -28,6 +28,8 @@ class _Sharer(Rewriter):
     def visit(self, op: Op) -> Words:
         if op.blocks or op.has_effects or not op.results or (isinstance(op, ir.Call) and not self._calls):
             return self.keep(op)
+        if isinstance(op, ir.Fetch):
+            return self.keep(op)  # Its entry would hold the memory from the first use to the last.
         key = (type(op), op.attributes, _operands(op), op.results[0].domain, len(op.results))
         results = self._seen.get(key)
         if results is None:

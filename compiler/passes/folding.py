@@ -35,6 +35,8 @@ class Folder(Rewriter):
             return self._if(op)
         if isinstance(op, ir.Iteration):
             return self._iteration(op)
+        if isinstance(op, ir.Fetch):
+            return self.keep(op)
         try:
             results = evaluate(op)
         except CompileError:

@@ -19,6 +19,7 @@ from pairc.isa import (
     Fault,
     Feed,
     Finish,
+    LoadEntry,
     LoadOverlay,
     Machine,
     Operand,
@@ -204,6 +205,10 @@ class MicrocodedRun(TermStepper):
                     self.write(micro.Register.FLAG, Term(int(element is not None)))
                     if element is not None:
                         self.write_all(_words_from(place, port.words), element)
+                case LoadEntry(index=index, place=place) as service:
+                    entry = service.entry(0 if index is None else self.choices.recall(self.read(index)))
+                    self.write_all(_words_from(place, len(entry)), map(Term, entry))
+                    self.write(micro.Register.FLAG, ZERO)
                 case Drain(_, port, place):
                     scenario.output(port, self.read_all(_words_from(place, port.words)))
                 case Finish(outputs):

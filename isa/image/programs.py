@@ -53,13 +53,27 @@ class Rom(Struct, frozen=True, omit_defaults=True):
         return int.from_bytes(hashlib.sha256(msgspec.json.encode([self.code.words, self.constants])).digest()[:4])
 
 
+class Table(Struct, frozen=True, omit_defaults=True):
+    """Constant words that stay with the host, in entries of one size. A `receive` asks for one entry.
+
+    The host reads which from the word of M2 at `index`. A table of one entry needs none.
+    """
+
+    entries: tuple[tuple[int, ...], ...]
+    index: int | None = None
+
+
 class Program(Struct, frozen=True, omit_defaults=True):
-    """What the host loads. It writes `data` (by M2 address) and the inputs, then starts overlay 0 at address 0."""
+    """What the host loads. It writes `data` (by M2 address) and the inputs, then starts overlay 0 at address 0.
+
+    `receive` numbers the `tables` on from the inputs.
+    """
 
     name: str
     signature: Signature
     overlays: tuple[Code, ...]
     data: dict[int, int] = {}
+    tables: tuple[Table, ...] = ()
 
 
 class Probe(Struct, frozen=True, omit_defaults=True):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ..machine.encoding import Operand
 from ..machine.microcoded import AnyMachine
-from ..machine.sequencer import Cause, Fault, Request
+from ..machine.sequencer import Cause, Fault, Position, Request
 from ..values.signature import Port
-from .programs import Program
+from .programs import Program, Table
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,34 @@ class Drain:
     cycles: int
 
 
-Service = Finish | LoadOverlay | Feed | Drain
+@dataclass(frozen=True)
+class LoadEntry:
+    """Read the word at `index`, if there is one; write that entry of the table; and clear the flag.
+
+    The answer is that of an empty stream, so that a table takes none of the core's counters of elements.
+    """
+
+    number: int
+    table: Table
+    index: Operand | None
+    place: Operand
+    cycles: int
+    position: Position
+
+    def entry(self, index: int) -> tuple[int, ...]:
+        """Raises `Fault` for an index outside the table."""
+        length = len(self.table.entries)
+        if index >= length:
+            raise Fault(Cause.ADDRESS, self.position, f"the index {index} is outside a table of {length}")
+        return self.table.entries[index]
+
+
+Service = Finish | LoadOverlay | Feed | Drain | LoadEntry
+
+
+def entry_cycles(machine: AnyMachine, words: int, is_indexed: bool) -> int:
+    """How long the coprocessor waits for an entry of a table. To read the index takes as long as to move a word."""
+    return machine.host_cycles("receive", words + is_indexed)
 
 
 def service_for(request: Request, program: Program, machine: AnyMachine) -> Service:
@@ -61,16 +88,32 @@ def service_for(request: Request, program: Program, machine: AnyMachine) -> Serv
         words = program.overlays[n].words
         return LoadOverlay(n, words, host_cycles("overlay", len(words)))
     ports = signature.inputs if request.operation == "receive" else signature.outputs
+    if request.operation == "receive" and 0 <= n - len(ports) < len(program.tables):
+        return _load_entry(request, n - len(ports), program, machine)
     if n >= len(ports) or ports[n].address is not None:
         raise Fault(Cause.ILLEGAL_WORD, request.position, f"port {n} is not a stream")
-    port, place = ports[n], request.place
+    port = ports[n]
+    place = _place_for(request, port.words, f"`{port.name}`", machine)
+    kind = Feed if request.operation == "receive" else Drain
+    return kind(n, port, place, host_cycles(request.operation, port.words))
+
+
+def _load_entry(request: Request, number: int, program: Program, machine: AnyMachine) -> LoadEntry:
+    table = program.tables[number]
+    words = len(table.entries[0])
+    index = None if table.index is None else Operand(machine.data, table.index)
+    place = _place_for(request, words, "a table", machine)
+    return LoadEntry(number, table, index, place, entry_cycles(machine, words, index is not None), request.position)
+
+
+def _place_for(request: Request, words: int, owner: str, machine: AnyMachine) -> Operand:
+    place = request.place
     assert place is not None
     if place.space == "c" and request.operation == "receive":
         raise Fault(Cause.CONSTANT_WRITTEN, request.position, str(place))
-    if place.offset + port.words > machine.sizes[place.space]:
-        raise Fault(Cause.ADDRESS, request.position, f"{port.words} words of `{port.name}` do not fit at {place}")
-    kind = Feed if request.operation == "receive" else Drain
-    return kind(n, port, place, host_cycles(request.operation, port.words))
+    if place.offset + words > machine.sizes[place.space]:
+        raise Fault(Cause.ADDRESS, request.position, f"{words} words of {owner} do not fit at {place}")
+    return place
 
 
 def placed(ports: Sequence[Port], machine: AnyMachine) -> tuple[tuple[Port, Operand], ...]:

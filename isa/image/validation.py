@@ -22,7 +22,7 @@ from ..values.signature import (
     word_kinds,
 )
 from .debug_table import Binding, Code
-from .programs import Image, Program, Rom
+from .programs import Image, Program, Rom, Table
 
 MAX_TYPE_DEPTH = 32
 MAX_TYPE_PARTS = 4096
@@ -74,6 +74,21 @@ def port_fault(port: Port, machine: AnyMachine) -> str | None:
             return f"`{port.name}` cannot be split into shares: only field elements can"
     if any(isinstance(part, PointType) and part.coordinates != 2 for part in _nested(port.type)):
         return f"the points of `{port.name}` must have two coordinates"
+    return None
+
+
+def table_fault(table: Table, machine: AnyMachine) -> str | None:
+    if not machine.host:
+        return f"there can be no table: the host of {machine.name} moves nothing during a run"
+    sizes, room = {len(entry) for entry in table.entries}, machine.sizes[machine.data]
+    if len(sizes) != 1 or not 1 <= min(sizes) <= room:
+        return f"a table needs entries of one size, from 1 to {room} words"
+    if any(word >> machine.word_bits for entry in table.entries for word in entry):
+        return f"a word of a table does not fit {machine.word_bits} bits"
+    if table.index is None and len(table.entries) > 1:
+        return "a table of several entries needs an `index`"
+    if not 0 <= (table.index or 0) < room:
+        return f"the index of a table lies outside {machine.data_name}"
     return None
 
 
@@ -184,6 +199,9 @@ def _program_faults(program: Program, machine: AnyMachine) -> Iterator[str]:
         if not 0 <= address < machine.sizes[machine.data] or word >> machine.word_bits:
             place = f"{machine.data}[{address}]"
             yield f"the data at {place} lies outside {machine.data_name}, or does not fit {machine.word_bits} bits"
+    for table in program.tables:
+        if fault := table_fault(table, machine):
+            yield fault
     for ports in (program.signature.inputs, program.signature.outputs):
         for port in ports:
             if fault := port_fault(port, machine):

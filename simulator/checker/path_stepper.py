@@ -15,6 +15,7 @@ from pairc.isa import (
     Fault,
     Feed,
     Finish,
+    LoadEntry,
     LoadOverlay,
     Operand,
     PaircError,
@@ -272,6 +273,8 @@ class PathStepper(Stepper[Range]):
                 self._pay(service.cycles)
             case Feed():
                 self._feed(service)
+            case LoadEntry():
+                self._load_entry(service)
             case Drain():
                 self._host_reads(service.place, service.port)
                 self._pay(service.cycles)
@@ -281,6 +284,18 @@ class PathStepper(Stepper[Range]):
                 for port, place in service.outputs:
                     self._host_reads(place, port)
                 self.path.halt()
+
+    def _load_entry(self, service: LoadEntry) -> None:
+        """An index outside the table ends the run, so no path goes on from one."""
+        index = known(0)
+        if service.index is not None:
+            index = require_public(self.read(service.index), "an address", self.position)
+        service.entry(index.low)
+        entries = service.table.entries[index.low : index.high + 1]
+        self._host_writes(service.place, [Range(min(words), max(words)) for words in zip(*entries, strict=True)])
+        self.effort += len(entries) * len(entries[0]) // 64
+        self.write(micro.Register.FLAG, known(0))
+        self._pay(service.cycles)
 
     def _feed(self, service: Feed) -> None:
         count = self.path.waiting[service.number]

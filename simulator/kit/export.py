@@ -25,6 +25,8 @@ def export_run(
         f"overlay{number}.hex": _hex(code.words, machine.instruction.bits, memories.instructions)
         for number, code in enumerate(host.program.overlays)
     }
+    for number, table in enumerate(host.program.tables, len(signature.inputs)):
+        files[f"table{number}.hex"] = _hex((word for entry in table.entries for word in entry), bits)
     files["microcode.hex"] = _hex(host.symbols.image.rom.code.words, machine.microcode.bits, memories.microcode)
     files["constants.hex"] = _hex(engine.memory("c"), bits)
     files |= {f"{space}.initial.hex": _hex(engine.memory(space), bits) for space in WRITABLE}

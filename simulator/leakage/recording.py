@@ -15,6 +15,7 @@ from pairc.isa import (
     Feed,
     Finish,
     Image,
+    LoadEntry,
     Operand,
     PaircError,
     Port,
@@ -35,6 +36,7 @@ from ..inputs import Values
 from ..symbols import Symbols
 
 MOST_POINTS = 4_000_000
+TABLE_INDEX_BITS = 24
 FIELDS = len(TapeEntry._fields_)
 
 # A word's overlay, and its position after those of its callers.
@@ -72,6 +74,7 @@ class Recording(Stepper[Source]):
 
     # The step of the reference engine that is being followed.
     _record: Record
+    _host: Host
 
     def __init__(self, machine: AnyMachine, image: Image, spare_cells: int) -> None:
         super().__init__(machine)
@@ -83,18 +86,21 @@ class Recording(Stepper[Source]):
         self._entries = array("I")
         self._sites: dict[Site, int] = {}
         self._ports_read: list[str] = []
-        # The special cells come first, then the memories, then those from `_spare` on, and last the host's words.
+        # The special cells come first, then the memories, then those from `_spare` on, the tables, and the inputs.
         self._starts = {}
         self._spare = len(SPECIAL_CELLS)
         for space, size in machine.sizes.items():
             self._starts[space] = self._spare
             self._spare += size
-        self._first_input = self._next_input = self._spare + spare_cells
+        self._table_starts = [self._spare + spare_cells]
+        for table in image.program.tables:
+            self._table_starts.append(self._table_starts[-1] + sum(map(len, table.entries)))
+        self._first_input = self._next_input = self._table_starts[-1]
 
     def _make_tape(self, inputs: Values, word_bits: int) -> None:
         """A subclass calls this once it is ready to step."""
         machine, image = self.machine, self.symbols.image
-        host = Host(self.symbols, open_engine("reference", machine, image.rom), inputs, seed=0)
+        host = self._host = Host(self.symbols, open_engine("reference", machine, image.rom), inputs, seed=0)
         for port, place in placed(image.program.signature.inputs, machine):
             self._take_input(port, place)
         for record in host.records():
@@ -107,6 +113,8 @@ class Recording(Stepper[Source]):
             preset[self._cell(Operand("c", offset))] = word
         for offset, word in image.program.data.items():
             preset[self._cell(Operand(machine.data, offset))] = word
+        table_words = (word for table in image.program.tables for entry in table.entries for word in entry)
+        preset.update(enumerate(table_words, self._table_starts[0]))
         entries = self._entries.tobytes()
         self.tape = Tape(word_bits, machine.moduli, entries, preset, self._first_input, tuple(self._ports_read))
         self.sites = list(self._sites)
@@ -135,11 +143,24 @@ class Recording(Stepper[Source]):
                 if has_element:
                     self._take_input(service.port, service.place)
                 self._add(FLAG, Source(Kind.LITERAL, n=has_element))
+            case LoadEntry():
+                self._load_entry(service)
             case Drain():
                 self._give_output(service.port, service.place)
             case Finish():
                 for port, place in service.outputs:
                     self._give_output(port, place)
+
+    def _load_entry(self, service: LoadEntry) -> None:
+        index, size = 0, len(service.table.entries[0])
+        if service.index is not None:
+            index = self._host.last_index
+            # A run that asks for another entry leaves the tape.
+            self._add(self._spare, Source(Kind.STEER, self._cell(service.index), n=TABLE_INDEX_BITS, m=index))
+        first = self._table_starts[service.number] + index * size
+        for word in range(size):
+            self._add(self._cell(service.place + word), Source(Kind.HOST, first + word))
+        self._add(FLAG, Source(Kind.LITERAL, n=0))
 
     def _take_input(self, port: Port, place: Operand) -> None:
         self._ports_read.append(port.name)

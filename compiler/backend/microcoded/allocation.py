@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from pairc.isa import Operand, Space
 
-from ...errors import OutOfRoom
+from ...errors import OutOfData
 from ...ir.structure import Function, Value
 from .convention import Destination, NotEncodable
 from .isolation import Isolated
@@ -133,7 +133,7 @@ def _most_live_at_once(lifetimes: Lifetimes) -> set[Value]:
 
 def out_of_memory(
     function: Function, lifetimes: Lifetimes, destination: Destination, excess: int | None, data: int = 0
-) -> OutOfRoom:
+) -> OutOfData:
     """The error for data that does not fit, naming the variables that are live when the most words are."""
     capacity = destination.machine.sizes
     amount = f"more than {capacity['m2']} words"
@@ -152,4 +152,4 @@ def out_of_memory(
         hint += "; the largest are " + ", ".join(
             f"{name} ({size})" for name, size in sizes.most_common(NAMED_IN_ERRORS)
         )
-    return OutOfRoom(message, function.origin, hint)
+    return OutOfData(message, function.origin, hint)

@@ -1,23 +1,56 @@
-"""Where constants lie: in the ROM's table if they are there, else in a pool."""
+"""Where constants lie: in the ROM's table if they are there, else in a pool; or with the host, in tables."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from pairc.isa import Operand, Space
+from pairc.isa import Operand, Space, Table
+
+MAX_LITERAL = 511
+# A `receive` can name only so many tables. Past these, tables of one entry are gathered into longer ones.
+MAX_SEPARATE_TABLES = 256
+# No constant is equal to this, so none shares the word of the pool that holds the index of a table.
+_INDEX = -1
+
+Entries = tuple[tuple[int, ...], ...]
+
+
+class TableRequest(NamedTuple):
+    """`receive` names the table by `number`. The wanted entries are its own from `first` on."""
+
+    number: int
+    index_place: Operand | None
+    first: int = 0
 
 
 class Pool:
-    """A program's pool is data at the bottom of M2. While a ROM is built, the pool is its table."""
+    """A program's pool is data at the bottom of M2. While a ROM is built, the pool is its table.
 
-    def __init__(self, space: Space, fixed: Sequence[int] = ()) -> None:
+    A program's tables are numbered from `first_table`.
+    """
+
+    def __init__(self, space: Space, fixed: Sequence[int] = (), first_table: int = 0) -> None:
         self.words: list[int] = []
         self._space = space
-        self._tables: list[tuple[Space, list[int]]] = [("c", list(fixed)), (space, self.words)]
+        self._stores: list[tuple[Space, list[int]]] = [("c", list(fixed)), (space, self.words)]
+        self._first_table = first_table
+        self._tables: list[tuple[list[tuple[int, ...]], Operand | None]] = []
+        self._requests: dict[Entries, TableRequest] = {}
+        # By the size of its entries, the table that gathers those of others.
+        self._gathering: dict[int, int] = {}
+
+    @property
+    def data(self) -> dict[int, int]:
+        return {address: word for address, word in enumerate(self.words) if word != _INDEX}
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return tuple(Table(tuple(entries), None if index is None else index.offset) for entries, index in self._tables)
 
     def place(self, words: Sequence[int]) -> Operand:
         words = list(words)
-        for space, table in self._tables:
-            for start, word in enumerate(table):
-                if word == words[0] and table[start : start + len(words)] == words:
+        for space, store in self._stores:
+            for start, word in enumerate(store):
+                if word == words[0] and store[start : start + len(words)] == words:
                     return Operand(space, start)
         # The pool may end in the words that these begin with.
         overlap = len(words) - 1
@@ -25,3 +58,23 @@ class Pool:
             overlap -= 1
         self.words += words[overlap:]
         return Operand(self._space, len(self.words) - len(words))
+
+    def request(self, entries: Entries) -> TableRequest:
+        """How to ask the host for one of these entries. Equal tables are stored once."""
+        if entries not in self._requests:
+            if len(entries) == 1 and len(self._tables) >= MAX_SEPARATE_TABLES:
+                self._requests[entries] = self._gathered(entries[0])
+            else:
+                index = self.place([_INDEX]) if len(entries) > 1 else None
+                self._requests[entries] = TableRequest(self._first_table + len(self._tables), index)
+                self._tables.append((list(entries), index))
+        return self._requests[entries]
+
+    def _gathered(self, entry: tuple[int, ...]) -> TableRequest:
+        position = self._gathering.get(len(entry))
+        if position is None or len(self._tables[position][0]) > MAX_LITERAL:
+            position = self._gathering[len(entry)] = len(self._tables)
+            self._tables.append(([], self.place([_INDEX])))
+        entries, index = self._tables[position]
+        entries.append(entry)
+        return TableRequest(self._first_table + position, index, len(entries) - 1)

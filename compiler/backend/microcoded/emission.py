@@ -13,7 +13,7 @@ from .constants import Pool
 from .convention import UNKNOWN_MODULUS, Destination
 from .isolation import Interfaces, cut, operand_groups
 from .moves import parallel_copy
-from .operations import Compute, Copy, IndexedDigit, IndexedGet, IndexedPut, Indexing
+from .operations import Compute, Copy, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
 from .selection import stored_form
 
 
@@ -78,6 +78,8 @@ class Emitter:
                 self._put(op)
             case ir.Receive():
                 self._receive(op.port, op.results)
+            case LoadEntry():
+                self._load_entry(op)
             case ir.Send():
                 span = self.span(op.arguments)
                 self.add(CodeWord("send", n=op.port, addresses=(span[0],), reads=(span,)))
@@ -225,9 +227,22 @@ class Emitter:
         if interface.leaves is not None:
             self.modulus = interface.leaves
 
-    def _receive(self, port: int, words: Words) -> None:
+    def _load_entry(self, op: LoadEntry) -> None:
+        request = self._pool.request(op.entries)
+        if request.index_place is None:
+            self._receive(request.number, op.results)
+            return
+        source: Operand | int = request.first
+        if op.arguments:
+            (index,) = op.arguments
+            source = self._places[index] if index.constant is None else index.constant
+        for word in parallel_copy([(request.index_place, source)], self._destination, self._pool):
+            self.add(word)
+        self._receive(request.number, op.results, reads=((request.index_place, 1),))
+
+    def _receive(self, port: int, words: Words, reads: tuple[Span, ...] = ()) -> None:
         span = self.span(words)
-        self.add(CodeWord("receive", n=port, addresses=(span[0],), writes=(span,), defines=words))
+        self.add(CodeWord("receive", n=port, addresses=(span[0],), reads=reads, writes=(span,), defines=words))
         self._flag = None
 
     def _if(self, op: ir.If) -> None:

@@ -15,7 +15,7 @@ from ...ir.structure import Block, Function, Op, Value, Words, constants, fresh
 from ...ir.verifier import is_verifying, verify_change
 from .arithmetic import FormKey
 from .convention import Destination, Interface
-from .operations import Compute, Copy
+from .operations import Compute, Copy, LoadEntry
 
 Interfaces = Mapping[Function, Interface]
 
@@ -133,7 +133,7 @@ class _Isolator:
                     words = self.add(Group(fresh(words), host=isinstance(op, ir.Send)))
                 copies += words
             arguments += words
-        self.add(Group(op.results, host=isinstance(op, ir.Receive)))
+        self.add(Group(op.results, host=isinstance(op, ir.Receive | LoadEntry)))
         return [Copy(sources, copies, origin=op.origin), op.on(arguments, op.results)] if copies else [op]
 
     def _is_usable(self, op: Op, position: int, words: Words) -> bool:

@@ -1,7 +1,9 @@
 """Compiles a program and its routines for the instruction memory, and lays out its ports and data."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import structs
 
@@ -9,7 +11,7 @@ from pairc.assembler import Module, UnlinkedProgram
 from pairc.isa import Port, Signature
 
 from ... import ir
-from ...errors import OutOfRoom
+from ...errors import OutOfData, OutOfRoom
 from ...frontend import Entry
 from ...ir.structure import Block, Function, reachable
 from ...optimiser import Optimiser
@@ -20,6 +22,7 @@ from .code import CodeWord
 from .constants import Pool
 from .convention import Interface
 from .packing import pack
+from .paging import Paged, Pager, obstacles
 from .rom import MAX_DEPTH
 from .routine import compile_function
 from .scrubbing import BreakFinder, scrub
@@ -40,12 +43,19 @@ class Linked:
     loading: int
     # The words that still break the rule against adjacent shares.
     unmended: list[CodeWord]
+    # The words of M2 that nothing uses.
+    unused: int
 
 
 def compile_entry(
-    entry: Entry, target: Target, optimiser: Optimiser, optimising: bool, find_breaks: BreakFinder | None = None
+    entry: Entry,
+    target: Target,
+    optimiser: Optimiser,
+    optimising: bool,
+    find_breaks: BreakFinder | None = None,
+    may_page: bool = False,
 ) -> Linked:
-    """With `find_breaks`, shares are kept apart.
+    """With `find_breaks`, shares are kept apart. With `may_page`, constants that M2 cannot hold stay with the host.
 
     No scrub can go into the ROM. So a call of a routine in which two shares meet is expanded, if that mends it.
     """
@@ -62,12 +72,17 @@ def compile_entry(
     )
     if not any(port.shares > 1 for port in entry.inputs):
         find_breaks = None
-    linked = _link(entry, main, target, optimiser, optimising, find_breaks)
+
+    def link(function: Function) -> Linked:
+        attempt = partial(_link, entry, function, target, optimiser, optimising, find_breaks)
+        return _paging_if_needed(attempt, _own_functions(function, optimiser), target) if may_page else attempt(None)
+
+    linked = link(main)
     calls = {word.origin: word.target for word in linked.unmended if word.operation == "micro"}
     if calls:
         with suppress(OutOfRoom):
             expanded = expand_fixed_calls(main, calls, optimiser.is_built_in, optimiser.tidy)
-            second = _link(entry, expanded, target, optimiser, optimising, find_breaks)
+            second = link(expanded)
             others = {word.origin for word in linked.unmended} - calls.keys()
             if all(word.origin in others for word in second.unmended):
                 for origin, label in calls.items():
@@ -77,6 +92,35 @@ def compile_entry(
     return linked
 
 
+def _own_functions(main: Function, optimiser: Optimiser) -> list[Function]:
+    """Those that are not in the ROM, callees first."""
+
+    def is_in_rom(function: Function) -> bool:
+        return function is not main and optimiser.is_built_in(function)
+
+    return [function for function in reachable([main], is_in_rom) if not is_in_rom(function)]
+
+
+def _paging_if_needed(attempt: Callable[[Paged | None], Linked], functions: list[Function], target: Target) -> Linked:
+    """To page every constant shows whether the rest fits, and how much room it leaves for constants to stay in."""
+    try:
+        return attempt(None)
+    except OutOfData:
+        pager = Pager(functions, target)
+    try:
+        all_paged = attempt(pager.paged(room=0))
+    except OutOfData as shortage:
+        shortage.notes += obstacles(functions, target.machine.sizes["m2"])
+        raise
+    room = all_paged.unused
+    while room:
+        try:
+            return attempt(pager.paged(room))
+        except OutOfData:
+            room = 3 * room // 4
+    return all_paged
+
+
 def _link(
     entry: Entry,
     main: Function,
@@ -84,14 +128,16 @@ def _link(
     optimiser: Optimiser,
     optimising: bool,
     find_breaks: BreakFinder | None,
+    paged: Paged | None,
 ) -> Linked:
     machine, destination = target.machine, target.destination
     loops_to_spare = machine.memories.loop_stack - _loop_depth(main, machine.memories.loop_stack)
     labels = Labels({label for each in target.rom.code.annotations for label in each.labels})
-    pool = Pool("m2", target.rom.constants)
+    pool = Pool("m2", target.rom.constants, len(entry.inputs))
     interfaces: dict[Function, Interface] = {}
     scrubs = Scrubs(destination, len(target.rom.constants), pool) if find_breaks else None
     functions, routines = [], {}
+    lowest = machine.sizes["m2"]
     for function in reachable([main], lambda each: each is not main and optimiser.is_built_in(each)):
         if function is not main and (routine := target.routine(function)):
             interfaces[function] = target.interface(routine)
@@ -99,15 +145,14 @@ def _link(
         outputs = None
         if function is main:
             outputs = [port.words for port in entry.outputs if port.name not in entry.streamed]
+        source = paged.functions[function] if paged else function
         compiled = compile_function(
-            function, labels.of(function), destination, interfaces, pool, optimising, outputs, bool(scrubs)
+            source, labels.of(function), destination, interfaces, pool, optimising, outputs, bool(scrubs)
         )
         functions.append(compiled)
         interfaces[function] = compiled.interface
         # Spills grow down from the top of M2, and the constants up from its bottom.
-        lowest = min(
-            (cell.offset for cell in compiled.interface.clobbers if cell.space == "m2"), default=machine.sizes["m2"]
-        )
+        lowest = min([lowest, *(cell.offset for cell in compiled.interface.clobbers if cell.space == "m2")])
         if lowest < len(pool.words):
             raise out_of_memory(
                 compiled.function, compiled.lifetimes, destination, len(pool.words) - lowest, len(pool.words)
@@ -122,7 +167,7 @@ def _link(
         )
 
     signature = Signature(placed(entry.inputs), placed(entry.outputs))
-    unit = UnlinkedProgram(main.name, signature, [], dict(enumerate(pool.words)))
+    unit = UnlinkedProgram(main.name, signature, [], pool.data, pool.tables)
     unmended: list[CodeWord] = []
     added = 0
     if scrubs and find_breaks:
@@ -137,7 +182,11 @@ def _link(
     loading = loads * machine.host_cycles("overlay", machine.memories.instructions)
     if added:
         remarks.append(f"keeping shares apart takes {added} more instruction{'s' * (added != 1)}")
-    return Linked(unit, main, remarks, optimiser.cycles(optimiser.optimise(entry.function)), loading, unmended)
+    computing = optimiser.cycles(optimiser.optimise(entry.function))
+    if paged:
+        computing += paged.cycles
+        remarks += paged.remarks
+    return Linked(unit, main, remarks, computing, loading, unmended, unused=lowest - len(pool.words))
 
 
 def _loop_depth(main: Function, limit: int) -> int:

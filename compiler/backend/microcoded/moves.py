@@ -7,11 +7,10 @@ from pairc.isa import RB, Operand
 
 from ..common.parallel_copy import Move, sequence_moves
 from .code import CodeWord
-from .constants import Pool
+from .constants import MAX_LITERAL, Pool
 from .convention import Destination, NotEncodable
 
 Source = TypeVar("Source", Operand, int)
-MAX_LITERAL = 511
 MAX_POOLED_ZEROS = 2
 
 

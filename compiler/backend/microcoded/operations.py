@@ -29,6 +29,14 @@ class Copy(Op):
     name: ClassVar[str] = "copy"
 
 
+@dataclass(eq=False, slots=True)
+class LoadEntry(Op):
+    """An entry of a table of the host's. Its one argument is the index; a table of one entry takes none."""
+
+    name: ClassVar[str] = "load"
+    entries: tuple[tuple[int, ...], ...]
+
+
 class Indexing(NamedTuple):
     """The machine's index is `offset` plus the operation's `index` or, if `backward`, less it."""
 

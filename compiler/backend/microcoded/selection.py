@@ -15,7 +15,7 @@ from ...ir.verifier import verified
 from ...passes.dead_code import remove_dead_code
 from .arithmetic import Described, DescribedArithmetic, Match
 from .expansion import expand_operations
-from .operations import Compute, IndexedDigit, IndexedGet, IndexedPut, Indexing
+from .operations import Compute, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
 
 
 @verified
@@ -64,6 +64,10 @@ class _Selector(Rewriter):
                 op = self._computation(op)
             case ir.Conversion():
                 op = self._conversion(op)
+            case ir.Fetch():
+                words, size = tuple(map(stored_form, op.array)), len(op.entry)
+                entries = tuple(words[start : start + size] for start in range(0, len(words), size))
+                op = LoadEntry((op.index,) * (len(entries) > 1), op.results, entries, origin=op.origin)
             case ir.Get():
                 index, indexing = self._indexing(op.index)
                 op = IndexedGet((index, *op.array), op.results, indexing, origin=op.origin)

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from pairc.isa import Cost, EncodingError, Machine, PaircError, Rom, Routine
+from pairc.isa import Cost, EncodingError, Machine, PaircError, Rom, Routine, entry_cycles
 
 from ... import ir
 from ...ir.fingerprint import fingerprint
@@ -58,12 +58,19 @@ class Target:
             return sum(map(self.cycles, expansion_of(op, arithmetic)))
         if operation := self._described(op):
             return arithmetic.cycles(operation, words=len(op.arguments) + len(op.results))
+        if isinstance(op, ir.Fetch):
+            return self.fetch_cycles(len(op.entry), is_indexed=len(op.array) > len(op.entry))
         transfers = 1
         if isinstance(op, ir.Get):
             transfers = 2 * len(op.entry)
         elif isinstance(op, ir.Put):
             transfers = 2 * (1 + len(op.entry))
         return self.machine.cycles(Cost(issued=2, transfers=transfers))
+
+    def fetch_cycles(self, words: int, is_indexed: bool = False) -> int:
+        """What it costs to get so many words of a table from the host: all of it, or the entry at an index."""
+        own = Cost(issued=1 + is_indexed, word_steps=is_indexed, transfers=2 * is_indexed)
+        return self.machine.cycles(own) + entry_cycles(self.machine, words, is_indexed)
 
     def _described(self, op: Op) -> Described | None:
         """The operation of the description that does the work, if one does."""
