@@ -134,7 +134,7 @@ class Linker:
         room, memory, hint = self._machine.code_sizes[level.name], "microcode ROM", None
         if level.name == "instruction":
             memory = "instruction memory"
-            if self._machine.host:
+            if "overlay" in level.forms:
                 hint = "move some to another `.overlay`"
         if len(statements) > room:
             message = f"the {memory} holds {room} words, and this code has {len(statements) - room} more"

@@ -31,7 +31,6 @@ def output_files(image: Image, machine: AnyMachine | None = None) -> dict[str, s
             "constants.hex": constants_hex(image),
             "rom.v": rom_verilog(image),
         }
-    if machine.host:
         texts["h"] = c_header(image)
     texts["pimg"] = serialise(image)
     return {f"{image.program.name}.{suffix}": text for suffix, text in texts.items()}

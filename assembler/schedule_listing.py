@@ -21,7 +21,9 @@ def schedule_rows(machine: ParallelMachine, code: Code, items: Sequence[Item], s
         columns = " | ".join(texts.get(column, "").ljust(width) for column, width in widths.items())
         return f"{address:>7}  {encoding:<{digits}} {cycle:>6} | {columns} | {source}".rstrip()
 
-    yield from (f"file    {name}: r[{each[0]}] to r[{each[-1]}]" for name, each in machine.registers.items())
+    for name, registers in machine.registers.items():
+        stride = f", in steps of {registers.step}" if registers.step > 1 else ""
+        yield f"file    {name}: r[{registers[0]}] to r[{registers[-1]}]{stride}"
     yield ""
     yield f"{len(code.words)} of {machine.memories.instructions} words of {machine.instruction.bits} bits"
     yield "; Cycles count from the last label or control word. Words of one cycle start together."

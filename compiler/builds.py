@@ -171,8 +171,8 @@ class _Build(Generic[Architecture]):
 class ParallelBuild(_Build[ParallelMachine]):
     def compilation(self) -> Compilation:
         for parameter in self._program.inputs:
-            if parameter.untrusted:
-                message = f"`untrusted` needs a microcoded machine, and {self._machine.name} is a parallel one"
+            if parameter.untrusted and not self._machine.memories.streams:
+                message = f"`untrusted` needs a machine with streams, and {self._machine.name} has none"
                 hint = "its host takes no verdict during a run; make `is_valid` of the input an output"
                 raise CompileError(message, (Frame("", parameter.location),), hint)
         self._elaborator.check_declarations()
@@ -189,8 +189,10 @@ class ParallelBuild(_Build[ParallelMachine]):
 
     def _link(self, entry: Entry) -> tuple[UnlinkedProgram, Function, list[str]]:
         target = scheduled.Target(self._machine)
+        on_single_words = ArithmeticUnit(keeps_whole=lambda _: False)
+        optimising, restructuring = self._options.optimise, self._restructuring
         optimiser = Optimiser(
-            target, entry.resolver, UNLIMITED, self._options.optimise, self._restructuring, spills=False
+            target, entry.resolver, UNLIMITED, optimising, restructuring, spills=False, unit=on_single_words
         )
         function = optimiser.optimise(entry.function)
         unit, remarks = scheduled.compile_entry(entry, function, target)

@@ -30,6 +30,7 @@ from .image.shares import Carrier, ShareBreak
 from .image.storage import deserialise, read_image, read_rom, serialise, shipped_roms
 from .image.validation import port_fault, table_fault, type_fault, validate_image
 from .machine import micro_operations as micro
+from .machine import parallel_description as parallel
 from .machine.description import (
     DEFAULT_MACHINE,
     AnyDescription,
@@ -57,7 +58,7 @@ from .machine.operations import (
     SCRATCH,
     Step,
 )
-from .machine.parallel import ParallelMachine, operation_work
+from .machine.parallel import ParallelMachine, modulus_of
 from .machine.parallel_description import Frobenius, Operation, ParallelDescription, Product, QuadraticProduct, Sum
 from .machine.pipelines import Arrival, PipelinedStepper
 from .machine.schema import Space
@@ -188,11 +189,12 @@ __all__ = [
     "machine_of",
     "micro",
     "microcoded",
+    "modulus_of",
     "note_read",
     "number",
     "open_input",
     "open_output",
-    "operation_work",
+    "parallel",
     "parameter_path",
     "parts",
     "placed",

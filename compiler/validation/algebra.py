@@ -142,11 +142,19 @@ def bits_of(word: Term, start: int, count: int, word_bits: int) -> Term:
     return _opaque((start, count), field, [word], is_truth=count == 1)
 
 
+def digit_of(word: Term, position: Term, count: int, word_bits: int) -> Term:
+    """For a machine that takes the position as data, where no scenario need choose it."""
+    count = min(count, word_bits)
+    if position.is_known:
+        return bits_of(word, position.number * count, count, word_bits)
+    return Term(digest("digit", count, word.number, position.number), False, is_truth=count == 1)
+
+
 def shifted_left(word: Term, amount: int, word_bits: int) -> Term:
     if amount == 0:
         return word
     shifted = (word.number << min(amount, word_bits)) % (1 << word_bits)
-    return _opaque(("shl", amount), shifted, [word])
+    return _opaque(("shl", min(amount, word_bits)), shifted, [word])
 
 
 def equal(a: Sequence[Term], b: Sequence[Term]) -> Term:

@@ -29,6 +29,7 @@ class FieldAlgebra:
         self.comparisons = 0
         self._field = machine.field
         self._order = machine.field.order
+        self._has_words = bool(machine.word_operations)
         self._point = point
         self._fixed = fixed
         self._units = (1, self._field.subtract(0, 1))
@@ -69,7 +70,7 @@ class FieldAlgebra:
 
     def subtract(self, a: Term, b: Term, domain: Domain | None = None) -> Term:
         is_known = a.is_known and b.is_known
-        if is_known and domain and domain.plain:
+        if is_known and domain and (domain.plain or self._has_words):
             # A shift may have made a `Word` that is above the modulus.
             difference = a.number - b.number
             return Term(difference if difference >= 0 else difference % domain.modulus)
@@ -97,7 +98,7 @@ class FieldAlgebra:
             return _Power(number, is_known, exponents=exponents)
         return Term(number, is_known or not number)
 
-    def multiply_on_machine(self, a: Term, b: Term) -> Term:
+    def multiply_on_machine(self, a: Term, b: Term, domain: Domain) -> Term:
         """Unknowns whose product is ±1, where the IR has no such product, make a test that the IR does not."""
         # `multiply` notes each such pair. If the set grows, the IR had not met this one.
         known_before = len(self._reciprocals)
@@ -121,7 +122,7 @@ class FieldAlgebra:
         return Term(number, a.is_known)
 
     def lift(self, word: Term, field: Domain) -> Term:
-        return Term(word.number % self._order) if word.is_known else word
+        return word if word.number < self._order else Term(word.number % self._order, word.is_known)
 
     def lower(self, element: Term, field: Domain) -> Term:
         return element

@@ -207,7 +207,7 @@ class IrRun:
 
 
 class BranchlessIrRun(IrRun):
-    """For a machine without branches, which computes both arms of an `if` and knows every index in advance.
+    """For a machine without branches, which computes both arms of an `if`, and visits every entry for an unknown index.
 
     `pair_calls` has, by the numbers of the arguments, the results of each formula that took two pairs and gave one.
     """
@@ -230,14 +230,27 @@ class BranchlessIrRun(IrRun):
 
     def _indexed(self, op: Op, index: Term, words: list[Term]) -> list[Term]:
         """What an index outside its array gives is an unknown of its own, so the code is right if it is never used."""
+        assert isinstance(op, ir.Get | ir.Put)
+        if not index.is_known:
+            return self._at_any_index(op, index, words)
         try:
-            if index.is_known:
-                return super()._indexed(op, index, words)
+            return super()._indexed(op, index, words)
         except OutOfRange:
-            pass
-        return [self._algebra.variable(("no entry", each.number), False) for each in op.results]
+            return [self._algebra.variable(("no entry", each.number), False) for each in op.results]
 
-    def _index(self, op: Op, word: Term, bound: int, wanted: int | None = None) -> int:
-        if isinstance(op, ir.Digit) and word.is_known:
-            return min(word.number, op.results[0].domain.bits)
-        return super()._index(op, word, bound, wanted)
+    def _at_any_index(self, op: ir.Get | ir.Put, index: Term, words: list[Term]) -> list[Term]:
+        size, length = len(op.entry), len(op.array)
+        results = words[: len(op.results)]
+        for position in range(length):
+            number, part = divmod(position, size)
+            is_it = self._algebra.equal([index], [Term(number)])
+            if isinstance(op, ir.Get):
+                results[part] = self._algebra.select(is_it, words[position], results[part])
+            else:
+                results[position] = self._algebra.select(is_it, words[length + part], words[position])
+        return results
+
+    def _on_words(self, op: Op, words: list[Term]) -> Term:
+        if isinstance(op, ir.Digit):
+            return algebra.digit_of(words[0], words[1], op.bits, op.results[0].domain.bits)
+        return super()._on_words(op, words)

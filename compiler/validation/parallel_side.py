@@ -5,27 +5,32 @@ stacks and the sequencer have only so much room. Here, in addition, a register h
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from pairc.isa import (
     Arrival,
+    Drain,
+    Feed,
     Finish,
     Operand,
     ParallelMachine,
     PipelinedStepper,
+    Port,
     Program,
+    Service,
     micro,
     number,
     placed,
     service_for,
 )
 
-from ..ir.structure import Function
-from .algebra import ZERO, Term, numbers
+from ..ir.structure import Domain, Function
+from .algebra import ZERO, Term, bits_of, digit_of, less, numbers, shifted_left
 from .field_algebra import FieldAlgebra
 from .ir_side import BranchlessIrRun
 from .scenarios import Scenario
+from .selecting_algebra import SelectingAlgebra
 from .verdicts import Mismatch
 
 # In order: each start of an operation, and each arrival of one of its results in a register.
@@ -43,7 +48,11 @@ class _Stretch(NamedTuple):
 
 class ParallelRun(PipelinedStepper[Term]):
     def __init__(
-        self, machine: ParallelMachine, program: Program, algebra: FieldAlgebra, ir_side: BranchlessIrRun
+        self,
+        machine: ParallelMachine,
+        program: Program,
+        algebra: FieldAlgebra | SelectingAlgebra,
+        ir_side: BranchlessIrRun,
     ) -> None:
         super().__init__(machine)
         self._program = program
@@ -52,11 +61,7 @@ class ParallelRun(PipelinedStepper[Term]):
         self._proven: dict[tuple[object, ...], _Stretch] = {}
         self._history: _History = []
         self._agreements: dict[tuple[Function, int], bool] = {}
-        self._binary_functions: dict[micro.Function, Callable[[Term, Term], Term]] = {
-            micro.Function.ADD: algebra.add,
-            micro.Function.SUBTRACT: algebra.subtract,
-            micro.Function.MULTIPLY: algebra.multiply_on_machine,
-        }
+        self._fields = [Domain(field.name, field.modulus, machine.word_bits) for field in machine.field_types]
         self._registers: dict[micro.Place, Term] = {micro.Register.ZERO: ZERO}
         for register, word in program.data.items():
             self.write(Operand(machine.data, register), Term(word))
@@ -69,15 +74,36 @@ class ParallelRun(PipelinedStepper[Term]):
         for port, place in placed(scenario.signature.inputs, self.machine):
             for offset, term in enumerate(scenario.input(port)):
                 self.write(place + offset, term)
-        code, request = self._program.overlays[0].words, None
-        while not request:
+        code = self._program.overlays[0].words
+        while True:
             self._run_straight(code, scenario)
             scenario.step()
             request = self.step(self.fetch(code))
-        service = service_for(request, self._program, self.machine)
-        assert isinstance(service, Finish), "a parallel machine can only halt"
-        for port, place in service.outputs:
-            scenario.output(port, [self.read(place + offset) for offset in range(port.words)])
+            if request and self._serve(service_for(request, self._program, self.machine), scenario):
+                return
+
+    def _serve(self, service: Service, scenario: Scenario) -> bool:
+        """Gives whether the run is over."""
+        match service:
+            case Feed(port_number, _, place):
+                element = scenario.receive(port_number)
+                self.state.flag = element is not None
+                for offset, term in enumerate(element or ()):
+                    self.write(place + offset, term)
+                self.advance(service.cycles)
+            case Drain(_, port, place):
+                self._output(port, place, scenario)
+                self.advance(service.cycles)
+            case Finish(outputs):
+                for port, place in outputs:
+                    self._output(port, place, scenario)
+        return isinstance(service, Finish)
+
+    def _output(self, port: Port, place: Operand, scenario: Scenario) -> None:
+        scenario.output(port, [self.read(place + offset) for offset in range(port.words)])
+
+    def decide(self, register: micro.Register) -> int:
+        return self.state.flag
 
     def _run_straight(self, code: Sequence[int], scenario: Scenario) -> None:
         """Go on to the next control word. The machine's limits are tested once for each way of getting there."""
@@ -146,15 +172,39 @@ class ParallelRun(PipelinedStepper[Term]):
         return self._agreements[key]
 
     def apply(self, operation: micro.Compute, values: Sequence[Term]) -> Term:
-        if binary := self._binary_functions.get(operation.function):
-            return binary(values[0], values[1])
-        algebra = self._algebra
+        algebra, field, word_bits = self._algebra, self._fields[self.state.modulus], self.machine.word_bits
         match operation.function:
+            case micro.Function.ADD:
+                return algebra.add(values[0], values[1], field)
+            case micro.Function.SUBTRACT:
+                return algebra.subtract(values[0], values[1], field)
+            case micro.Function.MULTIPLY:
+                return algebra.multiply_on_machine(values[0], values[1], field)
             case micro.Function.MOVE:
                 return values[0]
+            case micro.Function.SELECT:
+                a, b, flag = values
+                return algebra.select(flag, a, b)
+            case micro.Function.EQUAL:
+                return algebra.equal(values[:1], values[1:])
+            case micro.Function.LESS:
+                return less(*values)
+        n, bits = number(operation.n), number(operation.bits)
+        match operation.function:
             case micro.Function.FROBENIUS:
-                return algebra.frobenius(values[0], number(operation.n))
+                return algebra.frobenius(values[0], n)
             case micro.Function.MULTIPLE:
                 # Only a quadratic product takes multiples, and that needs a prime field.
-                return algebra.multiply(Term(number(operation.n) % self.machine.field.order), values[0])
+                return algebra.multiply(Term(n % field.modulus), values[0], field)
+            case micro.Function.LITERAL:
+                return Term(n)
+            case micro.Function.SHIFT_LEFT:
+                return shifted_left(values[0], n, word_bits)
+            case micro.Function.BITS if operation.target is micro.Register.FLAG:
+                # The algebra's `select` takes the whole condition, as it does from the IR.
+                return values[0]
+            case micro.Function.BITS:
+                return bits_of(values[0], n, bits, word_bits)
+            case micro.Function.DIGIT:
+                return digit_of(values[0], values[1], bits, word_bits)
         raise NotImplementedError(f"no unit of a parallel machine computes {operation.function.value}")

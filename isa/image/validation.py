@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..diagnostics import PaircError
 from ..machine.encoding import Level
-from ..machine.microcoded import AnyMachine, machine_of
+from ..machine.microcoded import AnyMachine, Machine, machine_of
 from ..values.signature import (
     ArrayType,
     BoolType,
@@ -191,7 +191,7 @@ def rom_faults(rom: Rom, machine: AnyMachine) -> Iterator[str]:
 def _program_faults(program: Program, machine: AnyMachine) -> Iterator[str]:
     if not program.overlays or not program.overlays[0].words:
         yield "there are no instructions"
-    if len(program.overlays) > 1 and not machine.host:
+    if len(program.overlays) > 1 and not isinstance(machine, Machine):
         yield f"there are overlays, which the machine {machine.name} cannot load"
     for code in program.overlays:
         yield from _code_faults(code, machine.instruction, machine.memories.instructions)

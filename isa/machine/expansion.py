@@ -34,7 +34,22 @@ from .micro_operations import (
     Wait,
 )
 from .operations import INDEX_BITS, LOOP_COUNT_BITS, RR, SCRATCH, Step
-from .parallel_description import Frobenius, Operation, Product, QuadraticProduct, Sum
+from .parallel_description import (
+    Digit,
+    Equal,
+    Frobenius,
+    Immediate,
+    Less,
+    LowBits,
+    Operation,
+    Product,
+    QuadraticProduct,
+    Select,
+    ShiftLeft,
+    ShiftRight,
+    Sum,
+    WordOperation,
+)
 
 Template = tuple[MicroOperation, ...]
 Formula = tuple[tuple[Compute, ...], tuple[Place, ...]]
@@ -175,8 +190,8 @@ def _word_operation(name: str, width: int, word_bits: int) -> Iterator[MicroOper
 
 
 @cache
-def formula_of(operation: Operation) -> Formula:
-    """What a unit of a parallel machine computes from its operands, and where the results are.
+def formula_of(operation: Operation, word_bits: int, n: Number = N) -> Formula:
+    """What a unit of a parallel machine computes from its operands and the word's number, and where the results are.
 
     Each step is one pass through the unit, and a temporary is one of its registers, so it may be written again. Power
     analysis samples these very steps: to reorder them changes its tapes, and stored campaigns would not resume.
@@ -193,6 +208,23 @@ def formula_of(operation: Operation) -> Formula:
             return (Compute(Function.FROBENIUS, power, (a,), n=operation.times),), (power,)
         case QuadraticProduct():
             return _karatsuba(operation.nonresidue)
+    return _word_formula(operation, word_bits, n)
+
+
+def _word_formula(operation: WordOperation, word_bits: int, n: Number) -> Formula:
+    *operands, d = map(Temporary, range(operation.fields.count("a") + 1))
+    taken = tuple(operands)
+    steps: dict[type[WordOperation], tuple[Compute, ...]] = {
+        Select: (Compute(Function.BITS, Register.FLAG, taken[:1], bits=1), Compute(Function.SELECT, d, taken[1:])),
+        Equal: (Compute(Function.EQUAL, d, taken),),
+        Less: (Compute(Function.LESS, d, taken),),
+        ShiftLeft: (Compute(Function.SHIFT_LEFT, d, taken, n=n),),
+        ShiftRight: (Compute(Function.BITS, d, taken, n=n, bits=word_bits),),
+        LowBits: (Compute(Function.BITS, d, taken, bits=n),),
+        Digit: (Compute(Function.MOVE, Register.INDEX, taken[1:]), Compute(Function.DIGIT, d, taken[:1], bits=n)),
+        Immediate: (Compute(Function.LITERAL, d, n=n),),
+    }
+    return steps[type(operation)], (d,)
 
 
 def _sum(total: Place, signs: str, operands: Sequence[Place]) -> tuple[Compute, ...]:

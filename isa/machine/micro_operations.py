@@ -205,7 +205,9 @@ class Start(_MicroOperation):
     """A unit of a parallel machine latches its operands, and has its results `latency` cycles later.
 
     The `formula` computes in temporaries, of which `outputs` go to the `results`. It takes `lanes` of the unit that is
-    called `unit_name`, which can start again after `busy` cycles.
+    called `unit_name`, which can start again after `busy` cycles. `modulus` is the number of the one that it works in.
+
+    The flag and the index, where a formula names them, are temporaries of that unit.
     """
 
     unit_name: str
@@ -216,6 +218,7 @@ class Start(_MicroOperation):
     lanes: int
     busy: int
     latency: int
+    modulus: int = 0
 
     @cached_property
     def unit(self) -> Unit:

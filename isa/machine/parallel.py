@@ -1,28 +1,32 @@
 """A parallel machine ready for use: its description checked, its units laid out, and its encoding derived."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from msgspec import structs
 
 from ..diagnostics import PaircError
 from ..values.polynomial_fields import PolynomialField, parse_polynomial, polynomial_field
+from ..values.prime_fields import PrimeField, ResidueLogic
 from ..values.signature import FieldType
 from .encoding import Field, Form, Instruction, Level, LevelName
 from .expansion import Cost, Expansion, filled, formula_of, template_of
-from .interface import FunctionalUnit, MachineInterface
+from .interface import FunctionalUnit, HostTiming, MachineInterface
 from .micro_operations import Start, Transfer, Wait
 from .operations import LOOP_COUNT_BITS
 from .parallel_description import (
+    Equal,
     FieldDescription,
     Operation,
     ParallelDescription,
     Product,
     QuadraticProduct,
+    RegisterFile,
+    Select,
     SequencerDescription,
     Stage,
     Sum,
     UnitDescription,
+    WordOperation,
 )
 
 MAX_PRIME_BITS = 1024
@@ -31,29 +35,19 @@ MAX_PRIME_BITS = 1024
 CONTROL = {"halt": "", "wait": "n", "loop": "n", "next": "", "call": "t", "return": ""}
 # These exist only where there are several stages.
 STAGE_CONTROL = {"handover": "da", "stage": ""}
-
-
-@dataclass(frozen=True)
-class PrimeField:
-    """The arithmetic of `PolynomialField`, for residues."""
-
-    order: int
-
-    def add(self, a: int, b: int) -> int:
-        return (a + b) % self.order
-
-    def subtract(self, a: int, b: int) -> int:
-        return (a - b) % self.order
-
-    def multiply(self, a: int, b: int) -> int:
-        return a * b % self.order
-
-    def frobenius(self, a: int, times: int) -> int:
-        return a
+STREAM_CONTROL = {"receive": "dn", "send": "an", "branchnot": "t", "jump": "t"}
+MONTGOMERY_LIMB_BITS = 64
+# The host is as the microcoded chip's: a load from its RAM and a store to the coprocessor take so many cycles.
+HOST_ACCESS_CYCLES = 5
+HOST_WORD_BITS = 32
 
 
 class ParallelMachine(MachineInterface):
-    """`registers` has each file's numbers, and `starts` the unit and the operation of each mnemonic but control."""
+    """`starts` has the unit and the operation of each mnemonic but control.
+
+    `files` has each bank as a file of its own, and `registers` their numbers. `arithmetic` is what the adders and
+    multipliers do, for each modulus.
+    """
 
     description: ParallelDescription
     memories: SequencerDescription
@@ -65,24 +59,24 @@ class ParallelMachine(MachineInterface):
         self.name = description.name
         self.memories = description.sequencer
         self.field = _field(description.field)
-        self.moduli = (self.field.order,)
+        self.moduli = (self.field.order, *map(_prime, description.field.more_moduli))
         self.word_bits = self.field.order.bit_length()
+        if description.field.montgomery:
+            self.word_bits += -self.word_bits % MONTGOMERY_LIMB_BITS
+            self.radix = 1 << self.word_bits
         polynomial = self.field.polynomial if isinstance(self.field, PolynomialField) else 0
-        self.field_types = (FieldType("Fq" if polynomial else "Fp", self.field.order, polynomial),)
+        names = ["Fq"] if polynomial else ["Fp", "Fq", "Fr", "Fs"]
+        self.field_types = tuple(FieldType(*each, polynomial) for each in zip(names, self.moduli, strict=False))
         self.parameters = dict(description.parameters)
         if isinstance(self.field, PolynomialField):
             self.parameters = {**self.parameters, "polynomial": polynomial, "degree": self.field.degree}
+        if self.memories.streams:
+            per_word = HOST_ACCESS_CYCLES * -(-self.word_bits // HOST_WORD_BITS)
+            self.host = HostTiming(HOST_ACCESS_CYCLES, per_word, cycles_per_request=2 * HOST_ACCESS_CYCLES)
         self.stages = description.stages or {"main": Stage()}
-        # Registers are numbered through all the files, in the order of the description.
-        self.file_of: list[str] = []
-        self.registers: dict[str, range] = {}
-        for name, file in description.files.items():
-            first = len(self.file_of)
-            self.registers[name] = range(first, first + file.registers)
-            self.file_of += [name] * file.registers
-        self.sizes = {"r": len(self.file_of)}
-        if any(file.stage >= len(self.stages) for file in description.files.values()):
-            raise _bad("a register file is in a stage that the machine lacks")
+        if self.memories.streams and len(self.stages) > 1:
+            raise _bad("a machine with streams has one stage")
+        self._lay_out_files()
         self.latencies = {}
         units: list[FunctionalUnit] = []
         for name, kind in description.units.items():
@@ -94,10 +88,51 @@ class ParallelMachine(MachineInterface):
         for unit in self.units:
             for name, operation in unit.operations.items():
                 self.starts[f"{unit.name}.{name}"] = unit, operation
+        self.word_operations = {type(each) for _, each in self.starts.values() if isinstance(each, WordOperation)}
+        self.arithmetic = self._arithmetic()
         self.instruction = self._encoding()
         self.levels = {"instruction": self.instruction}
         self.code_sizes = {"instruction": self.memories.instructions}
         self._expansions: dict[int, Expansion] = {}
+
+    @property
+    def compares_and_selects(self) -> bool:
+        """If not, a Bool must be the field's 0 or 1, so that arithmetic can stand in for these."""
+        return self.word_operations >= {Equal, Select}
+
+    def _lay_out_files(self) -> None:
+        """Registers are numbered through all the files, in the order of the description."""
+        self.files: dict[str, RegisterFile] = {}
+        self.file_of: list[str] = []
+        self.registers: dict[str, range] = {}
+        self._banks: dict[str, list[str]] = {}
+        for name, file in self.description.files.items():
+            if file.stage >= len(self.stages):
+                raise _bad("a register file is in a stage that the machine lacks")
+            if file.registers % file.banks:
+                raise _bad(f"the {file.registers} registers of `{name}` do not divide into {file.banks} banks")
+            first, depth = len(self.file_of), file.registers // file.banks
+            banks = self._banks[name] = _numbered(name, file.banks)
+            self.file_of += banks * depth
+            for number, bank in enumerate(banks):
+                if bank in self.files:
+                    raise _bad(f"two files or banks have the name `{bank}`")
+                self.files[bank] = structs.replace(file, registers=depth, banks=1)
+                self.registers[bank] = range(first + number, first + file.registers, file.banks)
+        self.sizes = {"r": len(self.file_of)}
+
+    def _arithmetic(self) -> tuple[PrimeField | PolynomialField | ResidueLogic, ...]:
+        if self.description.field.polynomial and (self.word_operations or self.radix > 1 or len(self.moduli) > 1):
+            raise _bad("operations on words, Montgomery's form and more moduli need a prime field")
+        if (self.radix > 1 or len(self.moduli) > 1) and not self.compares_and_selects:
+            raise _bad('Montgomery\'s form and more moduli need units that compute "equal" and "select"')
+        if max(self.moduli).bit_length() > self.field.order.bit_length():
+            raise _bad("no other modulus may be longer than the characteristic")
+        if self.radix > 1 and any(isinstance(each, QuadraticProduct) for _, each in self.starts.values()):
+            raise _bad("a quadratic product is not in Montgomery's form")
+        if not self.word_operations:
+            return (self.field,)
+        return tuple(ResidueLogic(modulus, self.word_bits, self.radix > 1) for modulus in self.moduli)
 
     def cost(self, instruction: Instruction, width: int = 1) -> Cost:
         return self._expansion(instruction).cost
@@ -121,10 +156,10 @@ class ParallelMachine(MachineInterface):
             cycles = sum(instruction.n for each in operations if isinstance(each, Wait))
             return Expansion(instruction, operations, cost, cycles)
         unit, operation = self.starts[form.mnemonic]
-        products, sums, transfers = operation_work(operation)
+        formula = formula_of(operation, self.word_bits, instruction.n)
         timing = operation.lanes, unit.busy_cycles(operation), operation.latency
-        start = Start(unit.name, instruction.results, instruction.sources, *formula_of(operation), *timing)
-        return Expansion(instruction, (start,), Cost(1, products, sums, transfers=transfers), cycles=0)
+        start = Start(unit.name, instruction.results, instruction.sources, *formula, *timing, modulus_of(operation))
+        return Expansion(instruction, (start,), _work(operation), cycles=0)
 
     def _units(self, name: str, kind: UnitDescription) -> Iterator[FunctionalUnit]:
         known = self.description.operations
@@ -138,10 +173,14 @@ class ParallelMachine(MachineInterface):
                 raise _bad(f"`{operation}` takes {known[operation].lanes} lanes, and `{name}` has {kind.lanes}")
             if isinstance(known[operation], QuadraticProduct) and self.description.field.polynomial:
                 raise _bad(f"`{operation}` needs a prime field")
+            if modulus_of(known[operation]) >= len(self.moduli):
+                raise _bad(f"`{operation}` has a modulus that the field's `more_moduli` lack")
         operations = {each: self._timed(known[each]) for each in kind.operations}
-        wiring = frozenset(kind.reads) or files, frozenset(kind.writes) or files
-        for number in range(kind.count):
-            own = f"{name}{number}" if kind.count > 1 else name
+        wiring = [
+            frozenset(bank for file in named or files for bank in self._banks[file])
+            for named in (kind.reads, kind.writes)
+        ]
+        for own in _numbered(name, kind.count):
             yield FunctionalUnit(own, kind.lanes, kind.pipelined, kind.stage, operations, *wiring)
 
     def _timed(self, operation: Operation) -> Operation:
@@ -164,6 +203,8 @@ class ParallelMachine(MachineInterface):
         layouts = dict(CONTROL)
         if len(self.stages) > 1:
             layouts |= STAGE_CONTROL
+        if self.memories.streams:
+            layouts |= STREAM_CONTROL
         for mnemonic, (_, operation) in self.starts.items():
             layouts[mnemonic] = _layout(operation)
         argument_bits = 0
@@ -195,16 +236,26 @@ class ParallelMachine(MachineInterface):
         return Level("instruction", bits, (("r", count), ("old", count)), forms)
 
 
-def operation_work(operation: Operation) -> tuple[int, int, int]:
-    """The products, additions and transfers that an operation counts as. A zero or a Frobenius map is a transfer."""
+def _work(operation: Operation) -> Cost:
+    """What a word that starts the operation counts as. A move, a zero or a Frobenius map is a transfer."""
     match operation:
         case Sum() if operation.signs not in ("", "+"):
-            return 0, 1, 0
+            return Cost(issued=1, additions=1)
         case Product():
-            return 1, 0, 0
+            return Cost(issued=1, multiplications=1)
         case QuadraticProduct():
-            return 3, operation.additions, 0
-    return 0, 0, 1
+            return Cost(issued=1, multiplications=3, additions=operation.additions)
+        case WordOperation():
+            return Cost(issued=1, word_steps=1)
+    return Cost(issued=1, transfers=1)
+
+
+def modulus_of(operation: Operation) -> int:
+    return operation.modulus if isinstance(operation, Sum | Product) else 0
+
+
+def _numbered(name: str, count: int) -> list[str]:
+    return [f"{name}{number}" for number in range(count)] if count > 1 else [name]
 
 
 def _layout(operation: Operation) -> str:
@@ -213,22 +264,32 @@ def _layout(operation: Operation) -> str:
             return "d" + "a" * len(operation.signs)
         case QuadraticProduct():
             return "ddaaaa"
+        case WordOperation():
+            return operation.fields
     return "daa" if isinstance(operation, Product) else "da"
 
 
 def _field(description: FieldDescription) -> PrimeField | PolynomialField:
+    if not description.polynomial:
+        return PrimeField(_prime(description.characteristic))
     try:
         characteristic = int(description.characteristic, 0)
-        if description.polynomial and characteristic in (2, 3):
+        if characteristic in (2, 3):
             return polynomial_field(characteristic, parse_polynomial(description.polynomial, characteristic))
     except ValueError as error:
         raise _bad(f"in the field, {error}") from None
-    if description.polynomial:
-        raise _bad("a field with a polynomial has the characteristic 2 or 3")
+    raise _bad("a field with a polynomial has the characteristic 2 or 3")
+
+
+def _prime(text: str) -> int:
+    try:
+        number = int(text, 0)
+    except ValueError as error:
+        raise _bad(f"in the field, {error}") from None
     # Fermat's test finds any slip of the pen.
-    if not 3 <= characteristic < 1 << MAX_PRIME_BITS or pow(2, characteristic - 1, characteristic) != 1:
-        raise _bad(f"the characteristic must be an odd prime of at most {MAX_PRIME_BITS} bits")
-    return PrimeField(characteristic)
+    if not 3 <= number < 1 << MAX_PRIME_BITS or pow(2, number - 1, number) != 1:
+        raise _bad(f"the characteristic must be an odd prime of at most {MAX_PRIME_BITS} bits, as must each modulus")
+    return number
 
 
 def _bad(reason: str) -> PaircError:

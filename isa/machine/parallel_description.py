@@ -3,16 +3,20 @@
 A word starts one operation on one unit, as in `cau0.add r[2], r[0], r[1]`: results first, then operands. Words take no
 time, so all those between two `wait n` start in the same cycle, and only `wait` moves the clock. Operands are latched
 at the start, and a result can be read `latency` cycles later. Nothing ever stalls: a word that finds its unit, a port
-or an operand not ready is a fault. There is no flag and no branch, so no program's time depends on its data.
+or an operand not ready is a fault. No word branches on a register, so no program's time depends on its data.
 
 `r[n]` may not be read while an earlier word's result is on its way there. `old[n]` is the same register without that
 rule: it gives what the register still holds. A swap needs it, and so does a pipelined loop that reuses a register.
 
 Control words are free: `loop n` … `next`, `call`, `return` and `halt`. A machine of several stages has two more.
 `handover d, a` copies a register to the next stage, and `stage` goes on there, once every result has arrived.
+
+A machine with `streams` has four more, which also need every result to have arrived. `receive d, n` and `send a, n`
+call on the host for an element of port n. `branchnot t` goes to t if the latest `receive` found none, and `jump t`
+always. So time may depend on the length of a stream, and on nothing else.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
@@ -20,17 +24,21 @@ from msgspec import Meta
 from .schema import Cycles, Mnemonic, Size, TomlTable
 
 Few = Annotated[int, Meta(ge=1, le=64)]
+ModulusNumber = Annotated[int, Meta(ge=0, le=3)]
 StageNumber = Annotated[int, Meta(ge=0, le=7)]
 
 
 class FieldDescription(TomlTable, frozen=True):
-    """The one field that the units compute in. Registers hold its elements as they are, in no Montgomery form.
+    """The field that the units compute in. With a `polynomial`, such as "x^97 + x^16 - 1", it is binary or ternary.
 
-    With a `polynomial`, such as "x^97 + x^16 - 1", it is a binary or ternary field.
+    Registers hold its elements as they are or, with `montgomery`, times 2 to the bits of a word, which are then a
+    multiple of 64. A prime field may have `more_moduli` beside it, which are no longer than its own.
     """
 
     characteristic: str
     polynomial: str = ""
+    montgomery: bool = False
+    more_moduli: Annotated[tuple[str, ...], Meta(max_length=3)] = ()
 
 
 class SequencerDescription(TomlTable, frozen=True):
@@ -40,6 +48,7 @@ class SequencerDescription(TomlTable, frozen=True):
     words_per_cycle: Annotated[int, Meta(ge=2, le=1024)]
     call_stack: Size
     loop_stack: Size
+    streams: bool = False
 
 
 class RegisterFile(TomlTable, frozen=True):
@@ -47,6 +56,9 @@ class RegisterFile(TomlTable, frozen=True):
 
     In one cycle, `read_ports` different registers can be read, and `write_ports` results can arrive. A RAM's `ports`
     limit the sum of the two, and a result that is written there can be read only `delay` cycles later.
+
+    With `banks` it is that many RAMs, each with these ports. They take the registers in turn, and count as files whose
+    names end in 0, 1, ….
     """
 
     registers: Annotated[int, Meta(ge=1, le=4096)]
@@ -55,6 +67,7 @@ class RegisterFile(TomlTable, frozen=True):
     ports: Size = 1 << 16
     delay: Annotated[int, Meta(ge=0, le=64)] = 0
     stage: StageNumber = 0
+    banks: Few = 1
 
 
 class _Operation(TomlTable, frozen=True, tag_field="computes", kw_only=True):
@@ -65,15 +78,17 @@ class _Operation(TomlTable, frozen=True, tag_field="computes", kw_only=True):
 
 
 class Sum(_Operation, frozen=True, tag="sum"):
-    """One operand for each sign: "+-" subtracts, "+" moves, and "" gives 0."""
+    """One operand for each sign: "+-" subtracts, "+" moves, and "" gives 0. `modulus` counts from the first."""
 
     signs: Annotated[str, Meta(pattern=r"^[-+]{0,8}\Z")]
+    modulus: ModulusNumber = 0
 
 
 class Product(_Operation, frozen=True, tag="product"):
     """With `digits`, it takes its latency for each group of that many coefficients, or bits, of an operand."""
 
     digits: Annotated[int, Meta(ge=0, le=1024)] = 0
+    modulus: ModulusNumber = 0
 
 
 class QuadraticProduct(_Operation, frozen=True, tag="quadratic product"):
@@ -92,7 +107,70 @@ class Frobenius(_Operation, frozen=True, tag="frobenius"):
     times: Annotated[int, Meta(ge=-1024, le=1024)]
 
 
-Operation = Sum | Product | QuadraticProduct | Frobenius
+class WordOperation(_Operation, frozen=True):
+    """One that takes its operands as unsigned integers. Its `fields` are those of its word, and n is a number there."""
+
+    fields: ClassVar[str]
+
+
+class Select(WordOperation, frozen=True, tag="select"):
+    """d, c, a, b: a if the lowest bit of c is set, else b."""
+
+    fields = "daaa"
+
+
+class Equal(WordOperation, frozen=True, tag="equal"):
+    """d, a, b: 1 if a = b, else 0."""
+
+    fields = "daa"
+
+
+class Less(WordOperation, frozen=True, tag="less"):
+    """d, a, b: 1 if a < b, else 0."""
+
+    fields = "daa"
+
+
+class ShiftLeft(WordOperation, frozen=True, tag="shift left"):
+    """d, a, n: by n bits, cut to a word."""
+
+    fields = "dan"
+
+
+class ShiftRight(WordOperation, frozen=True, tag="shift right"):
+    fields = "dan"
+
+
+class LowBits(WordOperation, frozen=True, tag="low bits"):
+    fields = "dan"
+
+
+class Digit(WordOperation, frozen=True, tag="digit"):
+    """d, a, i, n: the n bits of a from bit i·n up."""
+
+    fields = "daan"
+
+
+class Immediate(WordOperation, frozen=True, tag="literal"):
+    """d, n: the number n."""
+
+    fields = "dn"
+
+
+Operation = (
+    Sum
+    | Product
+    | QuadraticProduct
+    | Frobenius
+    | Select
+    | Equal
+    | Less
+    | ShiftLeft
+    | ShiftRight
+    | LowBits
+    | Digit
+    | Immediate
+)
 
 
 class UnitDescription(TomlTable, frozen=True):

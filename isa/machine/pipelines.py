@@ -5,7 +5,7 @@ Whether a schedule is legal does not depend on the data, so these rules serve ev
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from msgspec import Struct
 from .encoding import Operand
 from .expansion import Expansion
 from .interface import FunctionalUnit
-from .micro_operations import CallHost, Compute, NextStage, Place, Register, Start, Temporary, Transfer, Wait
+from .micro_operations import CallHost, Compute, Jump, NextStage, Place, Register, Start, Temporary, Transfer, Wait
 from .parallel import ParallelMachine
 from .sequencer import Cause, Request
 from .stepper import Stepper, Value, number
@@ -65,7 +65,7 @@ class PipelinedStepper(Stepper[Value]):
         # For each register, how many results are on their way there.
         self.awaited = [0] * machine.sizes["r"]
         # For each register, the description of its file.
-        self._limits = [machine.description.files[file] for file in machine.file_of]
+        self._limits = [machine.files[file] for file in machine.file_of]
         self._formulas: dict[int, _NumberedFormula[Value]] = {}
         self._port_reads: dict[str, set[int]] = defaultdict(set)
 
@@ -110,6 +110,7 @@ class PipelinedStepper(Stepper[Value]):
         formula = self._formulas.get(id(operation.formula))
         if formula is None:
             formula = self._formulas[id(operation.formula)] = self._numbered(operation)
+        self.state.modulus = operation.modulus
         values = [*operands, *formula.constants]
         value_at = values.__getitem__
         for step, positions in formula.steps:
@@ -122,7 +123,7 @@ class PipelinedStepper(Stepper[Value]):
         positions[Register.ZERO] = count
         steps = []
         for step in operation.formula:
-            steps.append((step, [positions[operand] for operand in step.operands]))
+            steps.append((step, [positions[operand] for operand in step.reads]))
             positions[step.target] = count + len(steps)
         outputs = [positions[output] for output in operation.outputs]
         return _NumberedFormula([self.read(Register.ZERO)], steps, outputs)
@@ -172,7 +173,13 @@ class PipelinedStepper(Stepper[Value]):
 
     def call_host(self, operation: CallHost) -> None:
         self._require_drained()
+        if isinstance(operation.place, Operand) and operation.place.space == "old":
+            operation = replace(operation, place=Operand("r", operation.place.offset))
         super().call_host(operation)
+
+    def jump(self, operation: Jump) -> None:
+        self._require_drained()
+        super().jump(operation)
 
     def _stage_of(self, register: Operand) -> int:
         return self._limits[register.offset].stage

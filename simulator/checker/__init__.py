@@ -8,6 +8,7 @@
 | `blocks` | The stepper over straight code, whose results are remembered |
 | `path_stepper` | The stepper over control and requests, where paths fork |
 | `exploration`, `timing` | The search over all paths, and the formula for the cycles that it gives |
+| `schedules` | The same for a parallel machine, where a few runs show all |
 | `adjacency`, `lineage`, `tracing` | The rule against adjacent shares, as the same search with lineages |
 """
 

@@ -8,14 +8,15 @@ as no word's cost depends on data, they take the same time.
 
 from dataclasses import dataclass
 
-from pairc.isa import AnyMachine, Image, Location, Machine, PaircError, default_words, machine_of
+from pairc.isa import AnyMachine, Image, Location, Machine, PaircError, machine_of
 
-from ..host import check_fit, start
+from ..host import check_fit
 from ..symbols import Symbols
 from .adjacency import Adjacency, check_shares
 from .blocks import BlockCache
 from .exploration import QUICK, THOROUGH, Exploration, Undecided
-from .timing import Span, Timing
+from .schedules import scheduled_timing
+from .timing import Timing
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def check(image: Image, machine: AnyMachine | None = None, shares: Adjacency | N
     if isinstance(machine, Machine):
         timing, declassified = _explore_all_paths(image, machine)
     else:
-        timing, declassified = _scheduled_timing(image, machine), ()
+        timing, declassified = scheduled_timing(image, machine), ()
     return Proof(secrets, timing, declassified, shares or check_shares(image, machine))
 
 
@@ -62,13 +63,6 @@ def _explore_all_paths(image: Image, machine: Machine) -> tuple[Timing, tuple[De
         assert where.location
         declassified.append(Declassification(where.location, where.source_line, symbols.address(overlay, position)))
     return timing, tuple(declassified)
-
-
-def _scheduled_timing(image: Image, machine: AnyMachine) -> Timing:
-    """No word of the parallel architecture lets data steer it, so one run shows the faults and the cycles of all."""
-    inputs = {port.name: default_words(port.type) for port in image.program.signature.inputs}
-    cycles = start(image, inputs, machine=machine, trust_inputs=True, seed=0).run().counters.cycles
-    return Timing((Span(cycles, cycles),), 1, Span(), bounded=True)
 
 
 def _timing(blocks: BlockCache) -> Timing:

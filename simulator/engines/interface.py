@@ -75,7 +75,7 @@ class Engine(Protocol):
 
 
 class ServedEngine(Engine, Protocol):
-    """One that also stops for overlays and streams, as those of the microcoded architecture do."""
+    """One that also stops for overlays and streams, as all of the simulator's own do."""
 
     def set_flag(self, flag: bool) -> None: ...
 

@@ -42,6 +42,9 @@ class _Numbers(PipelinedStepper[int]):
         assert isinstance(place, Operand)
         self.registers[place.offset] = value
 
+    def decide(self, register: micro.Register) -> int:
+        return self.state.flag
+
     def results(self, operation: micro.Start, operands: Sequence[int]) -> list[int]:
         """The stepper would look up each function and each temporary anew, which takes longer than to compute."""
         formula = self.arithmetic.formula(operation)
@@ -82,6 +85,7 @@ class ParallelEngine:
         self.before = Sequencer()
         self.events: list[Event] = []
         self._stepper = _Numbers(machine)
+        self._host_cycles = 0
         # How often each word has been executed alone, and each stretch as a whole.
         self._executed: dict[Expansion | Stretch, int] = defaultdict(int)
         self._stretches: dict[tuple[object, ...], Stretch] = {}
@@ -105,6 +109,13 @@ class ParallelEngine:
     def read(self, place: Operand, count: int) -> list[int]:
         return [self._stepper.settled(place + offset) for offset in range(count)]
 
+    def set_flag(self, flag: bool) -> None:
+        self._stepper.state.flag = flag
+
+    def wait(self, cycles: int) -> None:
+        self._stepper.advance(cycles)
+        self._host_cycles += cycles
+
     def run(self, cycle_limit: int) -> Request:
         self._stepper.events = None
         while True:
@@ -124,7 +135,7 @@ class ParallelEngine:
         starts = self._stepper.stage_starts
         ends = [*starts[1:], self.cycles]
         stage_cycles = tuple(end - start for start, end in zip(starts, ends, strict=True))
-        return Counters(cycles=self.cycles, **vars(work), stage_cycles=stage_cycles)
+        return Counters(cycles=self.cycles, **vars(work), host_cycles=self._host_cycles, stage_cycles=stage_cycles)
 
     def memory(self, space: Space) -> list[int]:
         return [int(word) for word in self._stepper.registers]

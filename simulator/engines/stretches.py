@@ -77,7 +77,7 @@ class _ValueNumbering:
             values.append(self._zero + len(self.steps))
         for result, output in zip(operation.results, formula.outputs, strict=True):
             register = _register(result)
-            file = self._machine.description.files[self._machine.file_of[register]]
+            file = self._machine.files[self._machine.file_of[register]]
             self._arrivals[self._cycle + operation.latency + file.delay][register] = values[output]
 
     def _wait(self, cycles: int) -> None:

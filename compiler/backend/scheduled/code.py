@@ -38,6 +38,12 @@ class Code:
         used = set(self.places.values())
         return sorted(set(self.allowed).difference(taken), key=lambda register: (register in used, register))
 
+    def out_of_the_way(self, values: Sequence[Value], closed: Set[int]) -> Layout:
+        """A register for each value that is none of the `closed` ones: where it is, if that can be."""
+        staying = {self.places[value]: value for value in values if self.places[value] not in closed}
+        leaving = [value for value in values if self.places[value] in closed]
+        return staying | dict(zip(self.spare([*closed, *staying]), leaving, strict=False))
+
     def stretch(self, tasks: Sequence[Task], lasting: Set[Value], hints: Mapping[Value, int]) -> Stretch:
         """The tasks, as they would follow here."""
         capacities = self._datapath.count_by_file(self.allowed)
@@ -74,7 +80,7 @@ class Code:
     def _move(self, value: Value, between: Move[int], origin: Origin) -> Task:
         file_of = self._datapath.machine.file_of
         source, target = file_of[between.source], file_of[between.target]
-        if "+" not in self._datapath.sums:
+        if not self._datapath.copies:
             raise self._datapath.lacks('a sum with the signs "+"', origin)
         if not (options := self._datapath.moves(source, target)):
             raise CompileError(f"no unit can move a value from the file `{source}` to `{target}`", origin)

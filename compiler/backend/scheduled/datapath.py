@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pairc.isa import Frobenius, FunctionalUnit, Origin, ParallelMachine, Product, QuadraticProduct, Sum
+from pairc.isa import Frobenius, FunctionalUnit, Origin, ParallelMachine, Product, QuadraticProduct, Sum, parallel
 
 from ...errors import CompileError
 
@@ -23,6 +23,26 @@ class Option(NamedTuple):
 Options = tuple[Option, ...]
 
 
+class FieldOptions:
+    """The ways to add and to multiply modulo one modulus. `sums` has them by their signs."""
+
+    def __init__(self) -> None:
+        self.sums: dict[str, Options] = defaultdict(tuple)
+        self.products: Options = ()
+        self.covering_sum = cache(self._covering_sum)
+
+    @property
+    def widest_sum(self) -> int:
+        return max(map(len, self.sums), default=0)
+
+    def _covering_sum(self, wanted: str) -> str | None:
+        """The signs of the shortest sum that has a place for each of the wanted ones."""
+        for signs in sorted(self.sums, key=len):
+            if signs.count("+") >= wanted.count("+") and signs.count("-") >= wanted.count("-"):
+                return signs
+        return None
+
+
 class Datapath:
     """In each table of options the quickest come first, and of those the least versatile unit."""
 
@@ -31,18 +51,18 @@ class Datapath:
         self.title = "the machine"
         if len(machine.stages) > 1:
             self.title = f"the stage `{list(machine.stages)[stage]}`"
-        self.files = {name: file for name, file in machine.description.files.items() if file.stage == stage}
-        self.registers = [register for name in self.files for register in machine.registers[name]]
+        self.files = {name: file for name, file in machine.files.items() if file.stage == stage}
+        self.registers = sorted(register for name in self.files for register in machine.registers[name])
         self.units = [unit for unit in machine.units if unit.stage == stage]
-        self.sums: dict[str, Options] = defaultdict(tuple)
-        self.products: Options = ()
+        self.fields = {modulus: FieldOptions() for modulus in machine.moduli}
+        self.word_operations: dict[type[parallel.WordOperation], Options] = defaultdict(tuple)
         self.quadratic_products: dict[int, Options] = defaultdict(tuple)
         self.frobenius_maps: dict[int, Options] = defaultdict(tuple)
         self._list_options()
-        self.widest_sum = max(map(len, self.sums), default=0)
+        first = self.fields[machine.moduli[0]]
+        self.products, self.copies = first.products, first.sums.get("+", ())
         self.round_cycles = self._round_cycles()
         self.able_to_read = cache(self._able_to_read)
-        self.covering_sum = cache(self._covering_sum)
 
     def _list_options(self) -> None:
         is_binary = self.machine.description.field.polynomial and self.machine.field.order % 2 == 0
@@ -53,10 +73,16 @@ class Datapath:
             match operation:
                 case Sum(signs=signs) if len(signs) > max(2, sum(map(self.read_ports, unit.reads))):
                     pass  # Its operands cannot all be read in one cycle, so shorter sums must serve.
-                case Sum(signs=signs):
-                    self.sums[signs.replace("-", "+") if is_binary else signs] += (option,)
-                case Product():
-                    self.products += (option,)
+                case Sum(signs="" | "+"):
+                    for field in self.fields.values():
+                        field.sums[operation.signs] += (option,)
+                case Sum(signs=signs, modulus=modulus):
+                    field = self.fields[self.machine.moduli[modulus]]
+                    field.sums[signs.replace("-", "+") if is_binary else signs] += (option,)
+                case Product(modulus=modulus):
+                    self.fields[self.machine.moduli[modulus]].products += (option,)
+                case parallel.WordOperation():
+                    self.word_operations[type(operation)] += (option,)
                 case QuadraticProduct(nonresidue=nonresidue):
                     self.quadratic_products[nonresidue] += (option,)
                 case Frobenius(times=times):
@@ -84,17 +110,9 @@ class Datapath:
     def _able_to_read(self, options: Options, files: tuple[str, ...]) -> Options:
         return tuple(option for option in options if self.can_read(option.unit, files))
 
-    def _covering_sum(self, wanted: str) -> str | None:
-        """The signs of the shortest sum that has a place for each of the wanted ones."""
-        for signs in sorted(self.sums, key=len):
-            if signs.count("+") >= wanted.count("+") and signs.count("-") >= wanted.count("-"):
-                return signs
-        return None
-
     def moves(self, source: str, target: str) -> Options:
         """The ways to copy a register of one file to a register of another, or of the same."""
-        options = self.sums.get("+", ())
-        return tuple(option for option in options if source in option.unit.reads and target in option.unit.writes)
+        return tuple(option for option in self.copies if source in option.unit.reads and target in option.unit.writes)
 
     def frobenius_chain(self, times: int, degree: int) -> list[int] | None:
         """The fewest maps whose counts add up to `times`, modulo the field's degree. The search is breadth first."""

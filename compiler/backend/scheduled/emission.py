@@ -39,7 +39,7 @@ def emit(schedule: Schedule, registers: Mapping[Value, int], origin: Origin) -> 
             for value in task.arguments:
                 register = registers[value]
                 operands.append(Operand("old" if awaited[register] > now else "r", register))
-            words.append(Statement(option.mnemonic, tuple(operands), origin=task.origin))
+            words.append(Statement(option.mnemonic, (*operands, *task.numbers), origin=task.origin))
             for value in task.results:
                 arrival = schedule.arrivals[value]
                 awaited[registers[value]] = max(awaited[registers[value]], arrival)

@@ -1,7 +1,7 @@
 """From a program's IR to its words, ports and data."""
 
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Sequence, Set
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import structs
@@ -42,10 +42,11 @@ PLANS = (
 
 def compile_entry(entry: Entry, function: Function, target: Target) -> tuple[UnlinkedProgram, list[str]]:
     """The program for `function`, which is the entry's once optimised; and remarks on its schedule."""
-    if entry.streamed:
-        raise CompileError("this machine has no streams", function.origin, "give the array a length")
+    if not target.machine.memories.streams and function.has_effects:
+        hint = "give each array a length, or set `streams` in the machine's description"
+        raise CompileError("this machine has no streams", function.origin, hint)
     # Beside a round of products, the moves and the idle cycles around a call or a loop cost next to nothing.
-    if not all(stage.round_cycles for stage in target.stages):
+    if not target.goes_in_rounds:
         for plan in PLANS[:-1]:
             try:
                 return _compile(entry, function, target, plan)
@@ -87,7 +88,10 @@ def _compile(entry: Entry, function: Function, target: Target, plan: _Plan) -> t
         main = paced(main)
         subroutines.pace()
     _check_room(main, subroutines, target, function)
-    signature = Signature(_placed(entry.inputs, parameters[0].start), _placed(entry.outputs, outputs.start))
+    signature = Signature(
+        _placed(entry.inputs, entry.streamed, parameters[0].start),
+        _placed(entry.outputs, entry.streamed, outputs.start),
+    )
     return UnlinkedProgram(function.name, signature, [[*main, *subroutines.items()]], data), [
         *remarks,
         *subroutines.remarks(),
@@ -96,8 +100,8 @@ def _compile(entry: Entry, function: Function, target: Target, plan: _Plan) -> t
 
 def _side_by_side(values: Words, function: Function, datapath: Datapath) -> range:
     """Registers in a row, as a port needs: in the quickest file that has room to spare, or else across the files."""
-    files = datapath.files
-    roomy = [name for name in files if files[name].registers > len(values)]
+    files, described = datapath.files, datapath.machine.description.files
+    roomy = [name for name in files if files[name].registers > len(values) and name in described]
     if roomy:
         return datapath.machine.registers[min(roomy, key=lambda name: files[name].delay)][: len(values)]
     if len(values) > len(datapath.registers):
@@ -108,9 +112,15 @@ def _side_by_side(values: Words, function: Function, datapath: Datapath) -> rang
     return row
 
 
-def _placed(ports: list[Port], start: int) -> tuple[Port, ...]:
-    addresses = accumulate((port.words for port in ports), initial=start)
-    return tuple(structs.replace(port, address=address) for port, address in zip(ports, addresses, strict=False))
+def _placed(ports: list[Port], streamed: Set[str], address: int) -> tuple[Port, ...]:
+    placed = []
+    for port in ports:
+        if port.name in streamed:
+            placed.append(port)
+        else:
+            placed.append(structs.replace(port, address=address))
+            address += port.words
+    return tuple(placed)
 
 
 def _refuse_what_cannot_fit(selected: Sequence[Selected], target: Target, program: Function) -> None:

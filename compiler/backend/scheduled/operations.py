@@ -42,10 +42,11 @@ class Handover(Op):
 
 @dataclass(eq=False, slots=True)
 class Task(Op):
-    """An operation of the machine: one word, before it has a unit, a cycle or registers."""
+    """An operation of the machine: one word, before it has a unit, a cycle or registers. `numbers` end the word."""
 
     name: ClassVar[str] = "task"
     options: Options
+    numbers: tuple[int, ...] = ()
 
     @property
     def latency(self) -> int:

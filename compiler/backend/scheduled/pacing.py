@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pairc.assembler import Item, Statement
 
-_CONTROL = ("loop", "next", "call", "return", "stage", "halt")
-_ENDS_A_CYCLE = ("wait", "stage")
+_CONTROL = ("loop", "next", "call", "return", "stage", "halt", "receive", "send", "branchnot", "jump")
+_ENDS_A_CYCLE = ("wait", "stage", "receive", "send")
 
 
 class _Load(NamedTuple):

@@ -1,19 +1,20 @@
 """Instruction selection: turns the IR's arithmetic into the tasks that a stage has, and its constants into parameters.
 
 Each value of the IR stands for a list of signed terms. A sum stays such a list for as long as a wider one can absorb
-it, and a sign passes through products and Frobenius maps, so that it mostly ends in a sum and costs nothing. A Bool
-is the field's 0 or 1, which makes `Not` and `Select` arithmetic too.
+it, and a sign passes through products and Frobenius maps, so that it mostly ends in a sum and costs nothing. Where no
+unit selects or compares, a Bool is the field's 0 or 1, which makes `Not` and `Select` arithmetic too.
 """
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache
 
-from pairc.isa import Origin
+from pairc.isa import LOOP_COUNT_BITS, Origin, parallel
 
 from ... import ir
 from ...errors import CompileError
 from ...ir.rewriter import Rewriter
-from ...ir.structure import Block, Function, Naming, Op, Value, Words
+from ...ir.structure import Block, Domain, Function, Naming, Op, Value, Words
 from ...passes.inlining import flatten
 from .datapath import Datapath, Options
 from .liveness import without_dead_code
@@ -21,10 +22,20 @@ from .operations import Handover, Repeat, Task
 from .sums import Sums, Term, negated
 from .target import Target
 
+WORD_OPERATIONS: dict[type[Op], type[parallel.WordOperation]] = {
+    ir.Select: parallel.Select,
+    ir.Equal: parallel.Equal,
+    ir.Less: parallel.Less,
+    ir.ShiftLeft: parallel.ShiftLeft,
+    ir.ShiftRight: parallel.ShiftRight,
+    ir.LowBits: parallel.LowBits,
+    ir.Digit: parallel.Digit,
+}
+
 
 @dataclass(frozen=True)
 class Selected:
-    """The function's last parameters stand for `constants`. It has only `Task`, `Call`, `Repeat` and `Handover`."""
+    """The function's last parameters stand for `constants`, as they are stored. All its arithmetic is `Task`s."""
 
     function: Function
     constants: tuple[int, ...]
@@ -46,7 +57,8 @@ class _Selector:
         self._target = target
         self._datapath = datapath
         self._routines = routines
-        self._sums = Sums(datapath, target.field, self._start, self._constant)
+        self._machine = target.machine
+        self._sums = cache(lambda domain: Sums(datapath, domain, self._start, self._constant))
         self._constants: dict[int, Value] = {}
         self._terms: dict[Value, list[Term]] = {}
         self._origins: dict[Value, Origin] = {}
@@ -87,11 +99,22 @@ class _Selector:
                 self._call(op)
             case Repeat():
                 self._repeat(op)
-            case Handover():
+            case ir.StreamLoop():
+                self._repeat(op)
+            case Handover() | ir.Send() | ir.Receive():
                 self._ops.append(replace(op, arguments=self._words(op.arguments)))
+            case ir.Conversion() if self._machine.word_operations:
+                self._define(op.results[0], [Term(1, self._converted(op))])
             case ir.Conversion() | ir.Declassify():
                 for result, argument in zip(op.results, op.arguments, strict=True):
                     self._define(result, self._as_operand(argument))
+            case _ if WORD_OPERATIONS.get(type(op)) in self._datapath.word_operations:
+                self._define(op.results[0], [Term(1, self._word_operation(op))])
+            case ir.Not() if self._machine.compares_and_selects:
+                self._select(ir.Equal((*op.arguments, op.results[0].domain.constant(0)), op.results))
+            case ir.Add() if op.results[0].domain.plain and self._machine.word_operations:
+                signs, sums = "++" if op.factor == ir.ONE else "+-", self._sums(op.results[0].domain)
+                self._define(op.results[0], [Term(1, sums.exactly(signs, self._words(op.arguments), op.origin))])
             case ir.Select():
                 for result, yes, no in zip(op.results, op.if_true, op.if_false, strict=True):
                     self._define(result, self._choice(op.condition, yes, no))
@@ -100,13 +123,14 @@ class _Selector:
             case ir.Linear() if self._is_on_elements(op):
                 self._define(op.results[0], self._linear(op))
             case ir.Mul() | ir.Square() if self._is_on_elements(op):
-                self._define(op.results[0], [self._product(self._term(op.arguments[0]), self._term(op.arguments[-1]))])
+                a, b = self._term(op.arguments[0]), self._term(op.arguments[-1])
+                self._define(op.results[0], [self._product(a, b, op.results[0].domain)])
             case ir.Frobenius():
                 self._define(op.results[0], [self._frobenius(self._term(op.arguments[0]), op.times)])
-            case ir.Send() | ir.Receive() | ir.StreamLoop():
-                raise CompileError("this machine has no streams", op.origin, "give the array a length")
             case _:
                 hint = "it computes with single field elements, and knows all indices and integers at compile time"
+                if self._machine.word_operations:
+                    hint = "its description's `operations` say what it has"
                 raise CompileError(f"this machine has no operation for `{op.name}` here", op.origin, hint)
 
     def _is_on_elements(self, op: Op) -> bool:
@@ -118,14 +142,17 @@ class _Selector:
     def _define(self, value: Value, terms: list[Term]) -> None:
         self._terms[value], self._origins[value] = terms, self._origin
         absorber = self._absorbers.get(value)
-        has_room = len(terms) < self._datapath.widest_sum or isinstance(absorber, ir.Multiple)
+        has_room = len(terms) < self._sums(value.domain).widest or isinstance(absorber, ir.Multiple)
         if self._keeps_order and len(terms) > 1 and not (absorber and has_room):
             self._term(value)
 
     def _terms_of(self, value: Value) -> list[Term]:
         if value.constant is None:
             return self._terms.get(value, [Term(1, value)])
-        return [Term(1, self._constant(value.constant))] if value.constant else []
+        if not value.constant:
+            return []
+        domain, radix = value.domain, self._machine.radix
+        return [Term(1, self._constant(value.constant if domain.plain else value.constant * radix % domain.modulus))]
 
     def _as_operand(self, value: Value) -> list[Term]:
         """The value's terms; but only one, unless the sum that asks is its only user."""
@@ -138,7 +165,7 @@ class _Selector:
         terms = self._terms_of(value)
         if len(terms) == 1 and terms[0].sign > 0:
             return terms[0]
-        term = self._sums.term(terms, self._origins.get(value, self._origin))
+        term = self._sums(value.domain).term(terms, self._origins.get(value, self._origin))
         if terms:
             self._terms[value] = [term]
         return term
@@ -147,9 +174,9 @@ class _Selector:
         """The words that hold the values themselves."""
         words = []
         for value in values:
-            sign, word = self._term(value)
+            sign, word = self._literal(value) or self._term(value)
             if sign < 0:
-                word = self._sums.negative(word, self._origins[value])
+                word = self._sums(value.domain).negative(word, self._origins[value])
                 self._terms[value] = [Term(1, word)]
             words.append(word)
         return tuple(words)
@@ -160,10 +187,36 @@ class _Selector:
             self._constants[number] = Value(self._target.field)
         return self._constants[number]
 
-    def _start(self, options: Options, operands: Words, origin: Origin) -> Value:
+    def _literal(self, value: Value) -> Term | None:
+        """A small number is made afresh for each use if a unit can, which takes no register for long."""
+        options = self._datapath.word_operations.get(parallel.Immediate)
+        if options and value.domain.plain and value.constant and not value.constant >> LOOP_COUNT_BITS:
+            return Term(1, self._start(options, (), self._origin, (value.constant,)))
+        return None
+
+    def _start(self, options: Options, operands: Words, origin: Origin, numbers: tuple[int, ...] = ()) -> Value:
         result = Value(self._target.field)
-        self._ops.append(Task(operands, (result,), options, origin=origin))
+        self._ops.append(Task(operands, (result,), options, numbers, origin=origin))
         return result
+
+    # Plain words
+
+    def _word_operation(self, op: Op) -> Value:
+        options = self._datapath.word_operations[WORD_OPERATIONS[type(op)]]
+        numbers = (min(op.bits, self._machine.word_bits),) if isinstance(op, ir.Shift | ir.LowBits | ir.Digit) else ()
+        return self._start(options, self._words(op.arguments), self._origin, numbers)
+
+    def _converted(self, op: ir.Conversion) -> Value:
+        """A product by the radix's square reduces a word and enters Montgomery's form, and one by 1 leaves it."""
+        (word,), radix = self._words(op.arguments), self._machine.radix
+        if isinstance(op, ir.Lift):
+            field = op.results[0].domain
+            factor = radix**2 % field.modulus
+        elif radix == 1:
+            return word
+        else:
+            field, factor = op.arguments[0].domain, 1
+        return self._product(Term(1, word), Term(1, self._constant(factor)), field).word
 
     # Arithmetic
 
@@ -175,7 +228,7 @@ class _Selector:
         unmade = [operand for operand in op.arguments if len(self._as_operand(operand)) > 1]
         length = len(op.arguments) + sum(len(self._terms[operand]) - 1 for operand in unmade)
         for operand in sorted(unmade, key=self._urgency):
-            if length > self._datapath.widest_sum:
+            if length > self._sums(operand.domain).widest:
                 length -= len(self._terms_of(operand)) - 1
                 self._term(operand)
         terms = self._terms_of(scaled) * abs(factor)
@@ -190,13 +243,15 @@ class _Selector:
 
     def _choice(self, condition: Value, yes: Value, no: Value) -> list[Term]:
         """no + condition·(yes − no)."""
-        difference = self._sums.term(self._as_operand(yes) + negated(self._as_operand(no)), self._origin)
-        return [*self._terms_of(no), self._product(self._term(condition), difference)]
+        difference = self._sums(yes.domain).term(self._as_operand(yes) + negated(self._as_operand(no)), self._origin)
+        return [*self._terms_of(no), self._product(self._term(condition), difference, yes.domain)]
 
-    def _product(self, a: Term, b: Term) -> Term:
-        if not self._datapath.products:
-            raise self._datapath.lacks("a product", self._origin)
-        return Term(a.sign * b.sign, self._start(self._datapath.products, (a.word, b.word), self._origin))
+    def _product(self, a: Term, b: Term, field: Domain) -> Term:
+        options = self._datapath.fields[field.modulus].products
+        if not options:
+            where = "" if field.modulus == self._machine.moduli[0] else f" in {field.name}"
+            raise self._datapath.lacks(f"a product{where}", self._origin)
+        return Term(a.sign * b.sign, self._start(options, (a.word, b.word), self._origin))
 
     def _frobenius(self, term: Term, times: int) -> Term:
         field = self._target.field.polynomials
@@ -211,7 +266,7 @@ class _Selector:
         for _ in range(times):
             base = term
             for _ in range(field.characteristic - 1):
-                term = self._product(term, base)
+                term = self._product(term, base, self._target.field)
         return term
 
     # Calls and loops
@@ -232,7 +287,7 @@ class _Selector:
         arguments = self._words(call.arguments) + tuple(map(self._constant, routine.constants))
         self._ops.append(replace(call, arguments=arguments, callee=routine.function))
 
-    def _repeat(self, loop: Repeat) -> None:
+    def _repeat(self, loop: Repeat | ir.StreamLoop) -> None:
         # What the body takes from outside is made before the loop, and not in each round.
         for block in loop.blocks:
             self._words(tuple(block.free_values()))

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import groupby
 
-from pairc.assembler import Item, Statement
+from pairc.assembler import Item, Label, Statement
 from pairc.isa import Operand, Origin
 
 from ... import ir
@@ -72,6 +72,12 @@ class Sequencer:
                 case Handover():
                     self._straight(code, step.tasks, step.live_between, {})
                     self._hand_over(code, step.op, is_last=step.op is block.ops[-1])
+                case ir.Send() | ir.Receive():
+                    self._straight(code, step.tasks, step.live_between, {})
+                    self._move_element(code, step.op, step.live_across)
+                case ir.StreamLoop():
+                    self._straight(code, step.tasks, step.live_between, {})
+                    self._stream(code, step.op, step.live_across)
             code.keep_only(step.live_after)
         if end is not None:
             code.arrange(end, origin)
@@ -102,6 +108,41 @@ class Sequencer:
         if not is_last and passed + lanes > room:
             code.items.append(Statement("wait", (1,)))
 
+    # Streams
+
+    def _buffer(self, code: Code, words: Words, others: Sequence[Value], origin: Origin) -> tuple[list[int], Layout]:
+        """The host moves an element to or from registers in a row. These are the last ones, with the others' places."""
+        self._require(len(code.allowed), (*words, *others), origin)
+        row = list(code.allowed[len(code.allowed) - len(words) :])
+        return row, code.out_of_the_way(others, set(row))
+
+    def _move_element(self, code: Code, op: ir.Send | ir.Receive, live: Set[Value]) -> None:
+        others = [value for value in code.places if value in live]
+        row, saved = self._buffer(code, op.arguments or op.results, others, op.origin)
+        code.arrange(saved | dict(zip(row, op.arguments, strict=False)), op.origin)
+        code.items.append(Statement(op.name, (Operand("r", row[0]), op.port), origin=op.origin))
+        code.places = {value: register for register, value in saved.items()} | dict(zip(op.results, row, strict=False))
+
+    def _stream(self, code: Code, loop: ir.StreamLoop, live: Set[Value]) -> None:
+        others, origin = [value for value in code.places if value in live], loop.origin
+        self._require(len(code.allowed), (*loop.body.parameters, *others), origin)
+        row, frame = self._buffer(code, loop.given, others, origin)
+        carried = code.spare([*row, *frame])[: len(loop.carried)]
+        code.arrange(frame | dict(zip(carried, loop.initial, strict=True)), origin)
+        start, end = self._subroutines.label("element"), self._subroutines.label("ended")
+        code.items.append(Label(start))
+        register = row[0]
+        for port, words in loop.inputs:
+            code.items.append(Statement("receive", (Operand("r", register), port), origin=origin))
+            if register == row[0]:
+                code.items.append(Statement("branchnot", (end,), origin=origin))
+            register += words
+        fixed = {value: register for register, value in frame.items()}
+        body = Code(self._datapath, code.allowed, fixed | dict(zip(loop.body.parameters, row + carried, strict=True)))
+        self._block(body, loop.body, live, frame | dict(zip(carried, loop.body.yields, strict=True)), origin)
+        code.items += [*body.items, Statement("jump", (start,), origin=origin), Label(end)]
+        code.places = fixed | dict(zip(loop.results, carried, strict=True))
+
     # Calls
 
     def _hints_for(self, call: ir.Call) -> dict[Value, int]:
@@ -119,7 +160,7 @@ class Sequencer:
             self._subroutines.routines[call.callee] = self._routine(call.callee, parameters, allowed)
         routine = self._subroutines.routines[call.callee]
         arguments = dict(zip(routine.parameters, call.arguments, strict=True))
-        saved = _out_of_the_way(code, others, routine.clobbers.union(arguments))
+        saved = code.out_of_the_way(others, routine.clobbers.union(arguments))
         code.arrange(arguments | saved, call.origin)
         code.items.append(Statement("call", (routine.label,), origin=call.origin))
         code.places = {value: register for register, value in saved.items()}
@@ -236,13 +277,6 @@ class Sequencer:
 def _circumstances(first: Op, stretch: Stretch) -> tuple[object, ...]:
     """All on which the schedule of the code from an operation on depends."""
     return first, frozenset(stretch.entering.items()), tuple(stretch.capacities.values())
-
-
-def _out_of_the_way(code: Code, values: list[Value], closed: Set[int]) -> Layout:
-    """A register for each value that is none of the `closed` ones: where it is, if that can be."""
-    staying = {code.places[value]: value for value in values if code.places[value] not in closed}
-    leaving = [value for value in values if code.places[value] in closed]
-    return staying | dict(zip(code.spare([*closed, *staying]), leaving, strict=False))
 
 
 def _count_calls(block: Block) -> int:

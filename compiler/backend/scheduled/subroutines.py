@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pairc.assembler import Item, Label, Statement
 
-from ...ir.structure import Function
+from ...ir.structure import Block, Function
 from ..naming import Labels
 from .pacing import busiest_cycle, paced
 
@@ -40,6 +40,10 @@ class Subroutines:
         label = self._labels.of(function)
         self._bodies[label] = [*items, Statement("return", origin=function.origin)]
         return label
+
+    def label(self, name: str) -> str:
+        """One that no subroutine has."""
+        return self._labels.of(Function(name, (), Block((), [], ())))
 
     @contextmanager
     def on_trial(self) -> Iterator[None]:

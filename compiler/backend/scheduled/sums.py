@@ -31,6 +31,8 @@ class Sums:
         constant: Callable[[int], Value],
     ) -> None:
         self._datapath = datapath
+        self._options = datapath.fields[field.modulus]
+        self._where = "" if field.modulus == datapath.machine.moduli[0] else f" in {field.name}"
         self._is_binary = field.characteristic == 2
         self._start = start
         self._constant = constant
@@ -43,22 +45,32 @@ class Sums:
             terms = self._shortened(terms, origin)
         return Term(1, terms[0].word) if self._is_binary else terms[0]
 
+    @property
+    def widest(self) -> int:
+        return self._options.widest_sum
+
+    def exactly(self, signs: str, words: Words, origin: Origin) -> Value:
+        """A sum that may not be rearranged, since a plain word may be above the modulus."""
+        if signs not in self._options.sums:
+            raise self._datapath.lacks(f'a sum with the signs "{signs}"', origin)
+        return self._start(self._options.sums[signs], words, origin)
+
     def zero(self, origin: Origin) -> Value:
         """It is made afresh for each use if an adder can, since a constant holds a register from the start."""
-        if "" in self._datapath.sums:
-            return self._start(self._datapath.sums[""], (), origin)
+        if "" in self._options.sums:
+            return self._start(self._options.sums[""], (), origin)
         return self._constant(0)
 
     def _shortened(self, terms: list[Term], origin: Origin) -> list[Term]:
         """The terms, with as many of the first as can be in one task."""
-        for count in range(min(len(terms), self._datapath.widest_sum), 1, -1):
+        for count in range(min(len(terms), self._options.widest_sum), 1, -1):
             if total := self._in_one_task(terms[:count], origin):
                 return [total, *terms[count:]]
         # No adder takes the first two with their signs. One may if the second's is turned.
         first, second = terms[:2]
         turned = Term(-second.sign, second.word)
         if not (self._covering([first, turned]) or self._covering(negated([first, turned]))):
-            raise self._datapath.lacks(f'a sum with the signs "{self._spelt([first, second])}"', origin)
+            raise self._datapath.lacks(f'a sum with the signs "{self._spelt([first, second])}"{self._where}', origin)
         return [first, Term(turned.sign, self.negative(second.word, origin)), *terms[2:]]
 
     def _in_one_task(self, terms: list[Term], origin: Origin) -> Term | None:
@@ -74,18 +86,18 @@ class Sums:
         terms = [Term(-1, word)]
         signs = self._covering(terms)
         if signs is None:
-            raise self._datapath.lacks('a sum with the signs "-"', origin)
+            raise self._datapath.lacks(f'a sum with the signs "-"{self._where}', origin)
         return self._start_sum(signs, terms, origin)
 
     def _covering(self, terms: list[Term]) -> str | None:
-        return self._datapath.covering_sum(self._spelt(terms))
+        return self._options.covering_sum(self._spelt(terms))
 
     def _start_sum(self, signs: str, terms: list[Term], origin: Origin) -> Value:
         waiting: dict[str, list[Value]] = {"+": [], "-": []}
         for sign, term in zip(self._spelt(terms), terms, strict=True):
             waiting[sign].append(term.word)
         operands = [waiting[sign].pop(0) if waiting[sign] else self.zero(origin) for sign in signs]
-        return self._start(self._datapath.sums[signs], tuple(operands), origin)
+        return self._start(self._options.sums[signs], tuple(operands), origin)
 
     def _spelt(self, terms: list[Term]) -> str:
         return "".join(["+" if sign > 0 or self._is_binary else "-" for sign, _ in terms])

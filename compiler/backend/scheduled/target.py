@@ -21,6 +21,7 @@ class Target:
         self.field = Domain(
             machine.field_types[0].name, machine.field.order, machine.word_bits, polynomials=polynomials
         )
+        self.goes_in_rounds = all(stage.round_cycles for stage in self.stages)
         self.quadratic_product = cache(self._quadratic_product)
         latencies = [option.latency for stage in self.stages for option in stage.products]
         self._product_cycles = min(latencies, default=1)

@@ -1,6 +1,6 @@
-"""Resolves all control flow at compile time, since the machine has no flag, no branch and no integers.
+"""Resolves all control flow at compile time, since the machine cannot branch on data.
 
-What remains is arithmetic, `Not` and `Select`, calls of routines, and `Repeat`. `resolver` does what every program
+What remains is straight code, calls of routines, `Repeat` and streams. `resolver` does what every program
 needs, if-conversion included. The code then takes one of two forms: `compact` keeps routines and loops, and `straight`
 expands all that it can.
 """

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from .... import ir
 from ....ir.interpreter import MAX_ROUNDS
-from ....ir.structure import Block, Function, Words, fresh
+from ....ir.structure import Block, Function, Value, Words
 from ..operations import Repeat
 from ..target import Target
 from .formulas import Formulas
-from .resolver import Resolver
-from .steering import Steering
+from .resolver import Resolver, with_counters, without_counters
+from .steering import Steering, known_counters
 
 # A formula between these sizes, with all that it calls, is scheduled as one piece, and may become a routine. A smaller
 # one is worth no call, and a larger one is made of such pieces. So routines call no others.
@@ -97,26 +97,44 @@ class _Compactor(Resolver):
         return results
 
     def _resolve_loop(self, loop: ir.Loop, rounds: int) -> Words:
-        if not rounds:
-            return loop.initial
+        """Rounds are peeled off for as long as they change a counter that is known."""
         self._steps_left -= rounds // ROUNDS_PER_STEP
-        steering = Steering(loop.body, self.mapped)
-        numbers: dict[tuple[int, ...], int] = {}
-        versions: list[Block] = []
-        order = []
-        for number in range(rounds):
-            decisions = steering.decisions(number)
-            if decisions not in numbers:
-                numbers[decisions] = len(versions)
-                versions.append(self._version(loop, number))
-            order.append(numbers[decisions])
-        self.ops.append(Repeat(loop.initial, loop.results, tuple(order), blocks=tuple(versions), origin=loop.origin))
-        return loop.results
+        carried = loop.initial
+        for first in range(rounds):
+            if (results := self._rolled(loop, range(first, rounds), carried)) is not None:
+                return results
+            carried = self._inline_round(loop.body, first, carried)
+        return carried
 
-    def _version(self, loop: ir.Loop, number: int) -> Block:
-        """The body as it runs in the round of this number."""
-        carried = fresh(loop.carried)
-        outer, self.ops = self.ops, []
-        yields = self._inline_round(loop.body, number, carried)
-        ops, self.ops = self.ops, outer
-        return Block(carried, ops, yields)
+    def _rolled(self, loop: ir.Loop, rounds: range, initial: Words) -> Words | None:
+        counters = known_counters(loop, initial)
+        steering = Steering(loop.body, self.mapped, counters)
+        # The first round that is steered in each way.
+        firsts: dict[tuple[int, ...], int] = {}
+        versions: dict[int, Block] = {}
+        if counters and not self._has_version(versions, loop, rounds[0], counters):
+            return None
+        order = [firsts.setdefault(steering.decisions(number), number) for number in rounds]
+        if len(firsts) == len(rounds) and not self._pieces.formulas.target.goes_in_rounds:
+            # It takes no more words when written out, and the units then need not come to rest after each round.
+            for number in rounds:
+                initial = self._inline_round(loop.body, number, initial)
+            return initial
+        if not all(self._has_version(versions, loop, number, counters) for number in firsts.values()):
+            return None
+        positions = {number: position for position, number in enumerate(versions)}
+        arguments, results = (without_counters(words, loop, counters) for words in (initial, loop.results))
+        blocks = tuple(versions.values())
+        self.ops.append(
+            Repeat(arguments, results, tuple(map(positions.__getitem__, order)), blocks=blocks, origin=loop.origin)
+        )
+        return with_counters(loop, counters)
+
+    def _has_version(
+        self, versions: dict[int, Block], loop: ir.Loop, number: int, counters: dict[Value, Value]
+    ) -> bool:
+        """Add the body as it runs in the round of this number, unless that changes a counter."""
+        version = versions.get(number) or self._round(loop, (loop.index.domain.constant(number),), counters)
+        if version:
+            versions[number] = version
+        return version is not None

@@ -21,7 +21,7 @@ class Formulas:
 
     def is_small(self, factor: Words) -> bool:
         """Whether a factor is a constant so small that additions are quicker than a product."""
-        field, parts = self.target.field, constants(factor)
+        field, parts = factor[0].domain, constants(factor)
         if parts is None or field.polynomials:
             return False
         return all(min(part, field.modulus - part) <= MAX_COEFFICIENT // 4 for part in parts)

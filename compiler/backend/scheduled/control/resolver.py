@@ -1,6 +1,10 @@
 """If-conversion, and all else that both forms of the code have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pairc.isa import parallel
 
 from .... import ir
 from ....errors import CompileError, OutOfRoom
@@ -8,6 +12,7 @@ from ....ir.interpreter import check_rounds
 from ....ir.structure import Block, Function, Op, Value, Words, constants, fresh
 from ....passes.folding import Folder
 from .formulas import Formulas
+from .steering import known_counters
 
 
 class Resolver(Folder, ABC):
@@ -16,6 +21,7 @@ class Resolver(Folder, ABC):
     def __init__(self, formulas: Formulas, most_steps: int) -> None:
         super().__init__()
         self._formulas = formulas
+        self._compares = parallel.Equal in formulas.target.machine.word_operations
         self._steps_left = most_steps
 
     @abstractmethod
@@ -39,7 +45,11 @@ class Resolver(Folder, ABC):
                 return self._resolve_loop(op, _rounds(op))
             case ir.If() if op.condition.constant is None:
                 return self._convert_if(op)
-            case ir.Equal() if constants(op.arguments) is None:
+            case ir.StreamLoop():
+                return self._resolve_stream(op)
+            case ir.Get() | ir.Put() if op.index.constant is None and self._compares:
+                return self._visit_all_entries(op)
+            case ir.Equal() if constants(op.arguments) is None and not self._compares:
                 return self._compare(op)
             case ir.Mul() if op.arguments[0].constant is None and self._formulas.is_small(op.arguments[1:]):
                 # The optimiser has done this, unless it is off. But the constant would take a register for long.
@@ -51,7 +61,52 @@ class Resolver(Folder, ABC):
         index = body.parameters[0].domain.constant(number)
         return self.inline(ir.Call((index, *carried), body.yields, Function("round", (), body)))
 
+    def _round(self, loop: ir.Iteration, given: Words, counters: Mapping[Value, Value]) -> Block | None:
+        """The body, with the carried values in `counters` as constants; or None if it changes one of them."""
+        carried = tuple(counters.get(value) or Value(value.domain) for value in loop.carried)
+        outer, self.ops = self.ops, []
+        yields = self.inline(ir.Call((*given, *carried), loop.body.yields, Function("round", (), loop.body)))
+        ops, self.ops = self.ops, outer
+        if any(
+            counters.get(value, following) is not following
+            for value, following in zip(loop.carried, yields, strict=True)
+        ):
+            return None
+        parameters = tuple(value for value in (*given, *carried) if value.constant is None)
+        return Block(parameters, ops, without_counters(yields, loop, counters))
+
+    def _resolve_stream(self, loop: ir.StreamLoop) -> Words:
+        counters = known_counters(loop, loop.initial)
+        body = self._round(loop, fresh(loop.given), counters)
+        if body is None:
+            counters = {}
+            body = self._round(loop, fresh(loop.given), counters)
+        assert body is not None
+        initial, results = (without_counters(words, loop, counters) for words in (loop.initial, loop.results))
+        self.ops.append(replace(loop, arguments=initial, results=results, blocks=(body,)))
+        return with_counters(loop, counters)
+
+    def _visit_all_entries(self, op: ir.Get | ir.Put) -> Words:
+        """No word has an index, so each entry is selected, or replaced, if its number is the one."""
+        size, words = len(op.entry), op.index.domain
+        entries = [op.array[start : start + size] for start in range(0, len(op.array), size)]
+
+        def chosen(number: int, if_so: Words, if_not: Words) -> Words:
+            is_it = self.emit(ir.Equal, (op.index, words.constant(number)), (op.index,))
+            pairs = zip(if_so, if_not, strict=True)
+            return tuple(self.emit(ir.Select, (*is_it, yes, no), (yes,))[0] for yes, no in pairs)
+
+        if isinstance(op, ir.Put):
+            return sum((chosen(number, op.entry, entry) for number, entry in enumerate(entries)), ())
+        found = entries[0]
+        for number in range(1, len(entries)):
+            found = chosen(number, entries[number], found)
+        return found
+
     def _convert_if(self, op: ir.If) -> Words:
+        if op.has_effects:
+            hint = "it runs both arms, and selects their results"
+            raise CompileError("this machine cannot call on the host under an `if` that data decides", op.origin, hint)
         if_true, if_false = (self.splice(block) for block in op.blocks)
         results: Words = ()
         for yes, no in zip(if_true, if_false, strict=True):
@@ -86,6 +141,15 @@ class Resolver(Folder, ABC):
         pattern = tuple(None if word.constant is None else word for word in call.arguments)
         additions = self._formulas.specialised(call.callee, pattern)
         return self.inline(ir.Call(call.arguments, call.results, additions, origin=call.origin))
+
+
+def without_counters(words: Words, loop: ir.Iteration, counters: Mapping[Value, Value]) -> Words:
+    """Of words that stand for the carried values, those that are not known."""
+    return tuple(word for word, value in zip(words, loop.carried, strict=True) if value not in counters)
+
+
+def with_counters(loop: ir.Iteration, counters: Mapping[Value, Value]) -> Words:
+    return tuple(counters.get(value, result) for value, result in zip(loop.carried, loop.results, strict=True))
 
 
 def _rounds(loop: ir.Loop) -> int:

@@ -15,6 +15,7 @@ from ..operations import LONG_LOOP_ROUNDS, Repeat
 from ..target import Target
 from .formulas import Formulas
 from .resolver import Resolver
+from .steering import known_counters
 
 # Calls, folded operations and common subexpressions take no word, so the code may take so many steps for each word.
 STEPS_PER_WORD = 5
@@ -40,7 +41,7 @@ class _Straightener(Resolver):
 
     def _resolve_loop(self, loop: ir.Loop, rounds: int) -> Words:
         carried = loop.initial
-        if self._in_loop or not _can_stay(loop, rounds):
+        if self._in_loop or not _can_stay(loop, rounds) or known_counters(loop, carried):
             self._steps_left -= rounds
             for number in range(rounds):
                 carried = self._inline_round(loop.body, number, carried)
@@ -58,7 +59,7 @@ class _Straightener(Resolver):
 
 def _can_stay(loop: ir.Loop, rounds: int) -> bool:
     """Its rounds must be alike, and it must still be long if it loses the first."""
-    return rounds > LONG_LOOP_ROUNDS and loop.index not in loop.body.uses()
+    return rounds > LONG_LOOP_ROUNDS and loop.index not in loop.body.uses() and not loop.has_effects
 
 
 def _least_steps(function: Function, target: Target) -> int:

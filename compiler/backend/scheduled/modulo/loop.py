@@ -137,8 +137,8 @@ def steady_loop(loop: Repeat, datapath: Datapath) -> SteadyLoop | None:
         if value in unclaimed:
             unclaimed.remove(value)
             yields.append(value)
-        elif "+" in datapath.sums:
-            tasks.append(move(value, datapath.sums["+"], loop.origin))
+        elif datapath.copies:
+            tasks.append(move(value, datapath.copies, loop.origin))
             yields += tasks[-1].results
         else:
             return None
