@@ -19,7 +19,7 @@ def scheduled_timing(image: Image, machine: AnyMachine) -> Timing:
     """Streams grow until one ends in the same state as a shorter one did. From there on the cycles repeat."""
     endless = {port.name for port in image.program.signature.inputs if port.address is None and port.length is None}
     states: list[object] = []
-    requests, endings = [0], []
+    requests, endings = [0], list[int]()
     for length in range(LONGEST_STREAM + 1):
         host = _started(image, machine, length)
         state, cycle = _until_a_stream_ends(host, endless, length) if endless else (None, 0)

@@ -58,7 +58,7 @@ class _Selector:
         self._datapath = datapath
         self._routines = routines
         self._machine = target.machine
-        self._sums = cache(lambda domain: Sums(datapath, domain, self._start, self._constant))
+        self._sums = cache(self._sums_in)
         self._constants: dict[int, Value] = {}
         self._terms: dict[Value, list[Term]] = {}
         self._origins: dict[Value, Origin] = {}
@@ -75,6 +75,10 @@ class _Selector:
         body = self._block(body)
         body.parameters += tuple(self._constants.values())
         return Selected(replace(function, body=body, namings=self._namings(function)), tuple(self._constants))
+
+    def _sums_in(self, domain: Domain) -> Sums:
+        """Plain words add as the first field's elements do."""
+        return Sums(self._datapath, self._target.field if domain.plain else domain, self._start, self._constant)
 
     def _namings(self, function: Function) -> list[Naming]:
         """The source's variables, on the words that now hold them."""

@@ -14,6 +14,8 @@ from ..operations import Repeat, Task, move
 
 # The search takes too long for a larger body, which keeps the units busy by itself.
 MAX_TASKS = 128
+# It does not know in which bank a value will lie. Beyond so many tasks, what it finds seldom fits their ports.
+MAX_TASKS_IN_BANKS = 16
 
 
 class Dependence(NamedTuple):
@@ -142,6 +144,7 @@ def steady_loop(loop: Repeat, datapath: Datapath) -> SteadyLoop | None:
             yields += tasks[-1].results
         else:
             return None
-    if len(tasks) > MAX_TASKS:
+    has_banks = any(file.banks > 1 for file in datapath.machine.description.files.values())
+    if len(tasks) > (MAX_TASKS_IN_BANKS if has_banks else MAX_TASKS):
         return None
     return SteadyLoop(datapath, tasks, body.parameters, loop.arguments, tuple(yields), loop.results, len(loop.order))

@@ -20,7 +20,7 @@ def datapath(**settings):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_unit_is_free_unless_its_lanes_are_taken_or_a_batch_is_in_the_way(period, seed):
     stage, generator = datapath(count=1, **{"mul.latency": 4, "mul2.latency": 6}), random.Random(seed)
-    options = [stage.sums["++"][0], stage.products[0], stage.quadratic_products[-2][0]]
+    options = [stage.fields[stage.machine.moduli[0]].sums["++"][0], stage.products[0], stage.quadratic_products[-2][0]]
     table, booked = Reservations(stage, period), []
 
     def is_legal(starts):
