@@ -25,9 +25,10 @@ from .backend import scheduled
 from .backend.microcoded import BreakFinder, Linked, Target, build_custom_rom, compile_entry
 from .backend.software import HostCosts, Software, compile_for_host
 from .errors import CompileError, OutOfData, OutOfRoom
+from .estimates import CostModel
 from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported
 from .ir.structure import Function
-from .optimiser import ArithmeticUnit, CostModel, Optimiser
+from .optimiser import ArithmeticUnit, Optimiser
 from .passes.separation import Separation
 from .validation import Report, validate, validate_software
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from . import ir
 from .chains.addition_programs import integer_steps
-from .ir.structure import Block, Function, Op, Reference, Resolver, reachable
+from .estimates import CostModel, Estimator
+from .ir.structure import Function, Op, Reference, Resolver, reachable
 from .ir.verifier import is_verifying, verify
 from .passes.inlining import inline_calls, is_trivial
 from .passes.linear_maps import LinearSteps, shorten_linear_maps
@@ -16,14 +16,6 @@ from .passes.shared_calls import share_calls
 from .passes.simplify import simplify
 from .passes.sinking import sink_products
 from .passes.specialising import specialise_calls
-
-
-class CostModel(Protocol):
-    def cycles(self, op: Op) -> int:
-        """An estimate for an operation, leaving out what it calls and its blocks."""
-
-    def built_in(self, function: Function) -> int | None:
-        """The cycles of a function that the target has already, and so takes no room."""
 
 
 class ArithmeticUnit(NamedTuple):
@@ -81,7 +73,7 @@ class Optimiser:
         self._optimising = optimising
         self._restructuring = restructuring and optimising
         self._prepared: dict[Function, Function] = {}
-        self._cycles: dict[Function, int] = {}
+        self._estimator = Estimator(model)
         self._remarks: dict[Function, list[str]] = {}
         self._choices: dict[Function, _Choice] = {}
 
@@ -105,9 +97,7 @@ class Optimiser:
         return self._model.built_in(function) is not None
 
     def cycles(self, function: Function) -> int:
-        if function not in self._cycles:
-            self._cycles[function] = self._model.built_in(function) or self._block_cycles(function.body)
-        return self._cycles[function]
+        return self._estimator.cycles(function)
 
     def smaller_room(self, root: Function) -> int | None:
         """The most room with which some choice would come out smaller, if any would."""
@@ -198,16 +188,3 @@ class Optimiser:
 
     def _is_worth_no_call(self, function: Function) -> bool:
         return is_trivial(function) and not self.is_built_in(function)
-
-    def _block_cycles(self, block: Block) -> int:
-        total = 0
-        for op in block.ops:
-            total += self._model.cycles(op)
-            if isinstance(op, ir.Call):
-                total += self.cycles(op.callee)
-            elif isinstance(op, ir.Loop):
-                total += op.likely_rounds * self._block_cycles(op.body)
-            elif op.blocks:
-                # Either side of an `if` is as likely as the other, and a stream is taken to have one element.
-                total += sum(map(self._block_cycles, op.blocks)) // len(op.blocks)
-        return total

@@ -13,7 +13,7 @@ from .constants import Pool
 from .convention import UNKNOWN_MODULUS, Destination
 from .isolation import Interfaces, cut, operand_groups
 from .moves import parallel_copy
-from .operations import Compute, Copy, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
+from .operations import BitSelect, Compute, Copy, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
 from .selection import stored_form
 
 
@@ -29,7 +29,7 @@ class Emitter:
         self._pool = pool
         self._labels: Iterator[str] = (f"{name}_{number}" for number in count(1))
         self._origin: Origin = ()
-        self._flag: Value | None = None
+        self._flag: tuple[Value, int] | None = None
         self._index: tuple[Value, int, bool] | None = None
         self._index_word: CodeWord | None = None
         self._found: dict[Value, Operand] = {}
@@ -68,7 +68,7 @@ class Emitter:
             case ir.Not():
                 self._compare("zero", op, op.arguments)
             case ir.Select():
-                self._set_flag(op.condition)
+                self._set_flag(op.condition, op.position if isinstance(op, BitSelect) else 0)
                 self._compute("select", op, op.if_true, op.if_false)
             case ir.Declassify():
                 self._compute("move", op, op.arguments, declassifies=True)
@@ -136,10 +136,10 @@ class Emitter:
             )
         )
 
-    def _set_flag(self, condition: Value) -> None:
-        if self._flag is not condition:
-            self.add(CodeWord("bit", sources=(self.span((condition,)),), n=0))
-            self._flag = condition
+    def _set_flag(self, word: Value, position: int = 0) -> None:
+        if self._flag != (word, position):
+            self.add(CodeWord("bit", sources=(self.span((word,)),), n=position))
+            self._flag = word, position
 
     def _set_index(self, index: Value, indexing: Indexing) -> None:
         if self._index != (index, indexing.offset, indexing.backward):
@@ -151,7 +151,7 @@ class Emitter:
     def _compare(self, operation: str, op: Op, *operands: Words) -> None:
         self.add(CodeWord(operation, len(operands[0]), sources=tuple(map(self.span, operands))))
         self._compute("flag", op)
-        self._flag = op.results[0]
+        self._flag = op.results[0], 0
 
     def _equal(self, op: ir.Equal) -> None:
         nonzero = [words for words in (op.left, op.right) if any(word.constant != 0 for word in words)]

@@ -37,6 +37,13 @@ class LoadEntry(Op):
     entries: tuple[tuple[int, ...], ...]
 
 
+@dataclass(eq=False, slots=True)
+class BitSelect(ir.Select):
+    """Its condition is one bit of a word, which the machine tests where it lies."""
+
+    position: int
+
+
 class Indexing(NamedTuple):
     """The machine's index is `offset` plus the operation's `index` or, if `backward`, less it."""
 

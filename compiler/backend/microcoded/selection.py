@@ -15,7 +15,7 @@ from ...ir.verifier import verified
 from ...passes.dead_code import remove_dead_code
 from .arithmetic import Described, DescribedArithmetic, Match
 from .expansion import expand_operations
-from .operations import Compute, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
+from .operations import BitSelect, Compute, IndexedDigit, IndexedGet, IndexedPut, Indexing, LoadEntry
 
 
 @verified
@@ -56,7 +56,8 @@ class _Selector(Rewriter):
         # The results in a field that are used just once, each with the block that it is computed in.
         self._fusible: dict[Words, tuple[_Applied, list[Op]]] = {}
         self._plain_sums: dict[Value, ir.Add] = {}
-        self._lowest_bits: dict[Value, Value] = {}
+        # The Bools that are one bit of a word, each with that word and the bit's position.
+        self._bits: dict[Value, tuple[Value, int]] = {}
 
     def visit(self, op: Op) -> Words:
         match op:
@@ -74,12 +75,12 @@ class _Selector(Rewriter):
             case ir.Put():
                 index, indexing = self._indexing(op.index)
                 op = IndexedPut((index, *op.array, *op.entry), op.results, indexing, origin=op.origin)
-            case ir.Select() if op.condition in self._lowest_bits:
-                # The machine tests a condition's lowest bit, so that bit need not be taken out first.
-                op = op.on((self._lowest_bits[op.condition], *op.arguments[1:]), op.results)
+            case ir.Select() if op.condition in self._bits:
+                word, position = self._bits[op.condition]
+                op = BitSelect((word, *op.arguments[1:]), op.results, position, origin=op.origin)
             case ir.Digit():
-                if op.bits == 1 and op.index.constant == 0:
-                    self._lowest_bits[op.results[0]] = op.word
+                if op.bits == 1 and op.index.constant is not None and op.index.constant < op.word.domain.bits:
+                    self._bits[op.results[0]] = op.word, op.index.constant
                 index, indexing = self._indexing(op.index)
                 op = IndexedDigit((op.word, index), op.results, op.bits, indexing, origin=op.origin)
         return self.keep(op)
