@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint rom clean
+.PHONY: demo test lint clean
 
 demo: $(VENV)/.with-firmware
 	$(BIN)/pairc compile pairing -o build
@@ -23,9 +23,6 @@ lint: $(VENV)/.with-everything
 	$(BIN)/pip install -q --no-deps --ignore-installed --prefix build/lint -e . --config-settings editable_mode=strict
 	cd build/__editable__.* && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p pairc
 	cd build/__editable__.* && $(abspath $(BIN))/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
-
-rom: $(VENV)/.with-firmware
-	$(BIN)/pairc rom programs/roms/bls12-381-v1.pair -o isa/roms/bls12-381-v1.rom
 
 clean:
 	rm -rf build $(VENV)

@@ -17,7 +17,7 @@ from .context import Body, Context, Derivation, NeedsConstant, Reported, Variabl
 from .intrinsics import INTRINSICS, argument_counts, common_type
 from .modules import Module, place
 from .names import warn_of_choice
-from .overloads import POWER_HINT, Match, evaluate_type, is_convertible, no_function, resolve, signature
+from .overloads import POWER_HINT, Match, evaluate_type, holds, is_convertible, no_function, resolve, signature
 from .rewrites import Rewrites
 from .types import INT, NOTHING, Meta, Power, Scalar, Stream, Type, Typed
 
@@ -26,6 +26,8 @@ OPERATOR_NAMES |= {"<<": "shl", ">>": "shr", "!": "not"}
 # Comparisons that follow from `==` and `<`: which, whether the operands swap, and whether the result is negated.
 DERIVED = {"!=": ("==", False, True), ">": ("<", True, False), "<=": ("<", True, True), ">=": ("<", False, True)}
 MAX_EXPANDED_NODES = 12
+# The body of this name needs few registers. It stands for all others on a machine that has nothing but those.
+THRIFTY = "thrifty"
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Calls:
         context = self._context
         ops, call = context.body.ops, None
         if self._expands(match):
-            result = self._walk(match, arguments, match.function.body)
+            result = self._walk(match, arguments, self._first_body(match))
         else:
             emitted = len(ops)
             with context.probing_only(self._useful_probes(match, arguments)):
@@ -205,7 +207,7 @@ class Calls:
             for type_, words in arguments
         )
         groups = [run_time_words(parameter) for parameter in parameters]
-        statements = dict(declaration.alternatives)[alternative] if alternative else declaration.body
+        statements = dict(declaration.alternatives)[alternative] if alternative else self._first_body(match)
         result = NOTHING
 
         def emit() -> Block:
@@ -226,13 +228,32 @@ class Calls:
         instance = Instance(function, result)
         # Other bodies are emitted later, when the ports of the probes are settled. The library's have no probes.
         if alternative is None and (not context.probing or context.modules.of(declaration).is_library):
-            others = (self._alternative(match, parameters, instance, name) for name, _ in declaration.alternatives)
+            others = (self._alternative(match, parameters, instance, name) for name in self._other_bodies(match))
             function.alternatives = tuple(others)
             if partner := declaration.attributes.get("shared"):
                 function.shared = context.deferred.add(
                     partner, partial(self._partner, declaration, partner, parameters)
                 )
         return instance
+
+    def _offered(self, match: Match) -> list[str]:
+        """The names of the further bodies whose `where` holds."""
+        function, conditions = match.function, dict(match.function.offered_if)
+        names = [name for name, _ in function.alternatives]
+        return [
+            name
+            for name in names
+            if name not in conditions or holds(self._context, function, conditions[name], match.bindings)
+        ]
+
+    def _is_thrifty(self, match: Match) -> bool:
+        return self._context.is_thrifty and THRIFTY in self._offered(match)
+
+    def _first_body(self, match: Match) -> syntax.Statements:
+        return dict(match.function.alternatives)[THRIFTY] if self._is_thrifty(match) else match.function.body
+
+    def _other_bodies(self, match: Match) -> list[str]:
+        return [] if self._is_thrifty(match) else [name for name in self._offered(match) if name != THRIFTY]
 
     def _alternative(self, match: Match, parameters: tuple[Typed, ...], plain: Instance, name: str) -> Reference:
         context = self._context

@@ -21,7 +21,7 @@ from . import syntax
 from .deferred import DeferredFunctions
 from .modules import Module, Modules
 from .ranges import Ranges
-from .types import INT, Record, Scalar, Stream, Type, Typed
+from .types import INT, Scalar, Stream, Type, Typed
 
 MAX_WORK = 400_000
 MAX_ERRORS = 20
@@ -35,6 +35,10 @@ class NeedsConstant(CompileError):
 
 class Circular(CompileError):
     """A declaration is needed while it is being worked out."""
+
+
+class NoConstant(CompileError):
+    """A type lacks the constant that is asked of it."""
 
 
 class Reported(Exception):
@@ -145,6 +149,8 @@ class Context(ABC):
         self.stand_ins: dict[Type, Type] = {}
         self.is_apart = False
         self.has_shares = False
+        # Whether the machine has registers only, and no memory to which values could be moved.
+        self.is_thrifty = False
         self.word = Scalar("Word", words)
         self.bool = Scalar("Bool", words)
         self.deferred = DeferredFunctions()
@@ -188,7 +194,7 @@ class Context(ABC):
         """The constant or the type that the current file knows by this name."""
 
     @abstractmethod
-    def instantiate(self, record: syntax.Record, arguments: tuple[Typed, ...]) -> Record: ...
+    def instantiate(self, generic: syntax.Record | syntax.Alias, arguments: tuple[Typed, ...]) -> Type: ...
 
     @abstractmethod
     def note(self, name: str, value: Typed) -> None:

@@ -24,13 +24,14 @@ class Declarations:
         self._built_in: dict[str, Type] = {"Int": INT, "Word": context.word, "Bool": context.bool}
         self._values: dict[syntax.Declaration, Typed] = {}
         self._records: dict[tuple[syntax.Record, tuple[Typed, ...]], Record] = {}
+        self._expansions: dict[tuple[syntax.Alias, tuple[Typed, ...]], Type] = {}
         self._pending: set[object] = set()
         self._failed: set[syntax.Declaration] = set()
         # The library's `type`s, by the name of the record that they give arguments to.
         self._library_aliases: dict[str, list[syntax.Alias]] = {}
         for module in context.modules.by_name.values():
             for node in module.declarations if module.is_library else ():
-                if isinstance(node, syntax.Alias) and isinstance(node.type, syntax.Instance):
+                if isinstance(node, syntax.Alias) and isinstance(node.type, syntax.Instance) and not node.generics:
                     self._library_aliases.setdefault(syntax.dotted(node.type.record)[-1], []).append(node)
 
     def lookup(self, name: str, scope: Module | None) -> Typed:
@@ -64,6 +65,8 @@ class Declarations:
         if declaration not in self._values:
             if isinstance(declaration, syntax.Record):
                 return type_value(self.instantiate(declaration, ()))
+            if isinstance(declaration, syntax.Alias) and declaration.generics:
+                return type_value(self.expand(declaration, ()))
             self._begin(declaration, declaration.name)
             try:
                 with context.entering(declaration.name, declaration), context.emitting(Body(0)):
@@ -97,7 +100,22 @@ class Declarations:
             self._name_as_the_library_does(record)
         return self._records[key]
 
-    def _name_as_the_library_does(self, record: syntax.Record) -> None:
+    def expand(self, alias: syntax.Alias, arguments: tuple[Typed, ...]) -> Type:
+        """The type that a generic `type` stands for."""
+        context, key = self._context, (alias, arguments)
+        if key not in self._expansions:
+            if len(arguments) != len(alias.generics):
+                raise context.error(f"the type `{alias.name}` takes <{', '.join(alias.generics)}>")
+            self._begin(key, alias.name)
+            try:
+                with context.entering(alias.name, alias, dict(zip(alias.generics, arguments, strict=True))):
+                    self._expansions[key] = evaluate_type(context, alias.type)
+            finally:
+                self._pending.remove(key)
+            self._name_as_the_library_does(alias)
+        return self._expansions[key]
+
+    def _name_as_the_library_does(self, record: syntax.Record | syntax.Alias) -> None:
         """Work out the library's names for instances of a record, so that no `type` of the user's comes before them."""
         context = self._context
         for alias in self._library_aliases.get(record.name, ()):

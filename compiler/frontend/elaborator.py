@@ -23,7 +23,7 @@ from .modules import Module, Modules
 from .overloads import evaluate_type
 from .programs import Entry, elaborate_program, port_type
 from .secrets import check_secrets
-from .types import INT, Array, Record, Type, Typed
+from .types import INT, Array, Meta, Type, Typed
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Elaborator(Context):
         words = Domain("Word", machine.moduli[0], machine.word_bits, plain=True, positions=machine.index_positions)
         super().__init__(modules, words, errors, mode.wide_words)
         self.probing = mode.probing
+        self.is_thrifty = isinstance(machine, isa.ParallelMachine)
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
         self._calls = Calls(self, mode.rewriting, mode.pinned)
@@ -99,13 +100,13 @@ class Elaborator(Context):
         """Find the errors in what the main file declares but no program uses, as far as it is not generic."""
         for node in self._main.declarations:
             with self._recording(), self.entering(getattr(node, "name", ""), node), self.emitting(Body(0)):
-                if isinstance(node, syntax.Function) and not node.generics:
+                if isinstance(node, syntax.Function) and not (node.generics or node.condition):
                     types = [evaluate_type(self, parameter.type) for parameter in node.parameters]
                     self.activation.location = node.location
                     if all(type_.is_data for type_ in types) and not self._is_built_in(node, types):
                         self._calls.exact_instance(node.name, tuple(map(self._unknown, types)))
-                elif isinstance(node, syntax.Constant | syntax.Alias | syntax.Field) or (
-                    isinstance(node, syntax.Record) and not node.generics
+                elif isinstance(node, syntax.Constant | syntax.Field) or (
+                    isinstance(node, syntax.Record | syntax.Alias) and not node.generics
                 ):
                     self._declarations.value(node)
 
@@ -150,8 +151,10 @@ class Elaborator(Context):
     def lookup(self, name: str, scope: Module | None = None) -> Typed:
         return self._declarations.lookup(name, scope)
 
-    def instantiate(self, record: syntax.Record, arguments: tuple[Typed, ...]) -> Record:
-        return self._declarations.instantiate(record, arguments)
+    def instantiate(self, generic: syntax.Record | syntax.Alias, arguments: tuple[Typed, ...]) -> Type:
+        if isinstance(generic, syntax.Alias):
+            return self._declarations.expand(generic, arguments)
+        return self._declarations.instantiate(generic, arguments)
 
     def note(self, name: str, value: Typed) -> None:
         if self.is_apart:
@@ -203,6 +206,8 @@ class Elaborator(Context):
         return self._first_probe_port + list(self.probes).index(key)
 
     def _unknown(self, type_: Type) -> Typed:
+        if isinstance(type_, Meta):
+            return Typed(type_)
         if not type_.is_data:
             raise self.error(f"a routine cannot take {type_}")
         return Typed(type_, tuple(Value(scalar.domain) for scalar in self.sized(type_).scalars))

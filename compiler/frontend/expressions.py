@@ -7,13 +7,13 @@ from pairc.isa import did_you_mean
 
 from .. import ir
 from . import doubts, primitives, streams, syntax
-from .context import Context, NeedsConstant, Reported, Variable
+from .context import Context, NeedsConstant, NoConstant, Reported, Variable
 from .filling import check_read, mask
 from .intrinsics import common_type
 from .limits import limit_index
 from .modules import Module
 from .names import declaration_of, find, named_file
-from .overloads import POWER_HINT, evaluate_type, is_convertible, match_parameters, signature, stand_in
+from .overloads import POWER_HINT, evaluate_type, is_convertible, is_generic_type, match_parameters, signature, stand_in
 from .types import INT, Array, Meta, Power, Record, Stream, Tuple, Type, Typed, integer, joined, type_value, zero
 from .validity import check_constant, suspect_if_invalid
 
@@ -34,6 +34,8 @@ def evaluate(context: Context, node: syntax.Node) -> Typed:
             if isinstance(node.value, bool):
                 return context.truth(node.value)
             return doubts.written(context, integer(node.value))
+        case syntax.Requirement():
+            return _require(context, node)
         case syntax.Apply():
             return _apply(context, node)
         case syntax.Tuple():
@@ -51,7 +53,7 @@ def evaluate(context: Context, node: syntax.Node) -> Typed:
         case syntax.Instance():
             arguments = tuple(_operands(context, node, *node.arguments))
             record = declaration_of(context, node.record)
-            if not isinstance(record, syntax.Record):
+            if not is_generic_type(record):
                 context.evaluate(node.record)
                 raise context.error(f"`{'.'.join(syntax.dotted(node.record)) or 'this'}` is not a generic record")
             return type_value(context.instantiate(record, arguments))
@@ -86,6 +88,15 @@ def convert(context: Context, value: Typed, type_: Type) -> Typed:
         return Typed(type_, lowest + zero(type_).words[len(lowest) :])
     parts = [convert(context, *pair) for pair in zip(value.parts(), type_.parts, strict=True)]
     return primitives.convert(context, value, type_) or joined(type_, parts)
+
+
+def _require(context: Context, node: syntax.Requirement) -> Typed:
+    holds = convert(context, *_operands(context, node, node.condition), context.bool)
+    if not holds.is_constant:
+        raise context.error("`@require` needs its condition at compile time", "`assert` tests it", NeedsConstant)
+    if not holds.words[0].constant:
+        raise context.error(node.message)
+    return holds
 
 
 class _Part(NamedTuple):
@@ -234,6 +245,8 @@ def _member(context: Context, node: syntax.Member, target: _Part) -> _Part:
     if not isinstance(owner.type, Meta):
         return target.at(*field_words(context, owner.type, node.name))
     function = context.exact_function(name, owner)
+    if function is None and context.resolving:
+        raise context.error(f"{owner.type.type} has no constant `{node.name}`", kind=NoConstant)
     if function is None:
         known = [each[1:] for each in context.modules.functions if each[0] == "." and context.can_call(each, owner)]
         raise context.error(f"{owner.type.type} has no constant `{node.name}`", did_you_mean(node.name, known))

@@ -32,6 +32,8 @@ DEFAULT_NON_RESIDUE = -1
 # Back ends multiply by it with additions.
 MAX_NON_RESIDUE = 64
 MAX_CHAIN_BITS = 64
+MAX_PRIME_BITS = 1 << 12
+_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 MAX_TABLE_WORDS = 32
 MAX_WINDOWED_BITS = 1 << 13
 
@@ -132,6 +134,30 @@ def _residues(context: Context, field: Typed) -> Typed:
 
 def _is_prime(scalar: Scalar) -> bool:
     return scalar.is_field and not scalar.domain.polynomials
+
+
+def _test_primality(context: Context, subject: Typed) -> Typed:
+    """Whether a type is a prime field, or an Int a prime. For that, Fermat's test finds any slip of the pen."""
+    if isinstance(subject.type, Meta):
+        return context.truth(isinstance(subject.type.type, Scalar) and _is_prime(subject.type.type))
+    number = context.known(subject, "the argument of `@is_prime`")
+    if number.bit_length() > MAX_PRIME_BITS:
+        raise context.error(f"`@is_prime` takes at most {MAX_PRIME_BITS:,} bits")
+    return context.truth(number > 1 and all(base == number or pow(base, number - 1, number) == 1 for base in _BASES))
+
+
+def _has_pairs(context: Context, field: Typed, non_residue: Typed) -> Typed:
+    """Whether the machine's operations on pairs serve the extension of this field by a root of this constant."""
+    type_ = field.type.type if isinstance(field.type, Meta) else None
+    if context.is_thrifty or not isinstance(type_, Scalar) or not _is_prime(type_):
+        return context.truth(False)
+    is_native = non_residue == integer(DEFAULT_NON_RESIDUE)
+    return context.truth(is_native and not _is_square(DEFAULT_NON_RESIDUE, type_.domain.modulus))
+
+
+def _is_shipped(context: Context, value: Typed) -> Typed:
+    """Whether the library alone declares a type, and all that it is built from."""
+    return context.truth(all(context.modules.by_name[home].is_library for home in value.type.homes()))
 
 
 def _frobenius(context: Context, element: Typed, times: Typed) -> Typed:
@@ -235,6 +261,9 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "bit_length": (1, _bit_length),
     "modulus": (1, _modulus),
     "@known": (1, lambda context, value: context.truth(value.is_constant)),
+    "@is_prime": (1, _test_primality),
+    "@is_shipped": (1, _is_shipped),
+    "@has_pairs": (2, _has_pairs),
     "@blank": (1, _blank),
     "@fits": (2, limit_bits),
     "@width": (1, _width),

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from pairc.isa import did_you_mean
 
 from ..errors import CompileError
 from . import syntax
-from .context import Circular, Context
+from .context import Body, Circular, Context, NoConstant
 from .intrinsics import INTRINSICS, argument_counts
 from .modules import Access, Module, place
 from .names import declaration_of, private_name, private_owner
@@ -40,6 +40,7 @@ class Rank(NamedTuple):
     is_last_resort: bool
     conversions: int
     is_library: bool
+    is_unconditional: bool
     bare_generics: int
     generics: int
     distance: int
@@ -51,6 +52,25 @@ def evaluate_type(context: Context, node: syntax.Node) -> Type:
         context.activation.location = node.location
         raise context.error(f"expected a type, not a value of {value.type}")
     return value.type.type
+
+
+def is_generic_type(declaration: syntax.Declaration | None) -> TypeGuard[syntax.Record | syntax.Alias]:
+    """Whether arguments may follow its name. A record that takes none says so itself."""
+    if isinstance(declaration, syntax.Alias):
+        return bool(declaration.generics)
+    return isinstance(declaration, syntax.Record)
+
+
+def holds(context: Context, function: syntax.Function, condition: syntax.Node, bindings: Bindings) -> bool:
+    """What a `where` says of a function's generics. It is false if it names a constant that a type lacks."""
+    context.resolving += 1
+    try:
+        with context.emitting(Body(len(context.activations))), context.entering(function.name, condition, bindings):
+            return bool(context.convert(context.evaluate(condition), context.bool).words[0].constant)
+    except NoConstant:
+        return False
+    finally:
+        context.resolving -= 1
 
 
 class Unifier:
@@ -92,13 +112,26 @@ class Unifier:
                 return self._unify(pattern.target, type_value(type_.element)) and self._unify(pattern.index, length)
             case syntax.Tuple(), Tuple() if len(pattern.items) == len(type_.items):
                 return all(map(self._unify, pattern.items, map(type_value, type_.items)))
-            case syntax.Instance(), Record() if len(pattern.arguments) == len(type_.arguments):
-                with self._context.entering(self._owner.name, pattern.record):
-                    declaration = declaration_of(self._context, pattern.record)
-                return declaration is type_.declaration and all(map(self._unify, pattern.arguments, type_.arguments))
+            case syntax.Instance(), Record():
+                arguments = self._arguments(pattern, type_)
+                if arguments is not None and len(arguments) == len(pattern.arguments):
+                    return all(map(self._unify, pattern.arguments, arguments))
+                if not self.is_closed(pattern) or len(pattern.arguments) == len(type_.arguments):
+                    return False
             case syntax.TypeOf() | syntax.StreamOf(), _:
                 return False
         return self.is_closed(pattern) and self.evaluate(pattern) == value
+
+    def _arguments(self, pattern: syntax.Instance, record: Record) -> tuple[Typed, ...] | None:
+        """The arguments with which the pattern's record, or its generic `type`, gives this type."""
+        with self._context.entering(self._owner.name, pattern.record):
+            declaration = declaration_of(self._context, pattern.record)
+        if not isinstance(declaration, syntax.Alias):
+            return record.arguments if declaration is record.declaration else None
+        inner = Unifier(self._context, declaration, declaration.generics)
+        if not inner.attempt(declaration.type, record) or len(inner.bindings) != len(declaration.generics):
+            return None
+        return tuple(inner.bindings[name] for name in declaration.generics)
 
 
 def is_convertible(context: Context, source: Type, target: Type) -> bool:
@@ -125,7 +158,7 @@ def stand_in(context: Context, type_: Type) -> Type | None:
         return None
     with context.entering(type_.declaration.name, type_.declaration):
         other = declaration_of(context, syntax.Name(type_.declaration.location, name))
-        record = context.instantiate(other, type_.arguments) if isinstance(other, syntax.Record) else None
+        record = context.instantiate(other, type_.arguments) if is_generic_type(other) else None
         if record is None or record.parts != type_.parts:
             raise context.error(f"`{name}` is no record with the fields of {type_}")
     return record
@@ -153,6 +186,11 @@ def match_parameters(
     )
     for position in unmatched:
         pattern, other = patterns[position], stand_in(context, given[position])
+        # A pattern such as `C.G1` can be matched only once another argument has told C.
+        if isinstance(pattern, syntax.Member | syntax.Instance | syntax.Index) and unifier.attempt(
+            pattern, given[position]
+        ):
+            continue
         if other and unifier.attempt(pattern, other):
             types[position] = other
             conversions += 2 * other.size
@@ -199,7 +237,8 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
         patterns = [parameter.type for parameter in function.parameters]
         bare = sum(isinstance(each, syntax.Name) and each.name in function.generics for each in patterns)
         distance = viewer.visible.get(module, len(viewer.visible))
-        return Rank(is_last_resort, match.conversions, module.is_library, bare, len(function.generics), distance)
+        generality = (function.condition is None, bare, len(function.generics))
+        return Rank(is_last_resort, match.conversions, module.is_library, *generality, distance)
 
     if not matches:
         return None
@@ -218,8 +257,10 @@ def _try(context: Context, function: syntax.Function, given: Sequence[Type]) -> 
     context.resolving += 1
     try:
         found = match_parameters(context, function, function.generics, patterns, given)
-    except Circular:
-        return None  # No argument can have a type that is still being defined.
+        if found and function.condition and not holds(context, function, function.condition, found[0]):
+            return None
+    except (Circular, NoConstant):
+        return None  # No argument can have a type that is still being defined, or one that does not exist.
     finally:
         context.resolving -= 1
     return Match(function, *found) if found else None

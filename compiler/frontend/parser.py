@@ -27,16 +27,16 @@ ATTRIBUTES = {
     "rewrite": ("modulo",),
     "program": ("pinned", "custom_microcode"),
 }
-_DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "$END": "the end of the file"}
+_DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "STRING": "a text", "$END": "the end of the file"}
 _CHARACTER_HINTS = {
     "#": "a comment starts with `//`",
     "^": "a power is written `**`",
     "&": "Bools are joined by `&&`; `bit`, `digit` and `%` take parts of a Word",
     "|": "Bools are joined by `||`",
-    '"': "there are no strings; `print` labels each value by itself",
 }
 # Habits from other languages, by the end of the text up to and with the token that was refused.
 _HABITS = {
+    r'"[^"]*"': "there are no strings among the values; `print` labels each value by itself",
     r"\bstruct": "write `record`",
     r"\blet\s+mut\s+\w+": "write `var`",
     r"\bwhile\s+\S+": "the only loop is `for`",
@@ -54,7 +54,7 @@ def _parser() -> Lark:
     return Lark(grammar, parser="lalr", start=["start", "expression"], maybe_placeholders=True, cache=True)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def parse_file(text: str, file: str) -> tuple[Node, ...]:
     declarations: tuple[Node, ...] = _parse(text, file, "start")
     return declarations
@@ -127,7 +127,7 @@ def _unexpected(error: UnexpectedToken, acceptable: set[str], text: str, file: s
     def describe(terminal: str) -> str:
         return _DESCRIPTIONS.get(terminal) or f"`{_parser().get_terminal(terminal).pattern.value}`"
 
-    accepted = acceptable - {"INTRINSIC", "UNTRUSTED"}
+    accepted = acceptable - {"INTRINSIC", "REQUIRE", "UNTRUSTED"}
     token, at_end = error.token, error.token.type == "$END"
     before = text[: len(text) if at_end else token.start_pos].rstrip()
     if not at_end and "/*" in (text[token.start_pos :][:2], text[: token.end_pos][-2:]):
@@ -222,19 +222,39 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def _field(self, name: Token, kind: Token, arguments: _Arguments) -> Node:
         return syntax.Field(self._at(name), str(name), str(kind), arguments.values)
 
-    def _alias(self, name: Token, type_: Node) -> Node:
-        return syntax.Alias(self._at(name), str(name), type_)
+    def _alias(self, name: Token, generics: Any, type_: Node) -> Node:
+        return syntax.Alias(self._at(name), str(name), type_, generics)
+
+    def _condition(self, expression: Node) -> Node:
+        return expression
+
+    def _alternative(self, name: Token, condition: Node | None, body: syntax.Statements) -> tuple[Any, ...]:
+        return str(name), condition, body
+
+    def _requirement(self, keyword: Token, condition: Node, message: Token) -> Node:
+        return syntax.Requirement(self._at(keyword), condition, message[1:-1])
 
     def _record(self, attributes: Any, name: Token, generics: Any, fields: Any) -> Node:
         _refuse_untrusted(fields, "mark the whole input, and all its fields are checked")
         return syntax.Record(self._at(name), str(name), self._checked(attributes, "record"), generics, fields)
 
     def _function(self, attributes: Any, name: Token, generics: Any, parameters: Any, *rest: Any) -> Node:
-        result, body, *alternatives = rest
+        result, condition, body, *others = rest
+        alternatives = tuple((label, statements) for label, _, statements in others)
+        offered_if = tuple((label, test) for label, test, _ in others if test)
         _refuse_untrusted(parameters, "it is checked as it enters the program")
         attributes = self._checked(attributes, "function")
         return syntax.Function(
-            self._at(name), str(name), generics, parameters, attributes, result, body, tuple(alternatives)
+            self._at(name),
+            str(name),
+            generics,
+            parameters,
+            attributes,
+            result,
+            body,
+            alternatives,
+            condition,
+            offered_if,
         )
 
     def _program(self, attributes: Any, name: Token, inputs: Any, outputs: Any, body: Any) -> Node:

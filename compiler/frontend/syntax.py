@@ -48,6 +48,12 @@ class Call(Node):
 
 
 @dataclass(eq=False)
+class Requirement(Node):
+    condition: Node
+    message: str
+
+
+@dataclass(eq=False)
 class Apply(Node):
     """A call of anything but a name: a type that is constructed."""
 
@@ -188,6 +194,7 @@ class Field(Declaration):
 @dataclass(eq=False)
 class Alias(Declaration):
     type: Node
+    generics: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -207,12 +214,17 @@ class Overload(Declaration):
 
 @dataclass(eq=False)
 class Function(Overload):
-    """`const T.name` is one too: it is named `.name`, and takes the type."""
+    """`const T.name` is one too: it is named `.name`, and takes the type.
+
+    `condition` follows its own `where`, and `offered_if` has those of its other bodies, by name.
+    """
 
     attributes: Attributes
     result: Node | None
     body: Statements
     alternatives: tuple[tuple[str, Statements], ...] = ()
+    condition: Node | None = None
+    offered_if: tuple[tuple[str, Node], ...] = ()
 
 
 @dataclass(eq=False)
