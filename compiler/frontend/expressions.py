@@ -91,7 +91,7 @@ def convert(context: Context, value: Typed, type_: Type) -> Typed:
 
 
 def _require(context: Context, node: syntax.Requirement) -> Typed:
-    holds = convert(context, *_operands(context, node, node.condition), context.bool)
+    holds = convert(context, _operands(context, node, node.condition)[0], context.bool)
     if not holds.is_constant:
         raise context.error("`@require` needs its condition at compile time", "`assert` tests it", NeedsConstant)
     if not holds.words[0].constant:
