@@ -87,7 +87,9 @@ class CInterface:
         self.name = _identifier(name)
         self._word_bytes = machine.word_bits // 8
         standard = machine.moduli == microcoded(read_description(DEFAULT_MACHINE), "").description.moduli
-        self._library_prefix = "pairc_" if standard else f"pairc_{_identifier(machine.name)}_"
+        # A machine that loads its moduli serves many curves, so its name would not tell their types apart.
+        owner = self.name if machine.loadable_moduli else _identifier(machine.name)
+        self._library_prefix = "pairc_" if standard else f"pairc_{owner}_"
         if self.name in DRIVER_NAMES or self.name in map(_stem, _shared_types()):
             message = f"a program cannot be named `{name}`: the C header already has a `pairc_{self.name}`"
             raise PaircError(Diagnostic(message, hint="rename the program"))

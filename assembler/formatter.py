@@ -7,6 +7,7 @@ import msgspec
 from pairc.isa import (
     AnyDescription,
     Code,
+    Description,
     Location,
     Port,
     Rom,
@@ -58,6 +59,8 @@ class _Formatter:
             body += self._unit(f".instrumented {spell(module.instrumented.name)}", module.instrumented)
         # Writing the body has gathered the types and the notes that stand around it.
         lines = _machine_lines(module.machine)
+        if isinstance(module.machine, Description) and self._machine.loadable:
+            lines += [f".modulus {spell(name)} = {text}" for name, text in module.machine.moduli.items()]
         if shipped:
             lines.append(f".rom {rom.name}")
         lines += [*self._types.lines, "", *body, ""]
@@ -128,7 +131,11 @@ class _Formatter:
 def _machine_lines(description: AnyDescription) -> list[str]:
     """A shipped machine with its changed parameters, or else the whole description."""
     if description.name in shipped_machines():
-        settings = changed_settings(read_description(description.name), description)
+        shipped = read_description(description.name)
+        if isinstance(description, Description) and isinstance(shipped, Description) and description.loadable_moduli:
+            # They have lines of their own.
+            shipped = msgspec.structs.replace(shipped, moduli=description.moduli)
+        settings = changed_settings(shipped, description)
         if settings is not None:
             lines = [f".machine {description.name}"]
             for key, value in settings.items():

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    UNIVERSAL_MACHINE,
     AnyDescription,
     AnyMachine,
     Binding,
     Diagnostic,
     Image,
     Level,
+    Machine,
     Operand,
     PaircError,
     Rom,
@@ -29,6 +31,7 @@ from pairc.isa import (
     read_rom,
     shipped_machines,
     shipped_roms,
+    standard_rom,
     warn,
     with_settings,
 )
@@ -73,6 +76,7 @@ class _Reader:
         self._settings = settings
         self._defines = defines
         self._description: AnyDescription | None = None
+        self._moduli: dict[str, int] = {}
         self._rom: Rom | None = None
         self._program: ProgramSection | None = None
         self._checks: dict[str, ProgramSection] = {}
@@ -92,6 +96,7 @@ class _Reader:
         self._directives: dict[str, Callable[[Site, tuple[Argument, ...]], None]] = {
             ".machine": self._choose_machine,
             ".set": self._set,
+            ".modulus": self._modulus,
             ".rom": self._choose_rom,
             ".const": self._const,
             ".type": self._type,
@@ -135,6 +140,17 @@ class _Reader:
     @cached_property
     def _machine(self) -> AnyMachine:
         """Fixed by the first line that needs it."""
+        machine = self._bare_machine
+        if self._moduli and isinstance(machine, Machine) and machine.loadable:
+            return machine.with_moduli(self._moduli)
+        if not machine.moduli:
+            message = f"the usual moduli of {machine.name} do not fit it, and the file gives no others"
+            raise PaircError(Diagnostic(message, hint="write `.modulus p = NUMBER` at the top"))
+        return machine
+
+    @cached_property
+    def _bare_machine(self) -> AnyMachine:
+        """Without the file's own moduli."""
         if self._given_machine and not self._settings:
             return self._given_machine
         chosen = self._given_machine.description if self._given_machine else self._description
@@ -245,7 +261,7 @@ class _Reader:
         return self._current
 
     def _choose_machine(self, site: Site, arguments: tuple[Argument, ...]) -> None:
-        if self._description or "_machine" in vars(self):
+        if self._description or "_bare_machine" in vars(self):
             raise LineError("`.machine` must come first, and once")
         if not self._given_machine:
             name = _verbatim(arguments)
@@ -257,7 +273,7 @@ class _Reader:
                 machine_of(self._description)
 
     def _set(self, site: Site, arguments: tuple[Argument, ...]) -> None:
-        if "_machine" in vars(self):
+        if "_bare_machine" in vars(self):
             raise LineError("`.set` must come right after `.machine`")
         key, node = _definition(arguments, ".set m2 = 128")
         value = node.text if isinstance(node, Name) else Evaluator({}, {}, 0).number(node)
@@ -265,6 +281,24 @@ class _Reader:
             with site.blamed(key.column):
                 description = self._description or read_description(DEFAULT_MACHINE)
                 self._description = with_settings(description, {key.text: value})
+
+    def _modulus(self, site: Site, arguments: tuple[Argument, ...]) -> None:
+        if "_machine" in vars(self):
+            raise LineError("`.modulus` must come right after `.machine` and `.set`")
+        name, node = _definition(arguments, ".modulus p = 2 ** 255 - 19")
+        with site.blamed(name.column):
+            machine = microcoded(self._bare_machine, "`.modulus`")
+        modulus, number = Evaluator({}, {}, 0).number(node), len(self._moduli)
+        if name.text in self._moduli:
+            raise LineError(f"the modulus `{name.text}` is defined twice", name.column)
+        if not machine.loadable and machine.moduli[number : number + 1] != (modulus,):
+            message = f"this is not modulus {number} of the machine {machine.name}, which loads no others"
+            raise LineError(message, node.column, f"write `.machine {UNIVERSAL_MACHINE}`")
+        if not machine.can_reduce_by(modulus):
+            raise LineError(f"a modulus must be odd, at least 3, and below 2^{machine.word_bits}", node.column)
+        if number == machine.modulus_slots:
+            raise LineError(f"the machine holds {number} moduli", name.column, "raise its `loadable_moduli`")
+        self._moduli[name.text] = modulus
 
     def _choose_rom(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         self._refuse_second(self._rom or self._microcode, "ROM")
@@ -397,8 +431,8 @@ class _Reader:
     def _link_rom(self, linker: Linker) -> Rom:
         section = self._microcode
         if section is None:
-            standard = self._machine.standard_rom
-            return self._rom or (read_rom(standard) if standard in shipped_roms() else Rom())
+            is_shipped = self._machine.standard_rom in shipped_roms()
+            return self._rom or (standard_rom(self._machine) if is_shipped else Rom())
         code = linker.microcode(section.overlays[0])
         labels, routines = rom_labels(Rom(code=code)), []
         for site in self._routines:

@@ -2,7 +2,7 @@
 
 from .backend.software import Software
 from .builds import Compilation, Options
-from .driver import compile_rom, compile_software, compile_source, libraries, program_names
+from .driver import compile_rom, compile_software, compile_source, foreign_primes, libraries, program_names
 from .ir.printer import format_ir
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "compile_rom",
     "compile_software",
     "compile_source",
+    "foreign_primes",
     "format_ir",
     "libraries",
     "program_names",

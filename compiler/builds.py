@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -18,6 +18,7 @@ from pairc.isa import (
     Rom,
     did_you_mean,
     read_rom,
+    standard_rom,
     warn,
 )
 
@@ -202,6 +203,19 @@ class ParallelBuild(_Build[ParallelMachine]):
         return unit, function, [*optimiser.explanation(entry.function), *remarks]
 
 
+class _Attempt(NamedTuple):
+    """A program against one ROM. `swapping` is the cycles that it costs to make that ROM resident."""
+
+    target: Target
+    linked: Linked
+    optimiser: Optimiser
+    swapping: int
+
+    @property
+    def cycles(self) -> int:
+        return self.linked.computing + self.linked.loading + self.swapping
+
+
 class MicrocodedBuild(_Build[Machine]):
     _target: Target | None = None
 
@@ -292,15 +306,38 @@ class MicrocodedBuild(_Build[Machine]):
                 yield stream_from, entry
 
     def _link_main(self, entry: Entry, may_page: bool) -> Linked:
-        choice = self._options.microcode
-        if choice == "custom" or (choice == "standard" and "custom_microcode" in self._program.attributes):
-            rom = with_sources(self._custom_rom(entry), self._modules)
-        else:
-            rom = read_rom(self._machine.description.rom if choice == "standard" else Path(choice))
-        self._target = Target(self._machine, rom)
-        linked, optimiser = self._link(entry, self._target, may_page)
+        """Of the ROMs to choose from, the one with which a run is the shortest, the loading of that ROM included."""
+
+        def link(rom: Rom | None) -> _Attempt:
+            target = Target(self._machine, rom or with_sources(self._custom_rom(entry), self._modules))
+            # The standard ROM is taken to be resident. Any other is loaded, and then the standard one again.
+            swapping = 0 if rom else 2 * self._loading(target.rom)
+            return _Attempt(target, *self._link(entry, target, may_page), swapping)
+
+        attempts: list[_Attempt] = []
+        for _, attempt in _those_that_fit(self._roms(), link):
+            attempts.append(attempt)
+            # Microcode is no faster than instructions. It pays by leaving room, and so by saving overlays.
+            if attempt.linked.loading <= self._loading(attempt.target.rom) and attempt.optimiser.room == UNLIMITED:
+                break
+        self._target, linked, optimiser, _ = min(attempts, key=lambda attempt: attempt.cycles)
         self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
         return linked
+
+    def _roms(self) -> list[Rom | None]:
+        """None stands for a ROM that is made for the program."""
+        choice = self._options.microcode
+        if choice not in ("standard", "custom"):
+            return [read_rom(Path(choice))]
+        if choice == "custom" or "custom_microcode" in self._program.attributes:
+            return [None]
+        standard = standard_rom(self._machine)
+        if not self._machine.loadable:
+            return [standard]
+        return [None] if standard == Rom() else [standard, None]
+
+    def _loading(self, rom: Rom) -> int:
+        return self._machine.table_cycles(len(rom.code.words), len(rom.constants))
 
     def _custom_rom(self, entry: Entry) -> Rom:
         target = Target(self._machine, Rom())

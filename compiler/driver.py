@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -21,7 +21,8 @@ from .backend.microcoded import Target, build_rom
 from .backend.software import Software
 from .builds import UNLIMITED, Compilation, MicrocodedBuild, Options, ParallelBuild, with_sources
 from .errors import CompileError
-from .frontend import Elaborator, Mode, Modules, Reported, WideWords
+from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
+from .moduli import with_own_moduli
 from .optimiser import Optimiser
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
@@ -44,20 +45,33 @@ def libraries(path: Path, library: Path) -> list[str]:
         return ["machine"] * modules.uses_machine + names
 
 
+def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping[str, str]) -> set[int]:
+    """The moduli of the fields in a source's sight that are none of the machine's."""
+    modules = Modules(path, library)
+    with _diagnosing(modules, []):
+        return declared_primes(modules, machine, defines).keys() - machine.moduli
+
+
 def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compilation:
     modules, errors = Modules(path, options.library, machine.description.library), list[CompileError]()
 
     def build(wide_words: bool) -> Compilation:
         if isinstance(machine, ParallelMachine) and options.microcode == "standard":
             return ParallelBuild(modules, machine, options, errors, wide_words).compilation()
-        return MicrocodedBuild(modules, microcoded(machine, "`--microcode`"), options, errors, wide_words).compilation()
+        loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)
+        return MicrocodedBuild(modules, loaded, options, errors, wide_words).compilation()
 
     return _built(modules, errors, build)
 
 
 def compile_software(path: Path, machine: Machine, options: Options) -> Software:
     modules, errors = Modules(path, options.library), list[CompileError]()
-    return _built(modules, errors, lambda wide: MicrocodedBuild(modules, machine, options, errors, wide).software())
+
+    def build(wide_words: bool) -> Software:
+        loaded = with_own_moduli(machine, modules, options.defines)
+        return MicrocodedBuild(modules, loaded, options, errors, wide_words).software()
+
+    return _built(modules, errors, build)
 
 
 def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
@@ -65,13 +79,14 @@ def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
     modules, errors = Modules(path, library), list[CompileError]()
 
     def build(wide_words: bool) -> Rom:
-        elaborator = Elaborator(modules, machine, {}, errors, Mode(wide_words=wide_words))
+        loaded = with_own_moduli(machine, modules, {})
+        elaborator = Elaborator(modules, loaded, {}, errors, Mode(wide_words=wide_words))
         routines = elaborator.routines()
         if not routines:
             raise CompileError("the file lists no routine", hint="write `microcode { name(Type, …); … }`")
-        target = Target(machine, Rom())
+        target = Target(loaded, Rom())
         optimiser = Optimiser(target, elaborator.deferred, UNLIMITED, unit=target.arithmetic_unit)
-        rom = build_rom(path.stem, [optimiser.optimise(each) for each in routines], machine, optimiser)
+        rom = build_rom(path.stem, [optimiser.optimise(each) for each in routines], loaded, optimiser)
         for routine in routines:
             optimiser.confirm(routine)
         return with_sources(rom, modules)

@@ -68,7 +68,7 @@ class Optimiser:
         self._separation = separation or Separation(resolver)
         self._resolver = resolver
         self._model = model
-        self._room = room
+        self.room = room
         self._spills = spills
         self._optimising = optimising
         self._restructuring = restructuring and optimising
@@ -152,7 +152,7 @@ class Optimiser:
         if not alternatives:
             return self._improve(function)
         candidates = [self._candidate(function, each) for each in (None, *alternatives)]
-        limit = min(each.words for each in candidates) + self._room
+        limit = min(each.words for each in candidates) + self.room
         fitting = [each for each in candidates if each.words <= limit]
         chosen = min(fitting, key=lambda each: (each.cycles, each.words))
         self._choices[function] = _Choice(chosen, candidates)

@@ -27,12 +27,14 @@ from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
 from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input
 from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
 from .image.shares import Carrier, ShareBreak
-from .image.storage import deserialise, read_image, read_rom, serialise, shipped_roms
+from .image.storage import deserialise, read_image, read_rom, serialise, shipped_roms, standard_rom
 from .image.validation import port_fault, table_fault, type_fault, validate_image
 from .machine import micro_operations as micro
 from .machine import parallel_description as parallel
 from .machine.description import (
     DEFAULT_MACHINE,
+    MAX_WORD_BITS,
+    UNIVERSAL_MACHINE,
     AnyDescription,
     Description,
     changed_settings,
@@ -66,6 +68,7 @@ from .machine.sequencer import Bases, CallFrame, Cause, Fault, LoopFrame, Positi
 from .machine.stepper import Stepper, number
 from .values.conversion import decode_value, default_words, encode_value
 from .values.polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_field
+from .values.primes import is_prime
 from .values.signature import (
     ArrayType,
     BoolType,
@@ -93,11 +96,13 @@ __all__ = [
     "LARGEST_ADDED_NONRESIDUE",
     "LOOP_COUNT_BITS",
     "M0_WORDS",
+    "MAX_WORD_BITS",
     "RA",
     "RB",
     "REGISTER_NAMES",
     "RR",
     "SCRATCH",
+    "UNIVERSAL_MACHINE",
     "Annotation",
     "AnyDescription",
     "AnyMachine",
@@ -183,6 +188,7 @@ __all__ = [
     "encode_value",
     "entry_cycles",
     "holding_warnings",
+    "is_prime",
     "load_machine",
     "located",
     "logging_files",
@@ -210,6 +216,7 @@ __all__ = [
     "shipped_machines",
     "shipped_roms",
     "size_of",
+    "standard_rom",
     "storable",
     "strictly",
     "table_fault",

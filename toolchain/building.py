@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    UNIVERSAL_MACHINE,
     AnyDescription,
     AnyMachine,
+    Description,
     Diagnostic,
     Image,
     Location,
@@ -72,10 +74,11 @@ def compile(
     if path.suffix.lower() == ".pair":
         from pairc.compiler import compile_source
 
-        chosen = _machine(description_for(path, machine), timing, settings)
+        chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
         options = _options(source, program, chosen, defines, optimise, microcode, validate)
         with strictly(strict):
             compilation = compile_source(path, chosen, options)
+            chosen = _loaded(chosen, compilation.image)
             built = Executable(compilation.image, chosen, path, compilation.explanation, compilation.assembly)
             built._judge_shares()
         return built
@@ -111,7 +114,7 @@ def compile_software(
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
-    chosen = microcoded(_machine(description_for(path, machine), timing, settings), "`--software`")
+    chosen = microcoded(_machine(description_for(path, machine, settings, defines), timing, settings), "`--software`")
     options = _options(source, program, chosen, defines, optimise, microcode, validate)
     with strictly(strict):
         return compiler.compile_software(path, chosen, options)
@@ -135,7 +138,7 @@ def optimised_ir(
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "only a `.pair` file has IR, not assembly or an image")
-    chosen = _machine(description_for(path, machine), timing, settings)
+    chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
     options = _options(source, program, chosen, defines, optimise, microcode, validate)
     return format_ir(compile_source(path, chosen, options).function)
 
@@ -192,7 +195,10 @@ def load(
     """Read an image. It may move to a machine of other sizes and speeds, if its words mean the same there."""
     path = Path(path)
     image = read_image(path)
-    chosen = _machine(_description(machine) if machine else image.machine, timing, settings)
+    description = _description(machine) if machine else image.machine
+    if isinstance(description, Description) and isinstance(image.machine, Description) and description.loadable_moduli:
+        description = replace(description, moduli=image.machine.moduli)
+    chosen = _machine(description, timing, settings)
     if chosen.description != image.machine:
         for part in MEANING_OF_WORDS:
             if getattr(chosen.description, part, None) != getattr(image.machine, part, None):
@@ -244,15 +250,25 @@ def program_names(source: str | Path) -> list[str]:
     return [path.stem] if source == path.stem and source in names else names
 
 
-def description_for(source: str | Path, machine: MachineChoice = None) -> AnyDescription:
-    """The machine for which a `.pair` file is compiled, before any setting."""
-    return _description(machine or _usual_machine(find_source(source)))
+def description_for(
+    source: str | Path,
+    machine: MachineChoice = None,
+    settings: Mapping[str, object] | None = None,
+    defines: Mapping[str, object] | None = None,
+) -> AnyDescription:
+    """The machine for which a `.pair` file is compiled, before the settings are applied."""
+    return _description(machine or _usual_machine(find_source(source), settings or {}, _spelt(defines)))
+
+
+def _loaded(machine: AnyMachine, image: Image) -> AnyMachine:
+    """The machine, with the image's moduli if it loads them."""
+    return machine if image.machine is machine.description else machine_of(image.machine)
 
 
 def _share_breaks(machine: AnyMachine, image: Image) -> tuple[ShareBreak, ...]:
     from pairc.simulator import check_shares
 
-    return check_shares(image, machine).breaks
+    return check_shares(image, _loaded(machine, image)).breaks
 
 
 def _namesake(source: str | Path) -> str | None:
@@ -261,18 +277,23 @@ def _namesake(source: str | Path) -> str | None:
     return name if source == name and program_names(source) == [name] else None
 
 
-def _usual_machine(path: Path) -> str:
-    """The shipped machine whose library the source uses, if there is just one, or else the default."""
-    from pairc.compiler import libraries
+def _usual_machine(path: Path, settings: Mapping[str, object], defines: Mapping[str, str]) -> str:
+    """The one shipped machine whose library the source uses; else the default, if it has the source's moduli."""
+    from pairc.compiler import foreign_primes, libraries
 
     used = libraries(path, LIBRARY)
     if "machine" in used:
         hint = "`pairc list` shows the machines"
         raise PaircError(Diagnostic(f"{path.name} says `use machine;`, so `--machine` must name one", hint=hint))
-    if read_description(DEFAULT_MACHINE).library in used:
+    default = microcoded(read_description(DEFAULT_MACHINE), "the default")
+    if default.description.library not in used:
+        suited = [name for name in shipped_machines() if read_description(name).library in used]
+        if len(suited) == 1:
+            return suited[0]
+    sets_moduli = any(key.removeprefix("moduli.") in default.description.moduli for key in settings)
+    if sets_moduli or not foreign_primes(path, LIBRARY, default, defines):
         return DEFAULT_MACHINE
-    suited = [name for name in shipped_machines() if read_description(name).library in used]
-    return suited[0] if len(suited) == 1 else DEFAULT_MACHINE
+    return UNIVERSAL_MACHINE
 
 
 def _description(machine: str | Path | AnyMachine) -> AnyDescription:

@@ -171,7 +171,7 @@ def plot_format(path: Path) -> str:
 
 def _description(source: str | Path, options: Mapping[str, Any]) -> AnyDescription:
     if find_source(source).suffix.lower() == ".pair":
-        return building.description_for(source, options.get("machine"))
+        return building.description_for(source, *map(options.get, ("machine", "settings", "defines")))
     return building.compile(source, **options).machine.description
 
 

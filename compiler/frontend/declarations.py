@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from pairc.isa import FIELD_KINDS, AnyMachine, did_you_mean
+from pairc.isa import FIELD_KINDS, MAX_WORD_BITS, UNIVERSAL_MACHINE, AnyMachine, did_you_mean, is_prime
 
 from ..errors import CompileError
 from ..ir.structure import Domain
@@ -188,5 +188,19 @@ class Declarations:
                 bits = context.word.domain.bits
                 return Scalar(declaration.name, Domain(declaration.name, field.modulus, bits, False, field.arithmetic))
         what = f"modulo {modulus:#x}" if declaration.kind == "prime" else f"in this {declaration.kind} field"
-        hint = "its moduli are in its description, and `--machine` picks another"
-        raise context.error(f"the machine cannot compute {what}", hint)
+        raise context.error(f"the machine cannot compute {what}", self._remedy(declaration.kind, modulus))
+
+    def _remedy(self, kind: str, modulus: int) -> str:
+        machine = self._machine
+        if kind != "prime":
+            return "its fields are in its description, and `--machine` picks another"
+        if modulus.bit_length() > MAX_WORD_BITS:
+            return f"no machine has words of more than {MAX_WORD_BITS:,} bits"
+        if modulus == 2 or not is_prime(modulus):
+            return "a modulus must be an odd prime"
+        if not machine.loadable:
+            return f"its moduli are in its description; `--machine {UNIVERSAL_MACHINE}` takes them from the source"
+        if modulus >> machine.word_bits:
+            bits = -(-modulus.bit_length() // 64) * 64
+            return f"its words have {machine.word_bits} bits, and this needs `--set word_bits={bits}`"
+        return "it holds no more moduli: raise its `loadable_moduli`"

@@ -1,7 +1,7 @@
 """The front end put together: from source files to checked IR."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -84,6 +84,16 @@ class Elaborator(Context):
         with self._reporting(), self.entering(program.name, program):
             types = [port_type(self, parameter) for parameter in (*program.inputs, *program.outputs)]
         return [type_.size for type_ in types if isinstance(type_, Array)]
+
+    def primes(self) -> dict[int, str]:
+        """The modulus of each prime field in any file, with the first name that it has. Errors are left for later."""
+        primes: dict[int, str] = {}
+        for module in list(self.modules.by_name.values()):
+            for node in module.declarations:
+                if isinstance(node, syntax.Field) and node.kind == "prime" and len(node.arguments) == 1:
+                    with suppress(CompileError, Reported), self.entering(node.name, node), self.emitting(Body(0)):
+                        primes.setdefault(self.known(self.evaluate(node.arguments[0]), "a modulus"), node.name)
+        return primes
 
     def routines(self) -> list[Function]:
         """The functions that the main file's `microcode` blocks list."""
@@ -231,3 +241,10 @@ class Elaborator(Context):
                 self.report(error)
         if self.errors:
             raise Reported
+
+
+def declared_primes(modules: Modules, machine: isa.Machine, defines: Mapping[str, str]) -> dict[int, str]:
+    """A modulus is an Int, so it can be worked out before the machine has any."""
+    if not machine.moduli:
+        machine = machine.with_moduli({"p": machine.radix - 1})
+    return Elaborator(modules, machine, defines, [], Mode()).primes()

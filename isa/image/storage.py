@@ -9,8 +9,9 @@ import msgspec
 
 from ..diagnostics import Diagnostic, Location, PaircError, did_you_mean, located
 from ..files import read_text
+from ..machine.microcoded import AnyMachine
 from .programs import Image, Rom
-from .validation import validate_image
+from .validation import rom_faults, validate_image
 
 FORMAT_VERSION = 1
 ROMS = Path(__file__).parents[1] / "roms"
@@ -61,6 +62,16 @@ def read_rom(rom: str | Path) -> Rom:
     if not path.suffix and not os.path.exists(path):
         raise PaircError(Diagnostic(f"there is no ROM `{rom}`", hint=did_you_mean(str(rom), shipped_roms())))
     return read_image(path).rom if path.suffix == ".pimg" else deserialise(read_text(path), Rom, str(path))
+
+
+def standard_rom(machine: AnyMachine) -> Rom:
+    """The ROM that the machine comes with. A loadable one has it only with the moduli that it was made for."""
+    rom = read_rom(machine.standard_rom)
+    if not machine.loadable:
+        return rom
+    # Every compiled ROM has R² modulo each modulus, with which numbers enter Montgomery form.
+    is_made_for_it = machine.moduli and pow(machine.radix, 2, machine.moduli[0]) in rom.constants
+    return rom if is_made_for_it and not any(rom_faults(rom, machine)) else Rom()
 
 
 def _checksum(body: str) -> str:

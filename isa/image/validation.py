@@ -156,6 +156,8 @@ def _image_faults(image: Image, machine: AnyMachine) -> Iterator[str]:
     # The name becomes part of file names and of C identifiers.
     if not re.fullmatch(r"\w{1,200}", image.program.name):
         yield f"a program's name has 1 to 200 letters, digits and underscores, unlike {image.program.name[:200]!r}"
+    if not machine.moduli:
+        yield f"the program has no modulus that suits the machine {machine.name}"
     yield from rom_faults(image.rom, machine)
     for program in filter(None, (image.program, *image.checks.values(), image.instrumented)):
         for fault in _program_faults(program, machine):

@@ -20,9 +20,12 @@ from .schema import Cycles, Mnemonic, Positive, Size, Space, TomlTable
 
 MACHINES = Path(__file__).parents[1] / "machines"
 DEFAULT_MACHINE = "bls12-381"
+UNIVERSAL_MACHINE = "universal"
 MAX_DESCRIPTION_CHARACTERS = 1 << 20
 MAX_EXTENSIONS = 8
 MAX_KEY_PARTS = 32
+MAX_MODULI = 16
+MAX_WORD_BITS = 1024
 # The time that tomllib takes grows with the square of a key's parts.
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}""")
 
@@ -87,17 +90,20 @@ class LevelDescription(TomlTable, frozen=True):
 
 
 class Description(TomlTable, frozen=True, omit_defaults=True, tag_field="architecture", tag="microcoded"):
-    """The parameters with defaults are the generated core's. An image has them only if they were changed."""
+    """The parameters with defaults are the generated core's. An image has them only if they were changed.
+
+    With `loadable_moduli`, the driver loads the ROM and up to that many moduli. An image's `moduli` are then its own.
+    """
 
     format: Literal[1]
     name: str
     summary: str
     library: str
     rom: str
-    word_bits: Annotated[int, Meta(ge=64, le=1024, multiple_of=64)]
+    word_bits: Annotated[int, Meta(ge=64, le=MAX_WORD_BITS, multiple_of=64)]
     multiplier_word_bits: Size
     default_timing: str
-    moduli: Annotated[dict[str, str], Meta(max_length=16)]
+    moduli: Annotated[dict[str, str], Meta(max_length=MAX_MODULI)]
     memories: Memories
     cycles: FixedCycles
     timings: dict[str, Timing]
@@ -108,6 +114,7 @@ class Description(TomlTable, frozen=True, omit_defaults=True, tag_field="archite
     microcode: LevelDescription
     multiply_adds: Size = 1
     counted_streams: Size = 8
+    loadable_moduli: Annotated[int, Meta(ge=0, le=MAX_MODULI)] = 0
 
 
 AnyDescription = Description | ParallelDescription

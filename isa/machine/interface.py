@@ -62,6 +62,8 @@ class MachineInterface(ABC):
     levels: Mapping[LevelName, Level]
     code_sizes: Mapping[LevelName, int]
     standard_rom: str = ""
+    # Whether the driver loads the ROM and the moduli, so that each program has its own.
+    loadable: bool = False
     # How many entries of an array, or digits of a word, a run-time index can tell apart.
     index_positions: int | None = None
 

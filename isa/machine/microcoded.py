@@ -27,6 +27,7 @@ class Machine(MachineInterface):
     description: Description
     memories: Memories
     timing: str
+    host: HostTiming
     data = "m2"
     data_name = "M2"
     index_positions = 1 << INDEX_BITS
@@ -36,9 +37,9 @@ class Machine(MachineInterface):
         self.name = description.name
         self.memories = description.memories
         self.word_bits = description.word_bits
-        self.moduli = tuple(self._modulus(name, text) for name, text in description.moduli.items())
-        if not self.moduli:
-            raise PaircError("bad machine description: it has no modulus")
+        self.loadable = description.loadable_moduli > 0
+        self.modulus_slots = description.loadable_moduli or len(description.moduli)
+        self.moduli = self._read_moduli()
         self.field_types = tuple(map(FieldType, (f"F{name}" for name in description.moduli), self.moduli))
         self.instruction = described_level("instruction", description.instruction, description.arithmetic)
         self.microcode = described_level("microcode", description.microcode, description.arithmetic)
@@ -95,6 +96,19 @@ class Machine(MachineInterface):
         """One word a transfer, as `clear` does it."""
         return (M0_WORDS + self.memories.m1 + self.memories.m2) * self.transfer_cycles
 
+    def table_cycles(self, microcode: int, constants: int) -> int:
+        """What the host takes to load so many words, and each modulus with its inverse, if they are not resident."""
+        words = constants + 2 * len(self.moduli)
+        return self.host_cycles("overlay", microcode) + words * self.host.cycles_per_word
+
+    def can_reduce_by(self, modulus: int) -> bool:
+        return 3 <= modulus < 1 << self.word_bits and modulus % 2 == 1
+
+    def with_moduli(self, moduli: Mapping[str, int]) -> "Machine":
+        """A loadable machine, as it is once the driver has loaded these."""
+        texts = {name: hex(modulus) for name, modulus in moduli.items()}
+        return Machine(replace(self.description, moduli=texts), self.timing)
+
     def template(self, form: Form, width: int = 1) -> Template | None:
         """What all words of a form do; None if it is illegal at `width`, which is that of the microcode call."""
         if (form, width) not in self._templates:
@@ -139,14 +153,25 @@ class Machine(MachineInterface):
         words = -(-self.word_bits // bits)
         return words * (2 * words + 1)
 
-    def _modulus(self, name: str, text: str) -> int:
-        try:
-            modulus = int(text, 0)
-        except ValueError:
-            modulus = 0
-        if modulus < 3 or modulus % 2 == 0 or modulus.bit_length() >= self.word_bits:
-            raise PaircError(f"bad machine description: modulus {name} must be odd and below 2^{self.word_bits - 1}")
-        return modulus
+    def _read_moduli(self) -> tuple[int, ...]:
+        """A loadable machine that is too small for its usual moduli has none, until a program brings its own."""
+        moduli = {}
+        for name, text in self.description.moduli.items():
+            try:
+                moduli[name] = int(text, 0)
+            except ValueError:
+                moduli[name] = 0
+        if self.loadable and (len(moduli) > self.modulus_slots or max(moduli.values(), default=0) >> self.word_bits):
+            return ()
+        for name, modulus in moduli.items():
+            if not self.can_reduce_by(modulus):
+                raise PaircError(f"bad machine description: modulus {name} must be odd and below 2^{self.word_bits}")
+        if not moduli and not self.loadable:
+            raise PaircError("bad machine description: it has no modulus")
+        if self.loadable:
+            # One spelling, so that assembly gives an image back byte for byte.
+            self.description = replace(self.description, moduli={name: hex(each) for name, each in moduli.items()})
+        return tuple(moduli.values())
 
 
 AnyMachine = Machine | ParallelMachine

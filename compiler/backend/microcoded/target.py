@@ -33,9 +33,14 @@ class Target:
         body = function.body
         if (len(body.parameters), len(body.yields)) in self._sizes and function.is_formula:
             routine = self._routines.get(fingerprint(function))
-            if routine and self._has_room_for(routine):
+            if routine and self._has_room_for(routine) and self._has_modulus_of(function, routine):
                 return routine
         return None
+
+    def _has_modulus_of(self, function: Function, routine: Routine) -> bool:
+        """A ROM knows a modulus by its number, and a program that brings its own may number them otherwise."""
+        wanted = function.body.yields[0].domain.modulus
+        return not self.machine.loadable or self.machine.moduli[routine.modulus : routine.modulus + 1] == (wanted,)
 
     def _has_room_for(self, routine: Routine) -> bool:
         """A ROM may have been made for larger memories. One level of calls is kept for what packing outlines."""

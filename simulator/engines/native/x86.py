@@ -18,8 +18,8 @@ def scalar_words(bits: int, processor: Processor) -> ScalarWords:
 
 class X86Words(ScalarWords):
     def _multiply(self, builder: Builder, product: ir.Value, a: ir.Value, b: ir.Value, modulus: ir.Value) -> None:
-        """The running total stays below a + m. So unless a has its highest bit, which m never has, no carry is lost."""
-        top = builder.load(displaced(builder, a, self.size - 8), typ=I64)
+        """The running total stays below a + m. So unless one of them has its highest bit, no carry is lost."""
+        top = builder.or_(*(builder.load(displaced(builder, word, self.size - 8), typ=I64) for word in (a, modulus)))
         with builder.if_else(builder.icmp_signed(">=", top, I64(0)), likely=True) as (usually, seldom):
             with usually:
                 self._reduce(builder, product, self._short_product(builder, a, b, modulus), modulus)
