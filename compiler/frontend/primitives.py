@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from .. import ir
 from ..ir.structure import Domain, Kind
@@ -171,13 +171,13 @@ def _integers(context: Context, name: str, left: Typed, right: Typed) -> Typed |
 def _indices(context: Context, name: str, left: Typed, right: Typed) -> Typed:
     """Arithmetic on a rolled loop's index runs on Words, for as long as its bounds show that they give the same."""
     (a_low, a_high), (b_low, b_high) = context.bounds(left), context.bounds(right)
-    if name == "*" and a_low == a_high:
-        return _indices(context, name, right, left) if b_low != b_high else integer(a_low * b_low)
-    if name == "*" and b_low == b_high and b_low > 0 and b_low.bit_count() == 1:
-        return _indices(context, "<<", left, integer(b_low.bit_length() - 1))
+    if name == "*" and a_low == a_high and b_low == b_high:
+        return integer(a_low * b_low)
     needs_constant = context.error(f"`{name}` needs the value of the loop's index here", kind=NeedsConstant)
     if min(a_low, b_low) < 0 or max(a_high, b_high) >> 64:
         raise needs_constant
+    if name == "*" and a_high * b_high < context.word.domain.modulus:
+        return _product(context, left, right)
     if name in ("+", "-", "==", "<"):
         low, high = (a_low - b_high, a_high - b_low) if name == "-" else (a_low + b_low, a_high + b_high)
         operands = context.convert(left, context.word), context.convert(right, context.word)
@@ -195,3 +195,36 @@ def _indices(context: Context, name: str, left: Typed, right: Typed) -> Typed:
     context.ranges.narrow(result.words[0], low, high)
     context.ranges.derive(result.words[0], _INTEGER[name], *left.words, *right.words)
     return Typed(INT, result.words)
+
+
+def _product(context: Context, left: Typed, right: Typed) -> Typed:
+    """By shifts and sums, which `pairc check` can follow: a term for each bit of the known factor, or of the smaller."""
+
+    def known_then_small(factor: Typed) -> tuple[bool, int]:
+        low, high = context.bounds(factor)
+        return low < high, high
+
+    multiplier, other = sorted((left, right), key=known_then_small)
+    (low, high), (other_low, other_high) = context.bounds(multiplier), context.bounds(other)
+    word, zero = context.word, context.convert(integer(0), context.word)
+    terms = []
+    for position in range(high.bit_length()):
+        if low == high and not high >> position & 1:
+            continue
+        term = context.convert(other, word)
+        if position:
+            term = context.operate(partial(ir.ShiftLeft, bits=position), word, term)
+        if low < high:
+            upper = context.convert(multiplier, word)
+            if position:
+                upper = context.operate(partial(ir.ShiftRight, bits=position), word, upper)
+            is_set = context.operate(partial(ir.LowBits, bits=1), context.bool, upper)
+            term = context.operate(ir.Select, word, is_set, term, zero)
+        terms.append(term)
+    if not terms:
+        return integer(0)
+    total = reduce(partial(context.operate, ir.Add, word), terms)
+    context.ranges.narrow(total.words[0], low * other_low, high * other_high)
+    if total.words != other.words:
+        context.ranges.derive(total.words[0], operator.mul, *left.words, *right.words)
+    return Typed(INT, total.words)

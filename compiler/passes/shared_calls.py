@@ -16,26 +16,59 @@ MAX_DISTANCE = 400
 MAX_EXPOSED_WORDS = 40
 
 
-def share_calls(function: Function, resolver: Resolver, separation: Separation) -> tuple[Function, list[ir.Call]]:
-    """The function, and each call that was merged into an earlier one."""
-    if sum(_leads_to_shared(callee) for callee in function.callees) < 2:
+def share_calls(
+    function: Function, resolver: Resolver, separation: Separation, room: int
+) -> tuple[Function, list[str]]:
+    """The function, and remarks on what was merged.
+
+    Each round doubles the calls that share their work, and what waits for it. So the rounds stop before more than `room`
+    words are live at once, unless as many were before.
+    """
+    if not room or sum(_leads_to_shared(callee) for callee in function.callees) < 2:
         return function, []
     # Small functions are expanded, so that the calls within them stand side by side.
     result = inline_calls(function, lambda callee: not callee.shared and _leads_to_shared(callee))
+    room = max(room, _most_live(result.body))
     merged: list[ir.Call] = []
+    refused: list[ir.Call] = []
     while True:
         merger = _Merger(resolver, separation.within(result))
-        result = replace(result, body=merger.block(result.body))
+        attempt = replace(result, body=merger.block(result.body))
         if not merger.merged:
             break
-        merged += merger.merged
         # A partner ends in one call of the function itself, which the next round may merge again.
-        result = inline_calls(result, merger.partners.__contains__)
+        attempt = inline_calls(attempt, merger.partners.__contains__)
+        if _most_live(attempt.body) > room:
+            refused = merger.merged
+            break
+        result = attempt
+        merged += merger.merged
+    remarks = [_remark(call, "shares the work of an earlier call") for call in merged]
+    remarks += dict.fromkeys(_remark(call, "is held back from sharing more work, for lack of room") for call in refused)
     if not merged:
-        return function, []
+        return function, remarks
     if is_verifying():
         verify_change(function, result, "share_calls")
-    return result, merged
+    return result, remarks
+
+
+def _remark(call: ir.Call, text: str) -> str:
+    return f"{call.origin[0].location}: `{call.callee.name}` {text}"
+
+
+def _most_live(block: Block) -> int:
+    """The most words that are live at once, in the order in which it is written. What it calls is left out."""
+    live = {word for word in block.yields if word.constant is None}
+    most = len(live)
+    for op in reversed(block.ops):
+        live.difference_update(op.results)
+        for inner in op.blocks:
+            free = inner.free_values()
+            most = max(most, len(live.difference(free)) + max(_most_live(inner), len(free)))
+            live.update(free)
+        live.update(word for word in op.arguments if word.constant is None)
+        most = max(most, len(live))
+    return most
 
 
 def _leads_to_shared(function: Function) -> bool:
