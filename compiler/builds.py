@@ -31,6 +31,7 @@ from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported
 from .ir.structure import Function
 from .optimiser import ArithmeticUnit, Optimiser
 from .passes.separation import Separation
+from .restraints import Restraint
 from .validation import Report, validate, validate_software
 
 UNLIMITED = 1 << 30
@@ -70,12 +71,10 @@ def with_sources(rom: Rom, modules: Modules) -> Rom:
     return structs.replace(rom, sources=modules.sources(each.origin for each in rom.code.annotations))
 
 
-def _those_that_fit(
-    forms: Iterable[Form], build: Callable[[Form], Built], reporting_first: bool = False
-) -> Iterator[tuple[Form, Built]]:
+def _those_that_fit(forms: Iterable[Form], build: Callable[[Form], Built]) -> Iterator[tuple[Form, Built]]:
     """Each form for which there is room, with what it gives. A form is built only when it is asked for.
 
-    If none fits, this raises the shortage of the last form, or of the first.
+    If none fits, this raises the shortage of the last form.
     """
     shortages: list[OutOfRoom] = []
     has_fitted = False
@@ -88,22 +87,30 @@ def _those_that_fit(
             has_fitted = True
             yield form, built
     if not has_fitted:
-        raise shortages[0 if reporting_first else -1]
+        raise shortages[-1]
 
 
 class _Build(Generic[Architecture]):
     """What all back ends share: the program, the front end, the optimisers, the linker and the validator."""
 
     def __init__(
-        self, modules: Modules, machine: Architecture, options: Options, errors: list[CompileError], wide_words: bool
+        self,
+        modules: Modules,
+        machine: Architecture,
+        options: Options,
+        errors: list[CompileError],
+        wide_words: bool,
+        restraint: Restraint,
     ) -> None:
         self._modules = modules
         self._machine: Architecture = machine
-        self._options = options
+        self._options = options = replace(options, optimise=options.optimise and restraint.optimising)
+        self._restraint = restraint
         self._errors = errors
         self._main = modules.load_main()
         self._program = self._pick(self._main.programs)
-        self._restructuring = options.optimise and "pinned" not in self._program.attributes
+        self._pinned = restraint.pinned or "pinned" in self._program.attributes
+        self._restructuring = options.optimise and not self._pinned
         self._wide_words = wide_words
         self._elaborator = self._new_elaborator()
         self._explanation: list[str] = []
@@ -122,17 +129,21 @@ class _Build(Generic[Architecture]):
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
     def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        mode = Mode(self._options.optimise, "pinned" in self._program.attributes, probing, self._wide_words)
+        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words)
         return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
-    def _optimisers(self, entry: Entry, target: CostModel, unit: ArithmeticUnit) -> Iterator[Optimiser]:
+    def _optimisers(
+        self, entry: Entry, target: CostModel, unit: ArithmeticUnit, room: int | None = UNLIMITED
+    ) -> Iterator[Optimiser]:
         """First the one that picks the fastest bodies, then those that pick ever smaller ones."""
-        room: int | None = UNLIMITED
         separation = Separation(entry.resolver)
         separation.follow(entry.function, entry.inputs, entry.streamed)
         if any(port.random or port.shares > 1 for port in entry.inputs):
             # Each bit that steers a choice between whole words shows in one power trace, and would give a mask away.
             unit = unit._replace(residues=False)
+        merging_room = int(
+            self._restraint.merging_room * sum(self._machine.sizes.get(each, 0) for each in ("m1", "m2"))
+        )
         while room is not None:
             optimiser = Optimiser(
                 target,
@@ -142,6 +153,7 @@ class _Build(Generic[Architecture]):
                 self._restructuring,
                 separation=separation,
                 unit=unit,
+                merging_room=merging_room,
             )
             yield optimiser
             room = optimiser.smaller_room(entry.function)
@@ -276,20 +288,30 @@ class MicrocodedBuild(_Build[Machine]):
         return replace(software, explanation=(*software.explanation, *report.remarks))
 
     def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
-        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first."""
+        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first.
 
-        def first_fit(may_page: bool) -> tuple[tuple[int, Entry], Linked]:
-            # What did not fit with the fewest streams is nearest to what the user wrote.
-            return next(_those_that_fit(self._streamings(), lambda form: self._link_main(form[1], may_page), True))
+        Constants are paged only if that is not enough, so that a program of release 0.1 keeps its C prototypes.
+        """
+        # What did not fit with the fewest streams is nearest to what the user wrote, so that is reported.
+        shortages: dict[int, OutOfRoom] = {}
+        pageable: list[tuple[int, Entry]] = []
+        for may_page, forms in ((False, self._streamings()), (True, pageable)):
+            for stream_from, entry in forms:
+                try:
+                    linked = self._link_main(entry, may_page)
+                except OutOfRoom as shortage:
+                    shortages[stream_from] = shortage
+                    if isinstance(shortage, OutOfData) and shortage.paging_may_help and not may_page:
+                        pageable.append((stream_from, entry))
+                else:
+                    self._explain_streams(entry)
+                    return stream_from, entry, linked
+        raise shortages[max(shortages)]
 
-        try:
-            (stream_from, entry), linked = first_fit(may_page=False)
-        except OutOfData:
-            (stream_from, entry), linked = first_fit(may_page=True)
+    def _explain_streams(self, entry: Entry) -> None:
         for port in (*entry.inputs, *entry.outputs):
             if port.length:
                 self._explanation.append(f"`{port.name}` is streamed, for lack of room")
-        return stream_from, entry, linked
 
     def _streamings(self) -> Iterator[tuple[int, Entry]]:
         """The program with ever more of its arrays streamed, each after the size from which they are."""
@@ -353,8 +375,17 @@ class MicrocodedBuild(_Build[Machine]):
         def build(optimiser: Optimiser) -> Linked:
             return compile_entry(entry, target, optimiser, self._options.optimise, self._options.find_breaks, may_page)
 
+        def optimisers() -> Iterator[Optimiser]:
+            ever_smaller = self._optimisers(entry, target, target.arithmetic_unit)
+            yield next(ever_smaller)
+            for number, optimiser in enumerate(ever_smaller):
+                if number == 0 and not attempts:
+                    # If not even the smallest bodies fit, this raises, and saves trying all those between.
+                    build(next(self._optimisers(entry, target, target.arithmetic_unit, room=0)))
+                yield optimiser
+
         attempts: list[tuple[Linked, Optimiser]] = []
-        for optimiser, linked in _those_that_fit(self._optimisers(entry, target, target.arithmetic_unit), build):
+        for optimiser, linked in _those_that_fit(optimisers(), build):
             attempts.append((linked, optimiser))
             if linked.loading <= NEGLIGIBLE * linked.computing:
                 break

@@ -4,6 +4,8 @@ import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,11 +26,13 @@ from .errors import CompileError
 from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
+from .restraints import AS_WRITTEN, MERGING_LESS, Restraint, least_restrained
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
 
 Product = TypeVar("Product")
+Explained = TypeVar("Explained", Compilation, Software)
 
 
 def program_names(path: Path, library: Path) -> list[str]:
@@ -55,23 +59,26 @@ def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping
 def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compilation:
     modules, errors = Modules(path, options.library, machine.description.library), list[CompileError]()
 
-    def build(wide_words: bool) -> Compilation:
-        if isinstance(machine, ParallelMachine) and options.microcode == "standard":
-            return ParallelBuild(modules, machine, options, errors, wide_words).compilation()
-        loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)
-        return MicrocodedBuild(modules, loaded, options, errors, wide_words).compilation()
+    is_parallel = isinstance(machine, ParallelMachine)
 
-    return _built(modules, errors, build)
+    def build(wide_words: bool, restraint: Restraint) -> Compilation:
+        if isinstance(machine, ParallelMachine) and options.microcode == "standard":
+            return ParallelBuild(modules, machine, options, errors, wide_words, restraint).compilation()
+        loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)
+        return MicrocodedBuild(modules, loaded, options, errors, wide_words, restraint).compilation()
+
+    # No calls are merged on a parallel machine.
+    return _fitted(modules, errors, build, options, AS_WRITTEN if is_parallel else MERGING_LESS + AS_WRITTEN)
 
 
 def compile_software(path: Path, machine: Machine, options: Options) -> Software:
     modules, errors = Modules(path, options.library), list[CompileError]()
 
-    def build(wide_words: bool) -> Software:
+    def build(wide_words: bool, restraint: Restraint) -> Software:
         loaded = with_own_moduli(machine, modules, options.defines)
-        return MicrocodedBuild(modules, loaded, options, errors, wide_words).software()
+        return MicrocodedBuild(modules, loaded, options, errors, wide_words, restraint).software()
 
-    return _built(modules, errors, build)
+    return _fitted(modules, errors, build, options, MERGING_LESS + AS_WRITTEN)
 
 
 def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
@@ -92,6 +99,20 @@ def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
         return with_sources(rom, modules)
 
     return _built(modules, errors, build)
+
+
+def _fitted(
+    modules: Modules,
+    errors: list[CompileError],
+    build: Callable[[bool, Restraint], Explained],
+    options: Options,
+    restraints: tuple[Restraint, ...],
+) -> Explained:
+    def fitting(wide_words: bool) -> Explained:
+        product, remarks = least_restrained(partial(build, wide_words), restraints if options.optimise else ())
+        return replace(product, explanation=(*product.explanation, *remarks))
+
+    return _built(modules, errors, fitting)
 
 
 def _built(modules: Modules, errors: list[CompileError], build: Callable[[bool], Product]) -> Product:

@@ -19,4 +19,6 @@ class OutOfRoom(CompileError):
 
 
 class OutOfData(OutOfRoom):
-    """The memories that are too small are those of data."""
+    """The memories that are too small are those of data. `paging_may_help` if they would do but for the constants."""
+
+    paging_may_help = False

@@ -51,6 +51,7 @@ class Optimiser:
     Without `restructuring` the formulas stay as written: there is no choice of body, and no merging of calls.
     Without `spills` the target has only registers, so a call is made again rather than its results kept.
     `separation` knows the program's shares, whose work is never merged.
+    Calls are merged for as long as no more than `merging_room` words are live at once.
     """
 
     def __init__(
@@ -63,12 +64,14 @@ class Optimiser:
         spills: bool = True,
         separation: Separation | None = None,
         unit: ArithmeticUnit | None = None,
+        merging_room: int = 0,
     ) -> None:
         self._unit = unit or ArithmeticUnit()
         self._separation = separation or Separation(resolver)
         self._resolver = resolver
         self._model = model
         self.room = room
+        self._merging_room = merging_room
         self._spills = spills
         self._optimising = optimising
         self._restructuring = restructuring and optimising
@@ -177,10 +180,9 @@ class Optimiser:
         if self._optimising:
             function = simplify(function, self._spills)
         if self._restructuring and self._spills:
-            function, merged = share_calls(function, self._resolver, self._separation)
-            self._remarks[source] = [
-                f"{call.origin[0].location}: `{call.callee.name}` shares the work of an earlier call" for call in merged
-            ]
+            function, self._remarks[source] = share_calls(
+                function, self._resolver, self._separation, self._merging_room
+            )
         if self._restructuring:
             function = specialise_calls(function, self._unit.linear_steps)
         function = inline_calls(function, self._is_worth_no_call, self.optimise)

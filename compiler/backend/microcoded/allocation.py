@@ -152,4 +152,6 @@ def out_of_memory(
         hint += "; the largest are " + ", ".join(
             f"{name} ({size})" for name, size in sizes.most_common(NAMED_IN_ERRORS)
         )
-    return OutOfData(message, function.origin, hint)
+    shortage = OutOfData(message, function.origin, hint)
+    shortage.paging_may_help = excess is not None and excess <= data
+    return shortage

@@ -1,6 +1,7 @@
 """Where the source's variables are, for the debugger."""
 
 from collections import defaultdict
+from functools import cache
 
 from pairc.isa import Binding, Operand, Origin
 
@@ -47,10 +48,15 @@ class Binder:
         for word in words:
             for depth, frame in enumerate(word.origin):
                 frames[word.origin[:depth], frame.function].append((frame.location.line, word))
+
+        @cache
+        def first_word(site: Origin, function: str, line: int) -> CodeWord | None:
+            return next((word for own, word in frames[site, function] if own >= line), None)
+
         current: dict[tuple[Origin, str, str], Naming] = {}
         for number, naming in enumerate(namings):
             site = naming.origin[:-1]
-            if not naming.origin or not (code := frames.get((site, naming.function))):
+            if not naming.origin or (site, naming.function) not in frames:
                 continue
             variable = (site, naming.function, naming.name)
             old, current[variable] = current.get(variable), naming
@@ -62,7 +68,7 @@ class Binder:
             line = naming.origin[-1].location.line + (1 if old else 0)
             if len(unplaced) < len(changed):
                 self._unplaced[number] = unplaced
-            elif following := next((word for own, word in code if own >= line), None):
+            elif following := first_word(site, naming.function, line):
                 self._ahead[following] += unplaced
 
     def bindings(self, word: CodeWord) -> tuple[Binding, ...]:

@@ -1,5 +1,6 @@
 """Where constants lie: in the ROM's table if they are there, else in a pool; or with the host, in tables."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,7 +32,10 @@ class Pool:
     def __init__(self, space: Space, fixed: Sequence[int] = (), first_table: int = 0) -> None:
         self.words: list[int] = []
         self._space = space
-        self._stores: list[tuple[Space, list[int]]] = [("c", list(fixed)), (space, self.words)]
+        # Wherever each word lies, with all the words of that memory.
+        self._places: dict[int, list[tuple[list[int], Operand]]] = defaultdict(list)
+        for offset, word in enumerate(in_rom := list(fixed)):
+            self._places[word].append((in_rom, Operand("c", offset)))
         self._first_table = first_table
         self._tables: list[tuple[list[tuple[int, ...]], Operand | None]] = []
         self._requests: dict[Entries, TableRequest] = {}
@@ -48,15 +52,16 @@ class Pool:
 
     def place(self, words: Sequence[int]) -> Operand:
         words = list(words)
-        for space, store in self._stores:
-            for start, word in enumerate(store):
-                if word == words[0] and store[start : start + len(words)] == words:
-                    return Operand(space, start)
+        for store, start in self._places[words[0]]:
+            if store[start.offset : start.offset + len(words)] == words:
+                return start
         # The pool may end in the words that these begin with.
         overlap = len(words) - 1
         while overlap and self.words[-overlap:] != words[:overlap]:
             overlap -= 1
-        self.words += words[overlap:]
+        for word in words[overlap:]:
+            self._places[word].append((self.words, Operand(self._space, len(self.words))))
+            self.words.append(word)
         return Operand(self._space, len(self.words) - len(words))
 
     def request(self, entries: Entries) -> TableRequest:

@@ -75,7 +75,14 @@ def compile_entry(
 
     def link(function: Function) -> Linked:
         attempt = partial(_link, entry, function, target, optimiser, optimising, find_breaks)
-        return _paging_if_needed(attempt, _own_functions(function, optimiser), target) if may_page else attempt(None)
+        functions = _own_functions(function, optimiser)
+        try:
+            return attempt(None)
+        except OutOfData as shortage:
+            shortage.notes = obstacles(functions, machine.sizes["m2"])
+            if not (may_page and shortage.paging_may_help):
+                raise
+        return _with_paging(attempt, functions, target)
 
     linked = link(main)
     calls = {word.origin: word.target for word in linked.unmended if word.operation == "micro"}
@@ -101,16 +108,13 @@ def _own_functions(main: Function, optimiser: Optimiser) -> list[Function]:
     return [function for function in reachable([main], is_in_rom) if not is_in_rom(function)]
 
 
-def _paging_if_needed(attempt: Callable[[Paged | None], Linked], functions: list[Function], target: Target) -> Linked:
+def _with_paging(attempt: Callable[[Paged], Linked], functions: list[Function], target: Target) -> Linked:
     """To page every constant shows whether the rest fits, and how much room it leaves for constants to stay in."""
-    try:
-        return attempt(None)
-    except OutOfData:
-        pager = Pager(functions, target)
+    pager = Pager(functions, target)
     try:
         all_paged = attempt(pager.paged(room=0))
     except OutOfData as shortage:
-        shortage.notes += obstacles(functions, target.machine.sizes["m2"])
+        shortage.notes = obstacles(functions, target.machine.sizes["m2"])
         raise
     room = all_paged.unused
     while room:

@@ -2,9 +2,10 @@
 
 A *run* is constants that an operation takes in a row: one operand, or a whole table. It is held in M2 through a
 *scope*, which is the whole program or one loop; or else it is fetched at each use, and of a table then only the entry
-that is read. The runs that would cost most to fetch pick their scopes first.
+that is read. Again and again, the run that costs most for its size takes the next wider scope, if that has room.
 """
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,8 +23,6 @@ from .target import Target
 # Neighbouring operations fetch their constants together, up to so many words.
 PAGE_WORDS = 8
 LIKELY_ELEMENTS = 8
-# A run first takes the narrowest scope that leaves no more than this share of its fetching.
-NEGLIGIBLE = 0.05
 # The index of a table of one entry, which never reaches the machine.
 _ONLY_ENTRY = Domain("entry", 2, 1, plain=True).constant(0)
 
@@ -110,20 +109,20 @@ class Pager:
     def _placements(self, room: int) -> dict[Words, Placement]:
         placements: dict[Words, Placement] = {run: dict.fromkeys(uses) for run, uses in self._uses.items()}
         held: Counter[Scope] = Counter()
-
-        def cost_per_word(run: Words) -> float:
-            return self._cost(run, placements[run]) / len(run)
-
-        # What the first round leaves of the room, the second spends on ever smaller gains.
-        for negligible in (NEGLIGIBLE, 0):
-            for run in sorted(placements, key=cost_per_word, reverse=True):
-                held -= _held(run, placements[run])
-                enough = negligible * self._cost(run, placements[run])
-                for option in self._options(run):
-                    cost = self._cost(run, placements[run])
-                    if enough < cost and self._cost(run, option) < cost and _peak(held + _held(run, option)) <= room:
-                        placements[run] = option
-                held += _held(run, placements[run])
+        runs = list(placements)
+        options = list(map(self._options, runs))
+        dearest_first = [(-self._cost(run, placements[run]) / len(run), number) for number, run in enumerate(runs)]
+        heapq.heapify(dearest_first)
+        while dearest_first:
+            _, number = heapq.heappop(dearest_first)
+            run = runs[number]
+            option = next(options[number], None)
+            if option is None:
+                continue
+            changed = held - _held(run, placements[run]) + _held(run, option)
+            if self._cost(run, option) < self._cost(run, placements[run]) and _peak(changed) <= room:
+                placements[run], held = option, changed
+            heapq.heappush(dearest_first, (-self._cost(run, placements[run]) / len(run), number))
         return placements
 
     def _options(self, run: Words) -> Iterator[Placement]:

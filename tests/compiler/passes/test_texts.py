@@ -246,7 +246,7 @@ def test_independent_calls_are_merged_and_dependent_ones_are_not():
 
     def run(function):
         function.callees[0].shared = Reference("both", 0)
-        return share_calls(function, Resolver(), Separation(Resolver()))[0]
+        return share_calls(function, Resolver(), Separation(Resolver()), room=100)[0]
 
     check_pass(
         run,

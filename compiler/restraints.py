@@ -1,0 +1,54 @@
+"""A program that fits without optimising fits with it: if it is short of room, it is built again with less of it.
+
+The passes keep their merging within the room that they can see. This is for what they cannot see, such as what a caller
+holds, or how deep loops come to nest. The last attempt is the very build of `-O0`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from .errors import OutOfRoom
+
+Product = TypeVar("Product")
+
+
+@dataclass(frozen=True)
+class Restraint:
+    """`text` says what is given up.
+
+    Merged calls may fill the share `merging_room` of the data memories. Without `sharing`, no rewrite sees a sum or a
+    product as a whole. `pinned` and `optimising` are as the attribute and the option.
+    """
+
+    text: str = ""
+    merging_room: float = 0.85
+    sharing: bool = True
+    pinned: bool = False
+    optimising: bool = True
+
+
+UNRESTRAINED = Restraint()
+UNOPTIMISED = Restraint("nothing is optimised", 0, sharing=False, optimising=False)
+MERGING_LESS = (
+    Restraint("fewer calls share their work", 0.25),
+    Restraint("no calls share their work", 0, sharing=False),
+)
+AS_WRITTEN = (Restraint("formulas stay as they are written", 0, sharing=False, pinned=True), UNOPTIMISED)
+
+
+def least_restrained(
+    build: Callable[[Restraint], Product], restraints: tuple[Restraint, ...]
+) -> tuple[Product, tuple[str, ...]]:
+    """What the first build that fits gives, with a remark if it held back. If none does, this raises the first's error."""
+    try:
+        return build(UNRESTRAINED), ()
+    except OutOfRoom as error:
+        shortage = error
+    for restraint in restraints:
+        try:
+            product = build(restraint)
+        except OutOfRoom:
+            continue
+        return product, (f"the optimiser held back: {restraint.text}, since otherwise {shortage.message}",)
+    raise shortage

@@ -1,0 +1,88 @@
+"""A program that fits without optimising fits with it, and gives the same results."""
+
+import random
+
+import pytest
+
+import pairc
+from tests.support.programs import compiled
+
+P = 0x1A0111EA397FE69A4B1BA7B6434BACD764774B84F38512BF6730D2A0F6B0F6241EABFFFEB153FFFFB9FEFFFFFFFFAAAB
+
+
+def has_held_back(program):
+    return any("held back" in line for line in program.explanation)
+
+
+def test_inversions_share_as_much_as_there_is_room_for():
+    program = compiled("program p(x: Fp[56]) -> (y: Fp[56]) { unroll for i in 0..56 { y[i] = inverse(x[i]); } }")
+    result = program.run(x=list(range(56)))
+    assert result.integers["y"] == [pow(x, P - 2, P) for x in range(56)]
+    one = compiled("program p(x: Fp) -> (y: Fp) { y = inverse(x); }").cost().cycles
+    assert result.cycles < 6 * one
+    assert has_held_back(program)
+    assert not any("streamed" in line or "optimiser held back" in line for line in program.explanation)
+
+
+def test_a_callee_merges_less_when_its_caller_holds_the_room():
+    program = compiled("""
+        fn total(x: Fp) -> Fp { var y = x; unroll for i in 1..40 { y += inverse(x + i); } return y; }
+        program p(x: Fp) -> (y: Fp) {
+            var powers: Fp[200];
+            y = x;
+            for i in 0..200 { powers[i] = y; y *= x; }
+            y = total(total(y));
+            for power in powers { y += power; }
+        }""")
+
+    def total(x):
+        return (x + sum(pow(x + i, -1, P) for i in range(1, 40))) % P
+
+    assert program.run(x=2).integers["y"] == (total(total(2**201)) + 2**201 - 2) % P
+    assert any("held back: fewer calls share their work" in line for line in program.explanation)
+
+
+def test_a_faster_body_gives_way_if_its_loops_nest_too_deep():
+    source = """
+        fn power(x: Fp) -> Fp = x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x * x;
+        or looping { var y = x; for _ in 0..10 { y = y * x; } return y * y; }
+        program p(x: Fp, n: Word) -> (y: Fp) { y = x; NEST y = power(y); }}}}}} }"""
+    program = compiled(source.replace("NEST", "for _ in 0..n % 2 { " * 6))
+    assert program.run(x=3, n=1).integers["y"] == 3**22
+    assert any("held back" in line and "loops nest 7 deep" in line for line in program.explanation)
+
+
+def odd_source(generator):
+    """Inversions, powers and tables, in loops and calls, beside arrays that take much of the room."""
+    size, count = generator.randrange(4, 40), generator.randrange(2, 14)
+    table = [generator.randrange(P) for _ in range(generator.choice([2, 30]))]
+    terms = ["inverse(x + i)", "inverse(Fp2(x, Fp(i))).c1", "(x + i) ** 77", f"T[i % {len(table)}] * x", "x / (x + i)"]
+    first, second = generator.sample(terms, 2)
+    depth = generator.randrange(3)
+    return f"""
+        const T: Fp[{len(table)}] = {table};
+        fn inner(x: Fp) -> Fp {{ var y = x; unroll for i in 0..{count} {{ y += {first}; }} return y; }}
+        program p(x: Fp, n: Word) -> (y: Fp) {{
+            var held: Fp[{size}];
+            y = x;
+            for i in 0..{size} {{ held[i] = y; y += x; }}
+            {"for _ in 0..n % 2 { " * depth} y = inner(inner(y)); {"}" * depth}
+            unroll for i in 0..{count} {{ y += {second}; }}
+            for each in held {{ y = y * x + each; }}
+        }}"""
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_odd_programs_on_the_least_memory_that_holds_them_unoptimised(seed, tmp_path):
+    generator = random.Random(seed)
+    path = tmp_path / "odd.pair"
+    path.write_text(f"use bls12_381; {odd_source(generator)}")
+    settings = {"m1": 32, "loop_stack": generator.choice([4, 5]), "call_stack": generator.choice([4, 8])}
+    for m2 in range(8, 200, 12):
+        try:
+            plain = pairc.compile(path, settings=settings | {"m2": m2}, optimise=False, validate=False)
+            break
+        except pairc.PaircError as error:
+            assert "too small" in str(error)
+    optimised = pairc.compile(path, settings=settings | {"m2": m2})
+    assert optimised.run(x=5, n=1).outputs == plain.run(x=5, n=1).outputs
