@@ -286,11 +286,10 @@ class PathStepper(Stepper[Range]):
                 self.path.halt()
 
     def _load_entry(self, service: LoadEntry) -> None:
-        """An index outside the table ends the run, so no path goes on from one."""
         index = known(0)
         if service.index is not None:
             index = require_public(self.read(service.index), "an address", self.position)
-        service.entry(index.low)
+        service.entry(index.high)  # This faults if the index may leave the table.
         entries = service.table.entries[index.low : index.high + 1]
         self._host_writes(service.place, [Range(min(words), max(words)) for words in zip(*entries, strict=True)])
         self.effort += len(entries) * len(entries[0]) // 64

@@ -87,6 +87,8 @@ def test_poseidon(t, partial_rounds, counting, transposed):
     # A matrix that is paged comes a row at a time, in whichever order it is written.
     assert result.counters.host_cycles < 0.25 * result.cycles
     assert bool(result.counters.host_cycles) == (t > 3)
+    if t == 5:
+        program.check()
 
 
 SHAPES = {
@@ -144,7 +146,7 @@ def test_scanned_tables_arrive_whole_and_share_the_room():
     result = program.run(k=int.from_bytes(bytes(digits), "little"))
     assert result.integers["y"] == y
     assert result.counters.host_cycles == 2 * 160 * 60
-    assert sum("arrives whole" in line for line in program.explanation) == 1  # Both are on one line.
+    assert sum("arrives whole" in line for line in program.explanation) == 2
 
 
 def test_many_pages_are_gathered_into_few_tables(monkeypatch):
@@ -225,6 +227,8 @@ def test_a_table_in_assembly(tmp_path):
     assert (result.integers["y"], result.counters.host_cycles) == ([3, 1 << 380], 3 * 60)
     with pytest.raises(pairc.PaircError, match="the index 2 is outside a table of 2"):
         program.run(n=2)
+    with pytest.raises(pairc.PaircError, match="is outside a table of 2"):
+        program.check()
     with pytest.raises(pairc.PaircError, match="the secret `n` decides an address"):
         load(tmp_path, LOOKUP.format(", secret")).check()
 
