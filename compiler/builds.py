@@ -141,9 +141,8 @@ class _Build(Generic[Architecture]):
         if any(port.random or port.shares > 1 for port in entry.inputs):
             # Each bit that steers a choice between whole words shows in one power trace, and would give a mask away.
             unit = unit._replace(residues=False)
-        merging_room = int(
-            self._restraint.merging_room * sum(self._machine.sizes.get(each, 0) for each in ("m1", "m2"))
-        )
+        sizes = self._machine.sizes
+        merging_room = int(self._restraint.merging_room * (sizes.get("m1", 0) + sizes[self._machine.data]))
         while room is not None:
             optimiser = Optimiser(
                 target,

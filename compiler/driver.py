@@ -109,7 +109,8 @@ def _fitted(
     restraints: tuple[Restraint, ...],
 ) -> Explained:
     def fitting(wide_words: bool) -> Explained:
-        product, remarks = least_restrained(partial(build, wide_words), restraints if options.optimise else ())
+        attempt: Callable[[Restraint], Explained] = partial(build, wide_words)
+        product, remarks = least_restrained(attempt, restraints if options.optimise else ())
         return replace(product, explanation=(*product.explanation, *remarks))
 
     return _built(modules, errors, fitting)

@@ -53,7 +53,8 @@ def share_calls(
 
 
 def _remark(call: ir.Call, text: str) -> str:
-    return f"{call.origin[0].location}: `{call.callee.name}` {text}"
+    place = f"{call.origin[0].location}: " if call.origin else ""
+    return f"{place}`{call.callee.name}` {text}"
 
 
 def _most_live(block: Block) -> int:

@@ -56,7 +56,13 @@ def odd_source(generator):
     """Inversions, powers and tables, in loops and calls, beside arrays that take much of the room."""
     size, count = generator.randrange(4, 40), generator.randrange(2, 14)
     table = [generator.randrange(P) for _ in range(generator.choice([2, 30]))]
-    terms = ["inverse(x + i)", "inverse(Fp2(x, Fp(i))).c1", "(x + i) ** 77", f"T[i % {len(table)}] * x", "x * inverse(x - i)"]
+    terms = [
+        "inverse(x + i)",
+        "inverse(Fp2(x, Fp(i))).c1",
+        "(x + i) ** 77",
+        f"T[i % {len(table)}] * x",
+        "x * inverse(x - i)",
+    ]
     first, second = generator.sample(terms, 2)
     depth = generator.randrange(3)
     return f"""
