@@ -202,10 +202,9 @@ class ParallelBuild(_Build[ParallelMachine]):
 
     def _link(self, entry: Entry) -> tuple[UnlinkedProgram, Function, list[str]]:
         target = scheduled.Target(self._machine)
-        on_single_words = ArithmeticUnit(keeps_whole=lambda _: False)
         optimising, restructuring = self._options.optimise, self._restructuring
         optimiser = Optimiser(
-            target, entry.resolver, UNLIMITED, optimising, restructuring, spills=False, unit=on_single_words
+            target, entry.resolver, UNLIMITED, optimising, restructuring, spills=False, unit=target.arithmetic_unit
         )
         function = optimiser.optimise(entry.function)
         unit, remarks = scheduled.compile_entry(entry, function, target)

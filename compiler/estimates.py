@@ -1,5 +1,6 @@
 """Estimates the cycles of a function. Counts and conditions that follow from constants are worked out."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
@@ -24,8 +25,9 @@ class CostModel(Protocol):
 
 
 class Estimator:
-    def __init__(self, model: CostModel) -> None:
+    def __init__(self, model: CostModel, formula_cycles: Callable[[Function], int] | None = None) -> None:
         self._model = model
+        self._formula_cycles = formula_cycles
         self._of_calls: dict[tuple[Function, Numbers], int] = {}
         self._of_operations: dict[Op, int] = {}
 
@@ -34,7 +36,9 @@ class Estimator:
         if function.is_formula or all(number is None for number in arguments):
             arguments = ()
         key = function, arguments
-        if key not in self._of_calls:
+        if key not in self._of_calls and self._formula_cycles and function.is_formula:
+            self._of_calls[key] = self._model.built_in(function) or self._formula_cycles(function)
+        elif key not in self._of_calls:
             known: Known = {}
             _learn(known, function.body.parameters[: len(arguments)], arguments)
             self._of_calls[key] = self._model.built_in(function) or self._block(function.body, known, 1)

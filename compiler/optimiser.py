@@ -21,12 +21,14 @@ from .passes.specialising import specialise_calls
 class ArithmeticUnit(NamedTuple):
     """What the passes should aim at: the steps of addition programs, and the operations that may stay on pairs.
 
-    Without `residues`, a body that reads the bits of a field's elements is no candidate.
+    Without `residues`, a body that reads the bits of a field's elements is no candidate. `formula_cycles` estimates a
+    formula as a whole, where units work side by side and so the costs of its operations do not add up.
     """
 
     linear_steps: LinearSteps = integer_steps
     keeps_whole: Callable[[Op], bool] = lambda _: True
     residues: bool = False
+    formula_cycles: Callable[[Function], int] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Optimiser:
         self._optimising = optimising
         self._restructuring = restructuring and optimising
         self._prepared: dict[Function, Function] = {}
-        self._estimator = Estimator(model)
+        self._estimator = Estimator(model, self._unit.formula_cycles)
         self._remarks: dict[Function, list[str]] = {}
         self._choices: dict[Function, _Choice] = {}
 

@@ -53,6 +53,7 @@ class Datapath:
             self.title = f"the stage `{list(machine.stages)[stage]}`"
         self.files = {name: file for name, file in machine.files.items() if file.stage == stage}
         self.registers = sorted(register for name in self.files for register in machine.registers[name])
+        self.has_banks = not self.files.keys() <= machine.description.files.keys()
         self.units = [unit for unit in machine.units if unit.stage == stage]
         self.fields = {modulus: FieldOptions() for modulus in machine.moduli}
         self.word_operations: dict[type[parallel.WordOperation], Options] = defaultdict(tuple)
@@ -63,6 +64,8 @@ class Datapath:
         self.products, self.copies = first.products, first.sums.get("+", ())
         self.round_cycles = self._round_cycles()
         self.able_to_read = cache(self._able_to_read)
+        self.written_by = cache(self._written_by)
+        self.readable_beside = cache(self._readable_beside)
 
     def _list_options(self) -> None:
         is_binary = self.machine.description.field.polynomial and self.machine.field.order % 2 == 0
@@ -109,6 +112,13 @@ class Datapath:
 
     def _able_to_read(self, options: Options, files: tuple[str, ...]) -> Options:
         return tuple(option for option in options if self.can_read(option.unit, files))
+
+    def _written_by(self, options: Options) -> list[str]:
+        return [name for name in self.files if any(name in option.unit.writes for option in options)]
+
+    def _readable_beside(self, options: Options, others: tuple[str, ...]) -> set[str]:
+        """The files from which one more operand can be read."""
+        return {name for name in self.files if self.able_to_read(options, (name, *others))}
 
     def moves(self, source: str, target: str) -> Options:
         """The ways to copy a register of one file to a register of another, or of the same."""

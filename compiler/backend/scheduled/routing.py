@@ -1,5 +1,6 @@
 """Which file a result goes to, and the copies that bring operands within a unit's reach."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...errors import CompileError
@@ -37,11 +38,9 @@ class Router:
         files = self._datapath.files
         if len(files) == 1:
             return list(files)
-        names = []
-        for name in files:
-            is_written = any(name in option.unit.writes for option in task.options)
-            if is_written and self._table.suits_pinned_readers(result, name):
-                names.append(name)
+        names = [
+            name for name in self._datapath.written_by(task.options) if self._table.suits_pinned_readers(result, name)
+        ]
         # A lone accumulator is worth taking only for a value that the next task can use at once.
         is_passing = self._is_passing(result)
 
@@ -49,7 +48,11 @@ class Router:
             is_preferred = name == self._stretch.preferred.get(result)
             return not is_preferred, files[name].registers == 1 and not is_passing, files[name].delay
 
-        return sorted(names, key=rank)
+        return sorted(self._emptiest_first(names), key=rank)
+
+    def _emptiest_first(self, names: Iterable[str]) -> Iterable[str]:
+        """Values that are spread over the banks seldom wait for a port, and leave room for a copy in each."""
+        return sorted(names, key=self._table.crowding.__getitem__) if self._datapath.has_banks else names
 
     def _is_passing(self, result: Value) -> bool:
         readers = self._stretch.readers.get(result, [])
@@ -63,9 +66,9 @@ class Router:
             return names
         homes = self._table.homes
         for reader in self._stretch.readers.get(result, ()):
-            others = [homes[value].file for value in set(reader.arguments) if value in homes]
-            units = [option.unit for option in reader.options]
-            names = [name for name in names if any(self._datapath.can_read(unit, [name, *others]) for unit in units)]
+            others = tuple([homes[value].file for value in dict.fromkeys(reader.arguments) if value in homes])
+            readable = self._datapath.readable_beside(reader.options, others)
+            names = [name for name in names if name in readable]
         return names
 
     def _bring_operands(self, original: Task) -> bool:
@@ -97,7 +100,7 @@ class Router:
                 unreachable.append(value)
         copies = {}
         for value in unreachable:
-            for name in datapath.files:
+            for name in self._emptiest_first(datapath.files):
                 if datapath.moves(homes[value].file, name) and datapath.can_read(option.unit, [*read, name]):
                     copies[value] = name
                     read.append(name)

@@ -8,6 +8,8 @@ from ... import ir
 from ...ir.fingerprint import sample_arguments
 from ...ir.interpreter import Interpreter
 from ...ir.structure import Domain, Function, Op
+from ...optimiser import ArithmeticUnit
+from .bottlenecks import Bottlenecks
 from .datapath import Datapath
 
 
@@ -22,6 +24,9 @@ class Target:
             machine.field_types[0].name, machine.field.order, machine.word_bits, polynomials=polynomials
         )
         self.goes_in_rounds = all(stage.round_cycles for stage in self.stages)
+        # Where products go in rounds, they are the bottleneck, and the costs of single operations add up.
+        formula_cycles = None if self.goes_in_rounds else Bottlenecks(self.stages[-1]).cycles
+        self.arithmetic_unit = ArithmeticUnit(keeps_whole=lambda _: False, formula_cycles=formula_cycles)
         self.quadratic_product = cache(self._quadratic_product)
         latencies = [option.latency for stage in self.stages for option in stage.products]
         self._product_cycles = min(latencies, default=1)

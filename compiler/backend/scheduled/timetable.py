@@ -36,6 +36,8 @@ class Timetable:
         self.placements: list[Placement] = []
         # The cycle in which the last result arrives.
         self.end = 0
+        # For each file, the values that it will hold once all tasks so far are done, less its registers.
+        self.crowding = {file: -capacity for file, capacity in stretch.capacities.items()}
         self._datapath = stretch.datapath
         self._reservations = Reservations(stretch.datapath)
         self._occupancy = {file: Occupancy(capacity) for file, capacity in stretch.capacities.items()}
@@ -47,6 +49,7 @@ class Timetable:
         for value, file in stretch.entering.items():
             self.homes[value] = Home(file, 0, NEVER, 0)
             self._occupancy[file].add(0, NEVER, 1)
+            self.crowding[file] += 1
 
     def schedule(self, window: Window | None = None) -> Schedule:
         ranges = list(self._pinned_ranges)
@@ -167,7 +170,7 @@ class Timetable:
     ) -> bool:
         """The units are free. Place the tasks if there are ports and registers too; otherwise change nothing."""
         accesses = [Access(self.homes[value].file, cycle, value) for task in group for value in task.arguments]
-        if not self._reservations.has_words(len(group), cycle):
+        if not self._reservations.has_words(len(group), cycle) or not self._reservations.has_ports(accesses):
             return False
         self._count_after_last_read(dying, cycle, -1)
         homes: dict[Value, Home] = {}
@@ -189,7 +192,9 @@ class Timetable:
                 self.homes[value].last_read = max(self.homes[value].last_read, cycle)
         for value in dying:
             self.homes[value].deadline = self.homes[value].last_read + 1
+            self.crowding[self.homes[value].file] -= 1
         for value, home in homes.items():
+            self.crowding[home.file] += 1
             self.homes[value] = home
             self.end = max(self.end, home.arrival)
         return True

@@ -144,7 +144,6 @@ def steady_loop(loop: Repeat, datapath: Datapath) -> SteadyLoop | None:
             yields += tasks[-1].results
         else:
             return None
-    has_banks = any(file.banks > 1 for file in datapath.machine.description.files.values())
-    if len(tasks) > (MAX_TASKS_IN_BANKS if has_banks else MAX_TASKS):
+    if len(tasks) > (MAX_TASKS_IN_BANKS if datapath.has_banks else MAX_TASKS):
         return None
     return SteadyLoop(datapath, tasks, body.parameters, loop.arguments, tuple(yields), loop.results, len(loop.order))
