@@ -149,8 +149,8 @@ class Context(ABC):
         self.stand_ins: dict[Type, Type] = {}
         self.is_apart = False
         self.has_shares = False
-        # Whether the machine has registers only, and no memory to which values could be moved.
-        self.is_thrifty = False
+        # Whether the machine's schedule is fixed in advance; and whether it also has few registers, or cannot select.
+        self.is_scheduled = self.is_thrifty = False
         self.word = Scalar("Word", words)
         self.bool = Scalar("Bool", words)
         self.deferred = DeferredFunctions()

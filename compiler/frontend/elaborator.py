@@ -25,6 +25,9 @@ from .programs import Entry, elaborate_program, port_type
 from .secrets import check_secrets
 from .types import INT, Array, Meta, Type, Typed
 
+# With no more than these, a scheduled machine takes the library's thrifty bodies.
+FEW_REGISTERS = 128
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -54,7 +57,9 @@ class Elaborator(Context):
         words = Domain("Word", machine.moduli[0], machine.word_bits, plain=True, positions=machine.index_positions)
         super().__init__(modules, words, errors, mode.wide_words)
         self.probing = mode.probing
-        self.is_thrifty = isinstance(machine, isa.ParallelMachine)
+        if isinstance(machine, isa.ParallelMachine):
+            self.is_scheduled = True
+            self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
         self._calls = Calls(self, mode.rewriting, mode.pinned)

@@ -264,6 +264,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@is_prime": (1, _test_primality),
     "@is_shipped": (1, _is_shipped),
     "@has_pairs": (2, _has_pairs),
+    "@batch": (1, lambda context, size: integer(1) if context.is_scheduled else size),
     "@blank": (1, _blank),
     "@fits": (2, limit_bits),
     "@width": (1, _width),
