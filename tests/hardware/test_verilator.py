@@ -76,6 +76,16 @@ def test_the_command_counts_the_hosts_waits(machine, echo):
     assert [int(word, 16) for word in json.loads(ours.stdout)["outputs"]["ys"]] == [1, 2, 3]
 
 
+def test_a_table_is_served_in_the_models_cycles(machine, tmp_path):
+    path = tmp_path / "lookup.s"
+    lines = [".input n: Bool", ".output y: Fp[2]", ".table pairs, index = n", ".entry 1, 2", ".entry 3, 1 << 380"]
+    path.write_text("\n".join([*lines, "receive y, pairs", "halt"]))
+    program = pairc.assemble(path, machine=machine)
+    ours, theirs = (program.run(n=True, engine=engine) for engine in ("rtl", "native"))
+    assert ours.integers["y"] == [3, 1 << 380]
+    assert ours.counters == theirs.counters
+
+
 def test_the_verilog_counts_and_not_the_model(machine, monkeypatch):
     """The core is built for one timing, and the run says that it has another."""
     core = bench.built_core(machine)

@@ -279,3 +279,19 @@ def test_the_driver_serves_tables(program, tmp_path):
     report = firmware.run(firmware.build(tmp_path, MAIN), rom=program.image.rom)
     wanted = b"".join(expected(n, 5).to_bytes(32)[28:] for n in (200, 2))
     assert (report.status, list(map(int, report.output.split()))) == (0, list(wanted))
+
+
+def test_software_has_the_same_constants(tmp_path):
+    source = tmp_path / "p.pair"
+    source.write_text(f"use bls12_381; {TABLES} program p(x: Fq) -> (y: Fq) {{ y = 0; {THROUGH_A} }}")
+    pairc.compile_software(source).write(tmp_path)
+    main = """#include "p.h"
+        int main(void) { static pairc_fq x; x.bytes[31] = 5; return pairc_p(&x, &x) ? 0 : x.bytes[31]; }"""
+    (tmp_path / "main.c").write_text(main)
+    built = pairc.build_firmware([tmp_path / "main.c", tmp_path / "p.o"], tmp_path / "main.elf", include=[tmp_path])
+    assert firmware.run(built.path).status == horner(5, A) % 256 != 0
+
+
+def test_the_kit_exports_each_table(program, tmp_path):
+    program.inspect(x=X, n=3).export(tmp_path)
+    assert [int(line, 16) for line in (tmp_path / "table2.hex").read_text().split()] == [(a << 384) % Q for a in A]
