@@ -68,14 +68,25 @@ def built_system(machine: Machine, rom: Rom) -> ctypes.CDLL:
         return _built[key]
 
 
+def system_sources(machine: Machine, rom: Rom) -> dict[str, str]:
+    """The files of the module `pairc_system`. The core's is just what `pairc hardware generate` writes."""
+    return {
+        "pairc_map.vh": _memory_map(),
+        "pairc_system.v": _source("pairc_system.v"),
+        "vexriscv.v": _processor(),
+        "pairc_core.v": verilog(Core(machine, rom)),
+    }
+
+
 def _build(machine: Machine, rom: Rom) -> ctypes.CDLL:
-    """The core's Verilog is just what `pairc hardware generate` writes."""
     require_tools()
-    sources = {"vexriscv.v": _processor(), "pairc_core.v": verilog(Core(machine, rom)), "pairc_map.vh": _memory_map()}
+    sources = system_sources(machine, rom) | {name: _source(name) for name in ("probed_system.v", "bench.cpp")}
     sources["states.h"] = "".join(f"#define STATE_{state.name} {state.value}\n" for state in State)
-    for name in ("pairc_system.v", "probed_system.v", "bench.cpp"):
-        sources[name] = files(__package__).joinpath(name).read_text(encoding="utf-8")
     return load(library("probed_system", sources), PROTOTYPES)
+
+
+def _source(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _processor() -> str:

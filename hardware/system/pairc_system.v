@@ -42,7 +42,7 @@ module pairc_system (
   wire [29:0] i_adr, d_adr;
   wire [31:0] core_word;
   reg i_ack, d_ack;
-  reg [31:0] i_word, d_word;
+  wire [31:0] i_word, d_word;
 
   VexRiscv cpu (
     .clk(clk), .reset(rst), .externalResetVector(BOOT),
@@ -76,17 +76,27 @@ module pairc_system (
     .wb_sel(ext_sel), .wb_dat_w(ext_dat_w), .wb_dat_r(core_word), .wb_ack(core_ack), .wb_err(refused)
   );
 
+  // Each read goes straight into a register, and each memory has one port for writing, so that block RAM can serve.
   reg [31:0] code [0:`CODE_BYTES / 4 - 1];
   reg [31:0] data [0:`DATA_BYTES / 4 - 1];
+  reg [31:0] code_word, data_word, register_word, fetched_word, boot_word;
+  reg from_code, from_data, fetched_code;
+  wire [31:0] fetched = {i_adr, 2'b00};
   wire loads = rst & load;
+  wire [31:0] address = rst ? load_address : ext_address, written = rst ? load_data : ext_dat_w;
+  wire loads_data = loads & load_address - `DATA_START < `DATA_BYTES;
+  wire [3:0] lanes = {4{loads_data}} | {4{takes & at_data & ext_we}} & ext_sel;
   integer lane;
   always @(posedge clk) begin
-    if (loads & load_address - `CODE_START < `CODE_BYTES) code[load_address[CODE_BITS - 1:2]] <= load_data;
-    if (loads & load_address - `DATA_START < `DATA_BYTES) data[load_address[DATA_BITS - 1:2]] <= load_data;
-    else if (takes & at_data & ext_we)
-      for (lane = 0; lane < 4; lane = lane + 1)
-        if (ext_sel[lane]) data[ext_address[DATA_BITS - 1:2]][8 * lane +: 8] <= ext_dat_w[8 * lane +: 8];
+    if (loads & load_address - `CODE_START < `CODE_BYTES) code[address[CODE_BITS - 1:2]] <= written;
+    else code_word <= code[address[CODE_BITS - 1:2]];
+    if (~rst) fetched_word <= code[fetched[CODE_BITS - 1:2]];
+    for (lane = 0; lane < 4; lane = lane + 1)
+      if (lanes[lane]) data[address[DATA_BITS - 1:2]][8 * lane +: 8] <= written[8 * lane +: 8];
+    if (lanes == 0) data_word <= data[address[DATA_BITS - 1:2]];
   end
+  assign d_word = from_code ? code_word : from_data ? data_word : register_word;
+  assign i_word = fetched_code ? fetched_word : boot_word;
 
   always @(posedge clk) begin
     d_ack <= takes;
@@ -96,26 +106,23 @@ module pairc_system (
     cycles <= rst ? 64'd0 : cycles + 64'd1;
     if (takes & at_console) console_out <= ext_dat_w[7:0];
     if (takes & at_exit) status <= ext_dat_w;
-    if (takes)
-      if (at_code) d_word <= code[ext_address[CODE_BITS - 1:2]];
-      else if (at_data) d_word <= data[ext_address[DATA_BITS - 1:2]];
-      else if (at_console) d_word <= console_in;
-      else d_word <= offset == `CYCLES ? cycles[31:0] : cycles[63:32];
+    {from_code, from_data} <= {at_code, at_data};
+    register_word <= at_console ? console_in : offset == `CYCLES ? cycles[31:0] : cycles[63:32];
   end
 
   // VexRiscv masks its interrupts in a register of its own, which firmware for the chip knows nothing of. Four
   // instructions open that mask, and jump to the firmware. The cache fetches ahead, so a fetch from elsewhere is no
   // error: it gives zero, which is an illegal instruction.
-  wire [31:0] fetched = {i_adr, 2'b00};
   wire [19:0] entry_high = entry_held[31:12] + {19'b0, entry_held[11]};
   always @(posedge clk) begin
     i_ack <= i_cyc & i_stb & ~i_ack & ~rst;
+    fetched_code <= fetched - `CODE_START < `CODE_BYTES;
     case (fetched)
-      BOOT: i_word <= 32'h00100293;                     // li t0, 1
-      BOOT + 4: i_word <= 32'hbc029073;                 // csrw 0xbc0, t0
-      BOOT + 8: i_word <= {entry_high, 12'h2b7};        // lui t0, %hi(entry)
-      BOOT + 12: i_word <= {entry_held[11:0], 20'h28067};  // jr %lo(entry)(t0)
-      default: i_word <= fetched - `CODE_START < `CODE_BYTES ? code[fetched[CODE_BITS - 1:2]] : 32'b0;
+      BOOT: boot_word <= 32'h00100293;                     // li t0, 1
+      BOOT + 4: boot_word <= 32'hbc029073;                 // csrw 0xbc0, t0
+      BOOT + 8: boot_word <= {entry_high, 12'h2b7};        // lui t0, %hi(entry)
+      BOOT + 12: boot_word <= {entry_held[11:0], 20'h28067};  // jr %lo(entry)(t0)
+      default: boot_word <= 32'b0;
     endcase
   end
 endmodule
