@@ -13,7 +13,7 @@ from .lockstep import LockStep, lock_step
 from .rdl import system_rdl
 from .simulation import AmaranthBench
 from .verilator import VerilatorBench, rtl_engine
-from .verilog import verilog
+from .verilog import design, verilog
 
 __all__ = [
     "AmaranthBench",
@@ -24,6 +24,7 @@ __all__ = [
     "Refused",
     "Sample",
     "VerilatorBench",
+    "design",
     "lock_step",
     "rtl_engine",
     "system_rdl",

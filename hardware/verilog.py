@@ -11,6 +11,7 @@ from amaranth.hdl._ir import PortDirection
 
 from .core import Core
 from .sram import Macros
+from .synthesis import Design
 
 TOP = "pairc_core"
 EXTERNAL_SRAMS = "PAIRC_EXTERNAL_SRAMS"
@@ -45,6 +46,11 @@ def verilog(core: Core) -> str:
         *(f"/* verilator lint_on {warning} */" for warning in WAIVED),
     ]
     return "\n".join(lines) + "\n"
+
+
+def design(core: Core) -> Design:
+    """The core as synthesis takes it."""
+    return Design(verilog(core), TOP)
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 import os
+import subprocess
 import sys
 import tempfile
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 # Seeded and quick by default; HYPOTHESIS_PROFILE=long runs the same properties at random and at length.
@@ -21,6 +23,16 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="pairc-builds-")
         config.add_cleanup(folder.cleanup)
         os.environ["PAIRC_TEST_BUILDS"] = folder.name
+
+
+@pytest.fixture(scope="session")
+def yowasp():
+    """Each of these tools compiles itself at its first launch, which no two workers may do at once."""
+    from pairc.hardware.synthesis.tools import ECPPACK, NEXTPNR_ECP5, YOSYS
+
+    with FileLock(os.path.join(os.environ["PAIRC_TEST_BUILDS"], "yowasp.lock")):
+        for tool in (YOSYS, NEXTPNR_ECP5, ECPPACK):
+            subprocess.run([*tool.command(), "--help"], capture_output=True)
 
 
 @pytest.fixture

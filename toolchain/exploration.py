@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from itertools import product
 from math import nan, prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pairc.isa import (
     AnyDescription,
@@ -19,6 +19,7 @@ from pairc.isa import (
     PaircError,
     holding_warnings,
     machine_of,
+    microcoded,
     parameter_path,
     strictly,
     warn,
@@ -28,13 +29,18 @@ from pairc.isa import (
 
 from . import building
 from .catalogue import find_source
+from .executable import Executable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from pairc.hardware.synthesis import Library
+
 T = TypeVar("T")
 
 MAX_POINTS = 4096
+# A thousand gates times a million cycles.
+AREA_TIME_UNIT = 1e9
 PLOTTED = {
     "cycles": "cycles",
     "interval": "cycles between results",
@@ -46,7 +52,11 @@ PLOT_METADATA: dict[str, dict[str, None]] = {".png": {}, ".svg": {"Date": None},
 
 @dataclass(frozen=True)
 class Point:
-    """`figures` has the keys of `compile --json`. If it is empty, `note` says why; if not, what qualifies them."""
+    """`figures` has the keys of `compile --json`. If it is empty, `note` says why; if not, what qualifies them.
+
+    With area, it also has `gates`, `memory_bits`, `longest_path` and `area_time`: thousands of gates times millions of
+    cycles.
+    """
 
     settings: dict[str, object]
     figures: dict[str, float | None]
@@ -55,10 +65,11 @@ class Point:
 
 @dataclass(frozen=True)
 class Exploration:
-    """The points are in the grid's order: the last key changes fastest."""
+    """The points are in the grid's order: the last key changes fastest. Any gates were counted in `cells`."""
 
     name: str
     points: tuple[Point, ...]
+    cells: str | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """For each point its settings, figures and note. A figure that it lacks is None."""
@@ -74,7 +85,10 @@ class Exploration:
         return text.getvalue()
 
     def plot(self, path: str | Path) -> None:
-        """Cycles and energy against the first key, with a line for each choice of the others."""
+        """Cycles and energy against the first key, with a line for each choice of the others.
+
+        With area, it is gates against cycles.
+        """
         write_files({Path(path): self.picture(plot_format(Path(path)))})
 
     def picture(self, suffix: str) -> bytes:
@@ -82,13 +96,18 @@ class Exploration:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        keys = [key for key in PLOTTED if any(point.figures.get(key) for point in self.points)] or ["cycles"]
         with rc_context({"text.parse_math": False, "svg.hashsalt": "pairc"}):
-            figure = Figure(figsize=(1 + 5 * len(keys), 4.2), layout="constrained")
+            figure = Figure(layout="constrained")
             figure.suptitle(self.name)
-            for axes, key in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
-                self._draw(axes, key)
-            handles, labels = axes.get_legend_handles_labels()
+            if synthesised := [point for point in self.points if "gates" in point.figures]:
+                figure.set_size_inches(8, 5.5)
+                self._draw_area(figure.subplots(), synthesised)
+            else:
+                keys = [key for key in PLOTTED if any(point.figures.get(key) for point in self.points)] or ["cycles"]
+                figure.set_size_inches(1 + 5 * len(keys), 4.2)
+                for axes, key in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
+                    self._draw(axes, key)
+            handles, labels = figure.axes[-1].get_legend_handles_labels()
             if handles:
                 figure.legend(handles, labels, loc="outside lower center", ncols=min(4, len(handles)), frameon=False)
             contents = io.BytesIO()
@@ -118,11 +137,40 @@ class Exploration:
         axes.set(xlabel=across, ylabel=PLOTTED[key], ylim=(0, 1.05 * axes.get_ylim()[1]))
         axes.grid(alpha=0.3)
 
+    def _draw_area(self, axes: "Axes", points: list[Point]) -> None:
+        """Each point is named by its settings. Along the curve, area times time is that of the best point."""
+        places = []
+        for point in points:
+            figures = cast(dict[str, float], point.figures)
+            place = (figures["cycles"], figures["gates"])
+            name = f"{', '.join(map(str, point.settings.values()))} ({figures['longest_path']})"
+            axes.annotate(name, place, xytext=(5, 4), textcoords="offset points", fontsize=8)
+            places.append(place)
+        cycles, gates = zip(*places, strict=True)
+        axes.plot(cycles, gates, "o", label=f"{', '.join(points[0].settings)} (cells on the longest path)")
+        least, right = min(map(prod, places)), 1.2 * max(cycles)
+        curve = [right * step / 100 for step in range(1, 101)]
+        label = f"kgates × Mcycles = {least / AREA_TIME_UNIT:,.4g}"
+        axes.plot(curve, [least / each for each in curve], "--", color="grey", linewidth=1, label=label)
+        axes.set(xlabel="cycles", ylabel=f"gates, in {self.cells}", xlim=(0, right), ylim=(0, 1.15 * max(gates)))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:,.10g}")
+        axes.grid(alpha=0.3)
+
 
 def explore(
-    source: str | Path, vary: Mapping[str, Iterable[object]], *, jobs: int | None = None, **options: Any
+    source: str | Path,
+    vary: Mapping[str, Iterable[object]],
+    *,
+    jobs: int | None = None,
+    area: bool = False,
+    liberty: str | Path | None = None,
+    **options: Any,
 ) -> Exploration:
-    """Build and run the program for every combination of values, in `jobs` processes. `options` are `compile`'s."""
+    """Build and run the program for every combination of values, in `jobs` processes. `options` are `compile`'s.
+
+    With `area`, or with the cells of a `liberty` file, each point's core is synthesised too.
+    """
     from pairc.simulator import available_cores, worker_processes
 
     strict = options.pop("strict", False)
@@ -135,7 +183,8 @@ def explore(
     description, raised = _keeping_warnings(_description, source, options)
     _check_keys(description, [*axes], options)
     grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    measure = partial(_keeping_warnings, _measure, source, description, options)
+    library = _library(liberty) if area or liberty else None
+    measure = partial(_keeping_warnings, _measure, source, description, options, library)
     workers = min(count, jobs or available_cores())
     if workers == 1:
         measured = list(map(measure, grid))
@@ -156,7 +205,9 @@ def explore(
         except PaircError as error:
             if any(point.note.endswith(_reason(error)) for point in points):
                 raise  # The fault is the program's, whatever the machine.
-    return Exploration(options.get("program") or find_source(source).stem, tuple(points))
+    return Exploration(
+        options.get("program") or find_source(source).stem, tuple(points), library.name if library else None
+    )
 
 
 def plot_format(path: Path) -> str:
@@ -194,15 +245,47 @@ def _keeping_warnings(function: Callable[..., T], *arguments: Any) -> tuple[T, l
 
 
 def _measure(
-    source: str | Path, description: AnyDescription, options: Mapping[str, Any], varied: dict[str, object]
+    source: str | Path,
+    description: AnyDescription,
+    options: Mapping[str, Any],
+    library: "Library | None",
+    varied: dict[str, object],
 ) -> Point:
     settings, figures, notes = {**(options.get("settings") or {}), **varied}, {}, list[str]()
     try:
         notes += _out_of_reach(machine_of(with_settings(description, settings)))
-        figures = building.compile(source, **{**options, "settings": settings}).cost().figures()
+        executable = building.compile(source, **{**options, "settings": settings})
+        cost = executable.cost()
+        figures = cost.figures()
+        if library:
+            figures |= _area(executable, cost.cycles, library)
     except PaircError as error:
         notes.append(_reason(error))
     return Point(varied, figures, "; ".join(notes))
+
+
+def _library(liberty: str | Path | None) -> "Library":
+    """Tried here, so that a bad file is one error, and YoWASP compiles itself in one process and not in each."""
+    from pairc.hardware.synthesis import read_library, unit_areas
+
+    library = read_library(Path(liberty) if liberty else None)
+    unit_areas(library)
+    return library
+
+
+def _area(executable: Executable, cycles: int, library: "Library") -> dict[str, float]:
+    """Of the core with the program's own ROM, and Wishbone."""
+    from pairc.hardware import Core, design
+    from pairc.hardware.synthesis import count_gates
+
+    core = Core(microcoded(executable.machine, "a generated core"), executable.image.rom)
+    area = count_gates(design(core), library)
+    return {
+        "gates": area.gates,
+        "memory_bits": area.memory_bits,
+        "longest_path": area.longest_path.cells,
+        "area_time": area.gates * cycles / AREA_TIME_UNIT,
+    }
 
 
 def _reason(error: PaircError) -> str:

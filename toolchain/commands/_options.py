@@ -72,6 +72,10 @@ machine_options = _together(
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 
+liberty_option = click.option(
+    "--liberty", metavar="FILE", type=Path, help="Count gates in these standard cells.  [default: OSU 0.18 µm]"
+)
+
 output_option = click.option(
     "-o", "--output", "directory", metavar="DIR", type=Path, default="build", show_default=True, help="Where to write."
 )

@@ -6,7 +6,7 @@ import pairc
 from pairc.exploration import plot_format
 from pairc.isa import write_files
 
-from ._options import Recipe, assignments, json_option, program_options
+from ._options import Recipe, assignments, json_option, liberty_option, program_options
 from ._reports import echo_json
 
 UNLIMITED_WIDTH = 10_000
@@ -17,6 +17,10 @@ COLUMNS = {
     "energy_uj": "µJ",
     "instruction_words": "words",
     "overlays": "overlays",
+    "gates": "gates",
+    "memory_bits": "SRAM bits",
+    "longest_path": "longest path",
+    "area_time": "kgates × Mcycles",
 }
 
 
@@ -40,6 +44,8 @@ def _value_lists(context: click.Context, parameter: click.Parameter, texts: tupl
     callback=_value_lists,
     help="A parameter, as for --set, and its values. Several form a grid.",
 )
+@click.option("--area", is_flag=True, help="Synthesise each point's core too, which takes minutes.")
+@liberty_option
 @click.option("--csv", "csv_file", metavar="FILE", type=Path, help="Write every figure as CSV.")
 @click.option("--plot", "plot_file", metavar="FILE", type=Path, help="Draw the costs, as .png, .svg or .pdf.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many to compile at once.  [default: all cores]")
@@ -47,6 +53,8 @@ def _value_lists(context: click.Context, parameter: click.Parameter, texts: tupl
 def command(
     recipe: Recipe,
     vary: dict[str, list[str]],
+    area: bool,
+    liberty: Path | None,
     csv_file: Path | None,
     plot_file: Path | None,
     jobs: int | None,
@@ -57,11 +65,12 @@ def command(
     \b
     Example:
       pairc explore pairing --vary multiplier_word_bits=16,32,64,96 --plot pairing.png
+      pairc explore pairing --timing generated --vary multiply_adds=1,2,3 --area --plot area.png
     """
     suffix = plot_format(plot_file) if plot_file else ""
     if csv_file and plot_file and csv_file.resolve() == plot_file.resolve():
         raise click.UsageError("--csv and --plot name the same file")
-    exploration = pairc.explore(vary=vary, jobs=jobs, **vars(recipe))
+    exploration = pairc.explore(vary=vary, jobs=jobs, area=area, liberty=liberty, **vars(recipe))
     files: dict[Path, str | bytes] = {}
     if csv_file:
         files[csv_file] = exploration.csv()
@@ -72,6 +81,8 @@ def command(
         echo_json([vars(point) for point in exploration.points])
     else:
         _print_table(exploration, [*vary])
+        if exploration.cells:
+            click.echo(f"Gates are two-input NANDs in {exploration.cells}, and the longest path is in cells.")
 
 
 def _print_table(exploration: pairc.Exploration, varied: list[str]) -> None:
@@ -108,4 +119,6 @@ def _figure(key: str, value: float | None) -> str:
         return "-"
     if key == "energy_uj":
         return f"{value:,.3f}"
+    if key == "area_time":
+        return f"{value:,.1f}"
     return f"{value:,}"

@@ -1,4 +1,6 @@
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,7 +17,11 @@ from pairc.isa import (
     write_files,
 )
 
-from ._options import _together, assignments, output_option
+from ._options import _together, assignments, json_option, liberty_option, output_option
+from ._reports import echo_json
+
+if TYPE_CHECKING:
+    from pairc.hardware.synthesis import Area, Fit
 
 core_options = _together(
     click.option("--machine", metavar="NAME|FILE", help="A shipped machine, or a description file."),
@@ -49,11 +55,12 @@ def chosen_core(
 
 @click.group("hardware")
 def command() -> None:
-    """Generate the coprocessor itself, as Verilog.
+    """Generate the coprocessor itself, as Verilog, and measure it.
 
     \b
     Example:
       pairc hardware generate --timing generated -o rtl
+      pairc hardware report --timing generated
     """
 
 
@@ -77,3 +84,72 @@ def generate(
     cycles, own = chosen.multiplication_cycles, chosen.multiplier.cycles
     padding = f"; with `--timing generated` it takes {own}" if cycles != own else ""
     click.echo(f"timing {chosen.timing}: a product takes {cycles} cycles{padding}")
+
+
+@command.command()
+@core_options
+@liberty_option
+@click.option(
+    "--fpga", type=click.Choice(["ecp5", "xc7"]), help="Also place and route it on an ECP5, or map it for a Xilinx 7."
+)
+@json_option
+def report(
+    machine: str | None,
+    timing: str | None,
+    settings: dict[str, str],
+    microcode: str,
+    bus: str,
+    liberty: Path | None,
+    fpga: str | None,
+    as_json: bool,
+) -> None:
+    """Synthesise the core, and count its gates, its SRAM and its longest path.
+
+    This takes minutes, and the results are cached. The variables YOSYS and NEXTPNR_ECP5 may name native tools.
+
+    \b
+    Example:
+      pairc hardware report --timing generated --set multiply_adds=2
+    """
+    from pairc.hardware import Core, design
+    from pairc.hardware.synthesis import FAMILIES, count_gates, read_library
+
+    library = read_library(liberty)
+    chosen, rom = chosen_core(machine, timing, settings, microcode)
+    core = design(Core(chosen, rom, bus))
+    area = count_gates(core, library)
+    if as_json:
+        fit = asdict(FAMILIES[fpga](core)) if fpga else {}
+        echo_json({"machine": chosen.name, "timing": chosen.timing, "bus": bus} | asdict(area) | fit)
+        return
+    click.echo(f"{chosen.name}, timing {chosen.timing}, {bus}: a product takes {chosen.multiplication_cycles} cycles")
+    click.echo("\n".join(_area_lines(area)))
+    if fpga:
+        click.echo("\n".join(_fit_lines(FAMILIES[fpga](core))))
+
+
+def _area_lines(area: "Area") -> list[str]:
+    lines = [_row("gates", area.gates)]
+    for name, gates in sorted(area.blocks.items(), key=lambda block: -block[1]):
+        lines.append(_row(f"  {name}", gates))
+    lines.append(_row("bits of SRAM", area.memory_bits))
+    lines += [_row(f"  {name}", bits) for name, bits in area.memories.items()]
+    return [
+        *lines,
+        _row("cells on the longest path", area.longest_path.cells),
+        f"  {' → '.join(area.longest_path.blocks)}",
+        f"Counted by {area.tools} in {area.cells}.",
+        f"A gate is the area of a two-input NAND there, and a flip-flop is {area.flip_flop_gates:g}.",
+    ]
+
+
+def _fit_lines(fit: "Fit") -> list[str]:
+    figures = {"LUTs": fit.luts, "flip-flops": fit.flip_flops, "DSPs": fit.dsps, "block RAMs of 18 Kb": fit.block_rams}
+    lines = [f"{fit.device}, by {fit.fpga_tools}", *(_row(f"  {name}", count) for name, count in figures.items())]
+    if fit.megahertz:
+        lines.append(_row("  MHz, routed", fit.megahertz))
+    return lines
+
+
+def _row(name: str, figure: float) -> str:
+    return f"{name:<36}{figure:>10,}"
