@@ -34,6 +34,7 @@ CHECKED_TYPES = ("Fq", "G1", "G2", "Jubjub", "GT")
 
 KARATSUBA = "`pairing_paper -D KARATSUBA_LINES=true`"
 SLOW_MEMORY = "`pairing`, `slow-memory`, custom ROM"
+GENERATED = "`pairing`, `generated`"
 # Each has a title, and the rows of the baseline and of pairc's program.
 HEADLINES = [
     ("Pairing", "`pairing_paper`", "`pairing`"),
@@ -46,6 +47,7 @@ HEADLINES = [
 RATIOS = [
     ("`pairing`", "`pairing_paper`"),
     ("`pairing`", KARATSUBA),
+    (GENERATED, "`pairing_paper`, `generated`"),
     (SLOW_MEMORY, "`pairing_paper`, `slow-memory`"),
     (SLOW_MEMORY, f"{KARATSUBA}, `slow-memory`"),
     ("`g2_mul`", "`g2_mul_paper`"),
@@ -95,6 +97,8 @@ def rows() -> Iterator[tuple[str, Callable[[Build], Figures]]]:
         )
     yield f"Each further pair of `pairing_product`, from {PAIRS[0]} to {PAIRS[1]}", _further_pair
     yield "`pairing(a, b) == pairing(c, d)`", _comparison
+    yield GENERATED, _program("pairing", timing="generated")
+    yield "`pairing_paper`, `generated`", _program("pairing_paper", timing="generated")
     yield SLOW_MEMORY, _program("pairing", timing="slow-memory", microcode="custom")
     yield "`pairing_paper`, `slow-memory`", _program("pairing_paper", timing="slow-memory")
     yield KARATSUBA, _karatsuba()

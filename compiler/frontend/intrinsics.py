@@ -108,6 +108,10 @@ def _bit_length(context: Context, number: Typed) -> Typed:
     return integer(context.known(number, "the argument of `bit_length`").bit_length())
 
 
+def _bit_count(context: Context, number: Typed) -> Typed:
+    return integer(context.known(number, "the argument of `@bit_count`").bit_count())
+
+
 def _width(context: Context, word: Typed) -> Typed:
     """The bits of the modulus, or more for a Word that may be above it."""
     greatest = context.bounds(context.convert(word, context.word))[1]
@@ -265,6 +269,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@is_shipped": (1, _is_shipped),
     "@has_pairs": (2, _has_pairs),
     "@batch": (1, lambda context, size: integer(1) if context.is_scheduled else size),
+    "@bit_count": (1, _bit_count),
     "@blank": (1, _blank),
     "@fits": (2, limit_bits),
     "@width": (1, _width),

@@ -27,7 +27,7 @@ def check_inverses(tmp_path, modulus, numbers):
 
 
 def rounds_until_one(x, modulus):
-    a, b = (modulus - x, x) if x % 2 else (x, modulus - x)
+    a, b = x, modulus
     rounds = 0
     while b != 1:
         a, b = (abs(a - b) // 2, min(a, b)) if a % 2 else (a // 2, b)
@@ -40,7 +40,7 @@ def test_edges_and_the_slowest_numbers(tmp_path, modulus):
     top = modulus.bit_length()
     slowest = [small << top - 1 - small.bit_length() + more for small in (1, 3, 5, 7) for more in (0, 1)]
     slowest = [x for x in slowest if x < modulus]
-    assert max(rounds_until_one(x, modulus) for x in slowest) >= 2 * top - 8
+    assert max(rounds_until_one(x, modulus) for x in slowest) >= 2 * top - 4
     numbers = [1, 3, modulus // 2, modulus // 3, *slowest, *(2**i for i in range(1, top - 1, 9))]
     numbers += [random.Random(i).randrange(1, modulus) for i in range(20)]
     check_inverses(tmp_path, modulus, [0, *numbers, *(modulus - x for x in numbers)])
