@@ -1,6 +1,7 @@
 """The order of work for one program on each kind of machine: what is tried first, and what if that does not fit."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -27,11 +28,13 @@ from .backend.microcoded import BreakFinder, Linked, Target, build_custom_rom, c
 from .backend.software import HostCosts, Software, compile_for_host
 from .errors import CompileError, OutOfData, OutOfRoom
 from .estimates import CostModel
-from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported
-from .ir.structure import Function
+from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported, check_secrets
+from .ir.structure import Function, Table
 from .optimiser import ArithmeticUnit, Optimiser
+from .passes.furnishing import with_constants, with_fetches
 from .passes.separation import Separation
 from .restraints import Restraint
+from .table_budget import Plan, TableBudget, TableHost
 from .validation import Report, validate, validate_software
 
 UNLIMITED = 1 << 30
@@ -53,6 +56,7 @@ class Options:
     optimise: bool = True
     microcode: str = "standard"
     validate: bool = True
+    table_bytes: int = 0
     find_breaks: BreakFinder | None = None
 
 
@@ -217,6 +221,7 @@ class _Attempt(NamedTuple):
     """A program against one ROM. `swapping` is the cycles that it costs to make that ROM resident."""
 
     target: Target
+    plan: Plan
     linked: Linked
     optimiser: Optimiser
     swapping: int
@@ -264,7 +269,7 @@ class MicrocodedBuild(_Build[Machine]):
         elaborator = self._new_elaborator(kinds)
         entry = elaborator.program(self._program, stream_from)
         probes = tuple(probe for probe, _ in elaborator.probes.values())
-        return (self._link(entry, target)[0], probes) if probes else None
+        return (self._link_with_tables(entry, target)[1], probes) if probes else None
 
     def software(self) -> Software:
         """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
@@ -276,8 +281,14 @@ class MicrocodedBuild(_Build[Machine]):
         description = self._machine.description
         # Software can have a kernel for any operation. The linear steps that suit the machine's tower suit it too.
         unit = ArithmeticUnit(Target(self._machine, Rom()).arithmetic_unit.linear_steps)
-        optimisers = self._optimisers(entry, HostCosts(description), unit)
+        costs = HostCosts(description)
+        host = TableHost(description.word_bits // 8, UNLIMITED, lambda _: 0, with_constants)
+        plan = next(self._table_budget(entry, costs, unit, host).plans())
+        self._accept(plan)
+        entry = plan.entry
+        optimisers = self._optimisers(entry, costs, unit)
         optimiser, (software, claims) = next(_those_that_fit(optimisers, partial(compile_for_host, entry, description)))
+        software = replace(software, explanation=(*plan.explanation, *software.explanation))
         if not self._options.validate:
             return software
         optimiser.confirm(entry.function)
@@ -332,7 +343,7 @@ class MicrocodedBuild(_Build[Machine]):
             target = Target(self._machine, rom or with_sources(self._custom_rom(entry), self._modules))
             # The standard ROM is taken to be resident. Any other is loaded, and then the standard one again.
             swapping = 0 if rom else 2 * self._loading(target.rom)
-            return _Attempt(target, *self._link(entry, target, may_page), swapping)
+            return _Attempt(target, *self._link_with_tables(entry, target, may_page), swapping)
 
         attempts: list[_Attempt] = []
         for _, attempt in _those_that_fit(self._roms(), link):
@@ -340,8 +351,9 @@ class MicrocodedBuild(_Build[Machine]):
             # Microcode is no faster than instructions. It pays by leaving room, and so by saving overlays.
             if attempt.linked.loading <= self._loading(attempt.target.rom) and attempt.optimiser.room == UNLIMITED:
                 break
-        self._target, linked, optimiser, _ = min(attempts, key=lambda attempt: attempt.cycles)
-        self._explanation = [*optimiser.explanation(entry.function), *linked.remarks]
+        self._target, plan, linked, optimiser, _ = min(attempts, key=lambda attempt: attempt.cycles)
+        self._accept(plan)
+        self._explanation = [*plan.explanation, *optimiser.explanation(plan.entry.function), *linked.remarks]
         return linked
 
     def _roms(self) -> list[Rom | None]:
@@ -359,8 +371,43 @@ class MicrocodedBuild(_Build[Machine]):
     def _loading(self, rom: Rom) -> int:
         return self._machine.table_cycles(len(rom.code.words), len(rom.constants))
 
+    def _link_with_tables(self, entry: Entry, target: Target, may_page: bool = True) -> tuple[Plan, Linked, Optimiser]:
+        """With the fastest bodies for known arguments that fit, unless the overlays that they cause eat up the gain."""
+
+        def build(plan: Plan) -> tuple[Linked, Optimiser]:
+            return self._link(plan.entry, target, may_page)
+
+        budget = self._tables_on_chip(entry, target)
+        attempts = [next(_those_that_fit(budget.plans(), build))]
+        plan, (linked, optimiser) = attempts[0]
+        if plan.bodies and linked.loading and linked.computing + linked.loading >= budget.plain_cycles():
+            with suppress(OutOfRoom):
+                attempts += _those_that_fit([budget.plain("the instruction memory has room for")], build)
+        plan, (linked, optimiser) = min(attempts, key=lambda each: each[1][0].computing + each[1][0].loading)
+        return plan, linked, optimiser
+
+    def _tables_on_chip(self, entry: Entry, target: Target) -> TableBudget:
+        def loading(table: Table) -> int:
+            return table.size // table.page * target.fetch_cycles(table.page, is_indexed=table.page < table.size)
+
+        furnish = partial(with_fetches, words=self._elaborator.word.domain)
+        host = TableHost(self._machine.word_bits // 8, self._machine.sizes["m2"], loading, furnish)
+        return self._table_budget(entry, target, target.arithmetic_unit, host)
+
+    def _table_budget(self, entry: Entry, costs: CostModel, unit: ArithmeticUnit, host: TableHost) -> TableBudget:
+        optimiser = next(self._optimisers(entry, costs, unit))
+        return TableBudget(entry, optimiser, host, self._options.table_bytes, self._restructuring)
+
+    def _accept(self, plan: Plan) -> None:
+        """The front end has not seen the bodies for known arguments, so they are checked now."""
+        if plan.bodies:
+            check_secrets(plan.entry, self._program)
+        if self._options.validate:
+            plan.confirm()
+
     def _custom_rom(self, entry: Entry) -> Rom:
         target = Target(self._machine, Rom())
+        entry = next(self._tables_on_chip(entry, target).plans()).entry
         for optimiser in self._optimisers(entry, target, target.arithmetic_unit):
             rom, complete = build_custom_rom(optimiser.optimise(entry.function), self._machine, optimiser)
             if complete:

@@ -67,6 +67,7 @@ def compile(
     optimise: bool = True,
     microcode: str | Path = "standard",
     validate: bool = True,
+    table_bytes: int = 0,
     strict: bool = False,
 ) -> Executable:
     """Build any program: a shipped one or a `.pair` file is compiled, assembly assembled, and an image loaded."""
@@ -75,7 +76,7 @@ def compile(
         from pairc.compiler import compile_source
 
         chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
-        options = _options(source, program, chosen, defines, optimise, microcode, validate)
+        options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
         with strictly(strict):
             compilation = compile_source(path, chosen, options)
             chosen = _loaded(chosen, compilation.image)
@@ -106,6 +107,7 @@ def compile_software(
     optimise: bool = True,
     microcode: str | Path = "standard",
     validate: bool = True,
+    table_bytes: int = 0,
     strict: bool = False,
 ) -> "Software":
     """Compile for the RV32IM host alone, with the C interface that `compile` gives for the same arguments."""
@@ -115,7 +117,7 @@ def compile_software(
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
     chosen = microcoded(_machine(description_for(path, machine, settings, defines), timing, settings), "`--software`")
-    options = _options(source, program, chosen, defines, optimise, microcode, validate)
+    options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
     with strictly(strict):
         return compiler.compile_software(path, chosen, options)
 
@@ -131,6 +133,7 @@ def optimised_ir(
     optimise: bool = True,
     microcode: str | Path = "standard",
     validate: bool = True,
+    table_bytes: int = 0,
 ) -> str:
     """The text of the IR that `compile` makes its words from. Which bodies it has depends on what fits the machine."""
     from pairc.compiler import compile_source, format_ir
@@ -139,7 +142,7 @@ def optimised_ir(
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "only a `.pair` file has IR, not assembly or an image")
     chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
-    options = _options(source, program, chosen, defines, optimise, microcode, validate)
+    options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
     return format_ir(compile_source(path, chosen, options).function)
 
 
@@ -151,9 +154,12 @@ def _options(
     optimise: bool,
     microcode: str | Path,
     validate: bool,
+    table_bytes: int,
 ) -> "Options":
     from pairc.compiler import Options
 
+    if not isinstance(table_bytes, int) or table_bytes < 0:
+        raise PaircError(f"`table_bytes` is a whole number from 0 up, not {table_bytes!r}")
     return Options(
         library=LIBRARY,
         program=program or _namesake(source),
@@ -161,6 +167,7 @@ def _options(
         optimise=optimise,
         microcode=str(microcode),
         validate=validate,
+        table_bytes=table_bytes,
         find_breaks=partial(_share_breaks, machine),
     )
 

@@ -20,11 +20,14 @@ def check_alternative(
     parameters: tuple[Typed, ...],
     bodies: tuple[Callable[[tuple[Typed, ...]], Typed], ...],
 ) -> None:
-    """With `#[modulo(f)]`, the results need only be equal after `f`."""
+    """With `#[modulo(f)]`, the results need only be equal after `f`.
+
+    With `#[tried_on(g)]`, the arguments go through `g` first, which makes them meet what the function asks of them.
+    """
     random = Random(0)
-    arguments = tuple(
-        sample(context, each.type, random_seed(random)) if each.type.is_data else each for each in parameters
-    )
+    arguments = tuple(_argument(context, each, random_seed(random)) for each in parameters)
+    if suited := function.attributes.get("tried_on"):
+        arguments = tuple(context.call(suited, *arguments).parts())
     results = [body(arguments) for body in bodies]
     if normal_form := function.attributes.get("modulo"):
         results = [context.call(normal_form, result) for result in results]
@@ -32,3 +35,11 @@ def check_alternative(
     if plain.type != other.type or not context.call("==", plain, other).words[0].constant:
         hint = "if that holds only for some values of a type T, declare `fn example(T: type …, seed: Int) -> T`"
         raise context.error(f"the body `{name}` of `{function.name}` does not give what the plain one does", hint)
+
+
+def _argument(context: Context, parameter: Typed, seed: int) -> Typed:
+    """A random value, but for the words of the parameter that are known."""
+    if not parameter.type.is_data or parameter.is_constant:
+        return parameter
+    pairs = zip(parameter.words, sample(context, parameter.type, seed).words, strict=True)
+    return Typed(parameter.type, tuple(drawn if word.constant is None else word for word, drawn in pairs))

@@ -9,17 +9,18 @@ from pairc.isa import Origin
 
 from .. import ir
 from ..errors import CompileError
-from ..ir.structure import Block, Function, Reference, Value, Words
+from ..ir.structure import Block, Function, Reference, Value
 from ..passes.dead_code import live_values
 from . import primitives, syntax
 from .alternatives import check_alternative
 from .context import Body, Context, Derivation, NeedsConstant, Reported, Variable
 from .intrinsics import INTRINSICS, argument_counts, common_type
+from .known_bodies import KnownBodies
 from .modules import Module, place
 from .names import warn_of_choice
 from .overloads import POWER_HINT, Match, evaluate_type, holds, is_convertible, no_function, resolve, signature
 from .rewrites import Rewrites
-from .types import INT, NOTHING, Meta, Power, Scalar, Stream, Type, Typed
+from .types import INT, NOTHING, Meta, Power, Scalar, Stream, Type, Typed, run_time_words
 
 OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "**": "pow", "==": "equal", "<": "less"}
 OPERATOR_NAMES |= {"<<": "shl", ">>": "shr", "!": "not"}
@@ -38,16 +39,11 @@ class Instance:
     result: Typed
 
 
-def run_time_words(value: Typed) -> Words:
-    if value.type.is_data:
-        return value.words
-    return tuple(word for word, scalar in zip(value.words, value.type.scalars, strict=True) if scalar != INT)
-
-
 class Calls:
     def __init__(self, context: Context, rewriting: bool, pinned: bool) -> None:
         self._context = context
         self._rewrites = Rewrites(context, self.match, pinned) if rewriting else None
+        self._known_bodies = KnownBodies(context, self._walk, self.function_body)
         self._matches: dict[tuple[object, ...], Match | None] = {}
         self._instances: dict[tuple[object, ...], Instance | None] = {}
         self._expanded: set[syntax.Function] = set()
@@ -90,7 +86,10 @@ class Calls:
     def _declared(self, match: Match, arguments: tuple[Typed, ...]) -> Typed:
         context = self._context
         ops, call = context.body.ops, None
-        if self._expands(match):
+        if self._is_table(match, arguments):
+            maker, words = self.instance(match, arguments), sum(map(run_time_words, arguments), ())
+            result = self._known_bodies.table(match.function, maker.function, words, maker.result)
+        elif self._expands(match):
             result = self._walk(match, arguments, self._first_body(match))
         else:
             emitted = len(ops)
@@ -103,6 +102,12 @@ class Calls:
         if self._rewrites and not result.is_constant:
             self._rewrites.remember(result, Derivation(match.function, arguments, ops, call))
         return result
+
+    def _is_table(self, match: Match, arguments: tuple[Typed, ...]) -> bool:
+        """Outside a body for a known argument, a `#[table]` function is like any other."""
+        if "table" not in match.function.attributes or self._context.body.tables is None:
+            return False
+        return all(argument.is_constant for argument in arguments)
 
     def _may_judge(self, function: syntax.Function) -> bool:
         """Whether a predicate is meant for values that may not be of their type. The library's others assume it."""
@@ -207,7 +212,7 @@ class Calls:
             for type_, words in arguments
         )
         groups = [run_time_words(parameter) for parameter in parameters]
-        statements = dict(declaration.alternatives)[alternative] if alternative else self._first_body(match)
+        statements = _body_named(declaration, alternative) if alternative else self._first_body(match)
         result = NOTHING
 
         def emit() -> Block:
@@ -230,30 +235,35 @@ class Calls:
         if alternative is None and (not context.probing or context.modules.of(declaration).is_library):
             others = (self._alternative(match, parameters, instance, name) for name in self._other_bodies(match))
             function.alternatives = tuple(others)
+            for other in self._offered(match):
+                if other.known:
+                    function.known_bodies += (self._known_bodies.offer(match, parameters, function, result, other),)
             if partner := declaration.attributes.get("shared"):
                 function.shared = context.deferred.add(
                     partner, partial(self._partner, declaration, partner, parameters)
                 )
         return instance
 
-    def _offered(self, match: Match) -> list[str]:
-        """The names of the further bodies whose `where` holds."""
-        function, conditions = match.function, dict(match.function.offered_if)
-        names = [name for name, _ in function.alternatives]
+    def _offered(self, match: Match) -> list[syntax.Alternative]:
+        """The further bodies whose `where` holds."""
         return [
-            name
-            for name in names
-            if name not in conditions or holds(self._context, function, conditions[name], match.bindings)
+            other
+            for other in match.function.alternatives
+            if not other.condition or holds(self._context, match.function, other.condition, match.bindings)
         ]
 
     def _is_thrifty(self, match: Match) -> bool:
-        return self._context.is_thrifty and THRIFTY in self._offered(match)
+        return self._context.is_thrifty and any(
+            each.name == THRIFTY and not each.known for each in self._offered(match)
+        )
 
     def _first_body(self, match: Match) -> syntax.Statements:
-        return dict(match.function.alternatives)[THRIFTY] if self._is_thrifty(match) else match.function.body
+        return _body_named(match.function, THRIFTY) if self._is_thrifty(match) else match.function.body
 
     def _other_bodies(self, match: Match) -> list[str]:
-        return [] if self._is_thrifty(match) else [name for name in self._offered(match) if name != THRIFTY]
+        if self._is_thrifty(match):
+            return []
+        return [other.name for other in self._offered(match) if other.name != THRIFTY and not other.known]
 
     def _alternative(self, match: Match, parameters: tuple[Typed, ...], plain: Instance, name: str) -> Reference:
         context = self._context
@@ -344,6 +354,10 @@ class Calls:
                 result = self.call("&&", (self.call("==", pair), result))
             return result
         raise no_function(context, name, types)
+
+
+def _body_named(function: syntax.Function, name: str) -> syntax.Statements:
+    return {other.name: other.body for other in function.alternatives if not other.known}[name]
 
 
 def _with_fields(context: Context, operands: tuple[Typed, ...]) -> tuple[Typed, ...]:

@@ -16,7 +16,7 @@ from pairc.isa import Frame, Location, Origin
 
 from ..errors import CompileError
 from ..ir.interpreter import evaluate
-from ..ir.structure import Domain, Kind, Naming, Op, Value, Words
+from ..ir.structure import Domain, Kind, Naming, Op, Table, Value, Words
 from . import syntax
 from .deferred import DeferredFunctions
 from .modules import Module, Modules
@@ -134,6 +134,8 @@ class Body:
     # How many elements of each stream have passed, and those that were received, by their index.
     positions: dict[Stream, int] = field(default_factory=dict)
     received: dict[tuple[Stream, Words], Typed] = field(default_factory=dict)
+    # In a body for a known argument: the words that stand for each of its tables.
+    tables: dict[Table, Words] | None = None
 
 
 class Context(ABC):

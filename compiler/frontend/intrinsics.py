@@ -270,6 +270,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@has_pairs": (2, _has_pairs),
     "@batch": (1, lambda context, size: integer(1) if context.is_scheduled else size),
     "@bit_count": (1, _bit_count),
+    "@words": (1, lambda context, value: integer(value.type.size)),
     "@blank": (1, _blank),
     "@fits": (2, limit_bits),
     "@width": (1, _width),

@@ -22,7 +22,7 @@ MAX_DEPTH = 200
 # No level of nesting leaves more than this many symbols on the parser's stack.
 SYMBOLS_PER_LEVEL = 16
 ATTRIBUTES = {
-    "function": ("inline", "modulo", "shared", "judges"),
+    "function": ("inline", "modulo", "shared", "judges", "table", "tried_on"),
     "record": ("extension", "transparent", "weierstrass", "edwards", "shares", "bytes", "neutral", "like"),
     "rewrite": ("modulo",),
     "program": ("pinned", "custom_microcode"),
@@ -228,9 +228,6 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def _condition(self, expression: Node) -> Node:
         return expression
 
-    def _alternative(self, name: Token, condition: Node | None, body: syntax.Statements) -> tuple[Any, ...]:
-        return str(name), condition, body
-
     def _requirement(self, keyword: Token, condition: Node, message: Token) -> Node:
         return syntax.Requirement(self._at(keyword), condition, message[1:-1])
 
@@ -239,23 +236,25 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return syntax.Record(self._at(name), str(name), self._checked(attributes, "record"), generics, fields)
 
     def _function(self, attributes: Any, name: Token, generics: Any, parameters: Any, *rest: Any) -> Node:
-        result, condition, body, *others = rest
-        alternatives = tuple((label, statements) for label, _, statements in others)
-        offered_if = tuple((label, test) for label, test, _ in others if test)
+        result, condition, body, *alternatives = rest
         _refuse_untrusted(parameters, "it is checked as it enters the program")
         attributes = self._checked(attributes, "function")
+        names = [parameter.name for parameter in parameters]
+        for other in alternatives:
+            if other.known and other.known not in names:
+                message = f"`{name}` has no parameter `{other.known}`"
+                raise _error(message, other.location, did_you_mean(other.known, names))
         return syntax.Function(
-            self._at(name),
-            str(name),
-            generics,
-            parameters,
-            attributes,
-            result,
-            body,
-            alternatives,
-            condition,
-            offered_if,
+            self._at(name), str(name), generics, parameters, attributes, result, body, tuple(alternatives), condition
         )
+
+    def _alternative(self, name: Token, knowledge: tuple[Any, ...] | None, condition: Any, body: Any) -> Node:
+        return syntax.Alternative(self._at(name), str(name), condition, body, *(knowledge or ()))
+
+    def _knowledge(self, keyword: Token, *rest: Any) -> tuple[Any, ...]:
+        if keyword != "known":
+            raise _error(f"expected `known`, but found `{keyword}`", self._at(keyword))
+        return self._sequence(*rest)
 
     def _program(self, attributes: Any, name: Token, inputs: Any, outputs: Any, body: Any) -> Node:
         _refuse_untrusted(outputs, "an output is computed, and needs no check")

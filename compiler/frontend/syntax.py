@@ -213,18 +213,26 @@ class Overload(Declaration):
 
 
 @dataclass(eq=False)
-class Function(Overload):
-    """`const T.name` is one too: it is named `.name`, and takes the type.
+class Alternative(Node):
+    """Another body. With `known`, it is for when that parameter is, and has a variant for each of `choices`."""
 
-    `condition` follows its own `where`, and `offered_if` has those of its other bodies, by name.
-    """
+    name: str
+    condition: Node | None
+    body: Statements
+    known: str | None = None
+    variable: str | None = None
+    choices: Node | None = None
+
+
+@dataclass(eq=False)
+class Function(Overload):
+    """`const T.name` is one too: it is named `.name`, and takes the type. `condition` follows its `where`."""
 
     attributes: Attributes
     result: Node | None
     body: Statements
-    alternatives: tuple[tuple[str, Statements], ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
     condition: Node | None = None
-    offered_if: tuple[tuple[str, Node], ...] = ()
 
 
 @dataclass(eq=False)

@@ -229,6 +229,12 @@ class Typed(NamedTuple):
 NOTHING = Typed(Tuple(()))
 
 
+def run_time_words(value: Typed) -> Words:
+    if value.type.is_data:
+        return value.words
+    return tuple(word for word, scalar in zip(value.words, value.type.scalars, strict=True) if scalar != INT)
+
+
 def integer(number: int) -> Typed:
     return Typed(INT, (INTEGERS.constant(number),))
 

@@ -166,6 +166,35 @@ class Reference(NamedTuple):
     key: int
 
 
+# For each argument of a call, its constant or None.
+Pattern = tuple[Value | None, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`size` constants, which are computed only when `words` is called. A program takes `page` of them at a time."""
+
+    size: int
+    page: int
+    words: Callable[[], Words]
+
+
+@dataclass(frozen=True, eq=False)
+class KnownBody:
+    """A function's body for one value of its `parameter`.
+
+    It takes those words of a call's arguments whose positions are in `kept`, and then the words of its tables.
+    `check` raises `CompileError` if it disagrees with the plain body.
+    """
+
+    name: str
+    parameter: str
+    function: Function
+    kept: tuple[int, ...]
+    tables: tuple[Table, ...]
+    check: Callable[[], None]
+
+
 class Resolver(Protocol):
     """All that the optimiser may ask of the front end."""
 
@@ -175,12 +204,16 @@ class Resolver(Protocol):
     def check(self, alternative: Reference) -> None:
         """Raises `CompileError` if this other body disagrees with the plain one."""
 
+    def known_bodies(self, reference: Reference, arguments: Pattern) -> Iterator[KnownBody]:
+        """The variants of a body that suit these constants, by growing tables. Each is the same object each time."""
+
 
 @dataclass(eq=False)
 class Function:
     """`shape` has the number of words of each source parameter.
 
-    `alternatives` are other bodies for it. `shared` is a partner that does the work of two independent calls for less.
+    `alternatives` are other bodies for it, and `known_bodies` those for when an argument is known. `shared` is a
+    partner that does the work of two independent calls for less.
     """
 
     name: str
@@ -190,6 +223,7 @@ class Function:
     namings: list[Naming] = field(default_factory=list)
     alternatives: tuple[Reference, ...] = ()
     shared: Reference | None = None
+    known_bodies: tuple[Reference, ...] = ()
 
     def __repr__(self) -> str:
         return self.name

@@ -2,16 +2,13 @@
 
 from .. import ir
 from ..ir.rewriter import Rewriter
-from ..ir.structure import Block, Function, Op, Value, Words, fresh
+from ..ir.structure import Block, Function, Op, Pattern, Words, fresh
 from ..ir.verifier import verified
 from .inlining import flatten
 from .linear_maps import LinearSteps, shorten_linear_maps
 from .simplify import simplify
 
 MAX_WORDS = 24
-
-# For each argument, its constant if that is 0 or 1.
-Pattern = tuple[Value | None, ...]
 
 
 @verified

@@ -30,6 +30,7 @@ class Recipe:
     optimise: bool = True
     microcode: str = "standard"
     validate: bool = True
+    table_bytes: int = 0
 
     def build(self, **changes: Any) -> pairc.Executable:
         return pairc.compile(**{**vars(self), **changes})
@@ -68,6 +69,15 @@ machine_options = _together(
     ),
     click.option("-D", "defines", metavar="NAME=VALUE", multiple=True, callback=assignments, help="Set a constant."),
     strict_option,
+)
+
+table_bytes_option = click.option(
+    "--table-bytes",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="How much of the host's memory the tables of a program's constant points may take.",
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
@@ -151,4 +161,5 @@ def program_options(command: Command) -> Command:
         click.option(
             "--validate/--no-validate", default=True, help="Hold the compiled words against the source (the default)."
         ),
+        table_bytes_option,
     )(gathered)
