@@ -2,7 +2,7 @@
 
 import hashlib
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
@@ -14,9 +14,13 @@ from pairc.isa import (
     Description,
     EncodingError,
     Image,
+    Machine,
     Port,
+    Rom,
+    RomLoad,
     Signature,
     Table,
+    core_identity,
     machine_of,
     micro,
     microcoded,
@@ -24,7 +28,8 @@ from pairc.isa import (
     word_kinds,
     word_limit,
 )
-from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Command, State
+from pairc.isa.machine.microcoded import to_limbs
+from pairc.isa.registers import DIGEST_LIMBS, LOADING_COMMANDS, REGISTER_PAGE, REGISTERS, Command, State
 
 from .c_interface import YIELDING, CInterface, Function, alias, c_text, is_stream, name_clash
 
@@ -59,8 +64,9 @@ NEEDS_RANDOM = """#ifndef PAIRC_RANDOM
 
 def c_header(image: Image) -> str:
     """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
-    machine = microcoded(image.machine, "a C header").description
-    interface = CInterface(image.program.name, image.program.signature, machine)
+    machine = microcoded(image.machine, "a C header")
+    interface = CInterface(image.program.name, image.program.signature, machine.description)
+    rom = _rom_name(RomLoad.of(machine, image.rom)) if machine.loadable else ""
     ports = (*image.program.signature.inputs, *image.program.signature.outputs)
     together = _ends_streams_together(image)
     return _header(
@@ -69,8 +75,9 @@ def c_header(image: Image) -> str:
         _driver(with_random=_draws(ports)),
         NEEDS_RANDOM * _draws(ports),
         OWN_CANCEL,
-        _tables(image, interface),
-        *(_definition(each, interface.name, ports, HARDWARE, SUMMARIES, together) for each in interface.functions),
+        _loadable_rom(machine, image.rom) if rom else "",
+        _tables(image, machine, interface, rom),
+        *(_definition(each, interface.name, ports, HARDWARE, SUMMARIES, together, rom) for each in interface.functions),
     )
 
 
@@ -128,12 +135,7 @@ def _driver(with_random: bool) -> str:
         f"#define PAIRC_BASE {REGISTER_PAGE.start:#x}u",
         "#endif",
         "#define PAIRC1_AT(offset) ((volatile uint32_t *)((uintptr_t)(PAIRC_BASE) + (offset)))",
-        *(
-            f"#define PAIRC_{each.unit.upper()}_{each.name.upper()} "
-            f"({'*' * (each.count == 1)}PAIRC1_AT({each.offset:#05x}))"
-            for each in REGISTERS
-        ),
-        *(f"#define PAIRC_COMMAND_{each.name} {each.value}u" for each in Command),
+        *_register_macros(for_loading=False),
         *(f"#define PAIRC_STATE_{each.name} {each.value}u" for each in State),
         "#endif\n",
         c_text("tables.h"),
@@ -143,9 +145,47 @@ def _driver(with_random: bool) -> str:
     return "\n".join([*lines, c_text("random.h")] if with_random else lines)
 
 
-def _tables(image: Image, interface: CInterface) -> str:
+def _register_macros(for_loading: bool) -> Iterator[str]:
+    for register in REGISTERS:
+        if register.if_loadable == for_loading:
+            place = f"{'*' * (register.count == 1)}PAIRC1_AT({register.offset:#05x})"
+            yield f"#define PAIRC_{register.unit.upper()}_{register.name.upper()} ({place})"
+    for command in Command:
+        if (command in LOADING_COMMANDS) == for_loading:
+            yield f"#define PAIRC_COMMAND_{command.name} {command.value}u"
+
+
+def _rom_name(load: RomLoad) -> str:
+    return f"pairc2_rom_{load.digest:032x}"
+
+
+def _loadable_rom(machine: Machine, rom: Rom) -> str:
+    """The loader, and a function that gives the ROM. It is weak, so that programs with the same ROM share one copy."""
+    load, tables = RomLoad.of(machine, rom), _Tables()
+    microcode = [limb for word in load.microcode for limb in to_limbs(word, machine.microcode.bits)]
+    words = [*_limbs(load.digest, DIGEST_LIMBS), len(microcode), *microcode]
+    for part in (load.constants, load.moduli):
+        words.append(len(part))
+        for word in part:
+            limbs = to_limbs(word, word.bit_length())
+            words += [len(limbs), *limbs]
+    array, name = tables.words("rom", words), _rom_name(load)
+    function = _function(f"const uint32_t *{name}(void)", [*tables.definitions, f"return {array};"], "PAIRC2_FUNCTION")
+    lines = ["#ifndef PAIRC2_ROM", *_register_macros(for_loading=True), "#endif\n", c_text("rom.h")]
+    lines += [f"#ifndef PAIRC2_HAS_{name}", f"#define PAIRC2_HAS_{name}", "PAIRC2_BEGIN", function, "PAIRC2_END"]
+    return "\n".join([*lines, "#endif"])
+
+
+def _needed_identity(machine: Machine, rom: Rom) -> int:
+    """What the register `rom` must hold; 0 if anything will do."""
+    if machine.loadable:
+        return core_identity(machine)
+    return rom.identity if rom.code.words or rom.constants else 0
+
+
+def _tables(image: Image, machine: Machine, interface: CInterface, rom: str) -> str:
     program, signature = image.program, image.program.signature
-    limbs = -(-machine_of(image.machine).instruction.bits // LIMB_BITS)
+    limbs = -(-machine.instruction.bits // LIMB_BITS)
     overlays = [[limb for word in code.words for limb in _limbs(word, limbs)] for code in program.overlays]
     data = []
     for place, value in sorted(program.data.items()):
@@ -153,10 +193,11 @@ def _tables(image: Image, interface: CInterface) -> str:
         data += [place << 8 | count, *_limbs(value, count)]
 
     tables = _Tables()
-    digest = hashlib.sha256(msgspec.json.encode([program.name, signature, overlays, data, *program.tables])).digest()
+    contents = [program.name, signature, overlays, data, *program.tables]
+    digest = hashlib.sha256(msgspec.json.encode(contents) + rom.encode()).digest()
     last_ports = [_port_of_tables(program.tables, tables)] if program.tables else []
     members = [
-        f"{image.rom.identity if image.rom.code.words or image.rom.constants else 0:#010x}u",
+        f"{_needed_identity(machine, image.rom):#010x}u",
         # The top bits keep every overlay's tag from 0, which says that nothing is resident.
         f"{1 << 31 | int.from_bytes(digest[:4]) >> 2:#010x}u",
         tables.words("code", (limb for overlay in overlays for limb in overlay)),
@@ -262,7 +303,9 @@ def _definition(
     driver: str,
     summaries: dict[str, str],
     ends_together: bool = False,
+    rom: str = "",
 ) -> str:
+    """`rom` is the C function that gives the ROM, if the driver loads that."""
     is_round = function.role in ("next", "offer")
     values = [
         "PAIRC1_DRAWN" if port.random and (is_round or not is_stream(port)) else "PAIRC1_ABSENT" for port in ports
@@ -277,9 +320,10 @@ def _definition(
         ended = " || ".join(f"!{each.name}" for each in streams)
         body += [f"if ({ended})", f"    {''.join(f'values[{each.position}] = ' for each in streams)}PAIRC1_ABSENT;"]
     arguments = f"pairc1_program_{name}(), values"
+    launch = f"_on({rom}(), {arguments})" if rom else f"({arguments})"
     calls = {
-        "call": f"{driver}_run({arguments})",
-        "start": f"{driver}_start({arguments})",
+        "call": f"{driver}_run{launch}",
+        "start": f"{driver}_start{launch}",
         "next": f"{driver}_serve({arguments}, false)",
         "finish": f"{driver}_serve({arguments}, true)",
         "offer": f"{driver}_offer({arguments}, progress)",
@@ -293,10 +337,10 @@ def _definition(
     return f"{summary}\n{_function(private.prototype, body)}\n{alias(function.name, private.name)}"
 
 
-def _function(prototype: str, statements: list[str]) -> str:
+def _function(prototype: str, statements: list[str], storage: str = "static inline") -> str:
     body = textwrap.indent("\n".join(statements), "    ")
-    return f"static inline {prototype}\n{{\n{body}\n}}"
+    return f"{storage} {prototype}\n{{\n{body}\n}}"
 
 
 def _limbs(value: int, count: int) -> list[int]:
-    return [value >> LIMB_BITS * limb & (1 << LIMB_BITS) - 1 for limb in range(count)]
+    return to_limbs(value, count * LIMB_BITS)

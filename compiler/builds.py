@@ -369,7 +369,7 @@ class MicrocodedBuild(_Build[Machine]):
         return [None] if standard == Rom() else [standard, None]
 
     def _loading(self, rom: Rom) -> int:
-        return self._machine.table_cycles(len(rom.code.words), len(rom.constants))
+        return self._machine.rom_cycles(len(rom.code.words), len(rom.constants))
 
     def _link_with_tables(self, entry: Entry, target: Target, may_page: bool = True) -> tuple[Plan, Linked, Optimiser]:
         """With the fastest bodies for known arguments that fit, unless the overlays that they cause eat up the gain."""

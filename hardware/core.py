@@ -1,5 +1,6 @@
 """The whole core: its blocks, the wires between them, and its ports."""
 
+import msgspec
 from amaranth import Module, Mux, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -16,6 +17,7 @@ from .decoder import MODES, Decoder
 from .flow import Flow
 from .formats import OPERANDS, Formats
 from .host_interface import HostInterface
+from .loaded_roms import LoadedRoms
 from .memories import CodeMemory, DataMemories
 from .roms import Roms
 from .sequencer import Sequencer
@@ -70,8 +72,18 @@ def check_buildable(machine: Machine) -> None:
             raise PaircError(f"a core has no operands in `{space}`")
 
 
+def core_key(machine: Machine, rom: Rom) -> bytes:
+    """Equal keys give equal cores."""
+    if machine.loadable:
+        return msgspec.json.encode([msgspec.structs.replace(machine.description, moduli={}), machine.timing])
+    return msgspec.json.encode([machine.description, machine.timing, rom.code.words, rom.constants])
+
+
 class Core(wiring.Component):
-    """`tables` is a ROM, or any component that has the members of `tables_signature`."""
+    """`tables` is a ROM, or any component that has the members of `tables_signature`.
+
+    A machine that loads its ROM has one core, whatever ROM and moduli it is given with.
+    """
 
     def __init__(self, machine: Machine, tables: Rom | wiring.Component, bus: str = "wishbone") -> None:
         check_buildable(machine)
@@ -80,7 +92,9 @@ class Core(wiring.Component):
         table = ControlTable(machine)
         formats = table.formats
         self.machine = machine
-        self.tables = Roms(machine, tables) if isinstance(tables, Rom) else tables
+        if isinstance(tables, Rom):
+            tables = LoadedRoms(machine) if machine.loadable else Roms(machine, tables)
+        self.tables = tables
         self.adapter = BUSES[bus]()
         self.host = HostInterface(machine, formats)
         self.code = CodeMemory("instructions", machine.memories.instructions, machine.instruction.bits, formats.address)
@@ -118,6 +132,8 @@ class Core(wiring.Component):
             m.submodules[name] = ResetInserter(self.host.wipe)(getattr(self, name))
         wiring.connect(m, wiring.flipped(self.bus), self.adapter.bus)
         wiring.connect(m, self.adapter.access, self.host.access)
+        if self.machine.loadable:
+            wiring.connect(m, self.host.loader, self.tables.loader)
         self._wire_host(m)
         self._wire_fetch(m)
         self._wire_control(m)

@@ -1,13 +1,13 @@
 """A core as an engine: a host that loads it and serves it through the register map, on any simulator of logic."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol, cast
 
-from pairc.isa import Cause, Fault, Machine, Operand, Position, Request, Space
-from pairc.isa.machine.microcoded import HOST_WORD_BITS
+from pairc.isa import Cause, Fault, Machine, Operand, Position, Request, Rom, RomLoad, Space
+from pairc.isa.machine.microcoded import HOST_WORD_BITS, to_limbs
 from pairc.isa.machine.sequencer import RequestKind
-from pairc.isa.registers import MICROCODE_BIT, Command, FaultCode, State
+from pairc.isa.registers import DIGEST_LIMBS, MICROCODE_BIT, Command, FaultCode, State
 from pairc.simulator import Counters
 
 from .formats import MEMORIES
@@ -84,9 +84,11 @@ class CoreEngine:
 
     A fitted timing gives some requests fewer cycles than the bus needs, such as none to an empty `receive`. Under such
     a timing, `excused` has the cycle of each late answer with its cycles of delay, which are not counted.
+
+    On a machine that loads its ROM, it loads `rom` unless that is resident.
     """
 
-    def __init__(self, machine: Machine, bench: Bench) -> None:
+    def __init__(self, machine: Machine, bench: Bench, rom: Rom | None = None) -> None:
         self.machine, self.bench = machine, bench
         self.excused: list[tuple[int, int]] = []
         # The bench's cycles in which the first word issues, and in which the core has last stopped.
@@ -98,19 +100,33 @@ class CoreEngine:
         self._put("command", Command.WIPE)
         if not bench.await_interrupt(machine.wipe_cycles) or self._get("status") != State.IDLE:
             raise AssertionError("the core did not end its wipe in time")
+        if machine.loadable:
+            self._make_resident(RomLoad.of(machine, rom or Rom()))
         self._tally_before = bench.tally()
+
+    def _make_resident(self, load: RomLoad) -> None:
+        digest = to_limbs(load.digest, HOST_WORD_BITS * DIGEST_LIMBS)
+        if [self._get("digest", number) for number in range(DIGEST_LIMBS)] != digest:
+            self._put("command", Command.LOAD_ROM)
+            for word in load.microcode:
+                for limb in to_limbs(word, self.machine.microcode.bits):
+                    self._put("microcode", limb)
+            for command, words in ((Command.ADD_CONSTANT, load.constants), (Command.ADD_MODULUS, load.moduli)):
+                for word in words:
+                    self._put_word(word)
+                    self._put("command", command)
+        for number, limb in enumerate(digest):
+            self._put("digest", limb, number)
 
     def load(self, words: Sequence[int]) -> None:
         self._put("command", Command.LOAD)
         for word in words:
-            for limb in _limbs(word, self.machine.instruction.bits):
+            for limb in to_limbs(word, self.machine.instruction.bits):
                 self._put("code", limb)
 
     def write(self, place: Operand, words: Sequence[int]) -> None:
         for offset, word in enumerate(words, self._offset(place, "receive")):
-            for number, limb in enumerate(_limbs(word, self.machine.word_bits)):
-                # `store` leaves zeros, but `fetch` does not.
-                self._put("word", limb, number)
+            self._put_word(word)
             self._put("store", offset)
 
     def read(self, place: Operand, count: int) -> list[int]:
@@ -203,7 +219,7 @@ class CoreEngine:
     def _put(self, name: str, value: int, number: int = 0) -> None:
         self.bench.write(MAP[name].offset + 4 * number, value)
 
-
-def _limbs(word: int, bits: int) -> Iterator[int]:
-    for shift in range(0, bits, HOST_WORD_BITS):
-        yield word >> shift & (1 << HOST_WORD_BITS) - 1
+    def _put_word(self, word: int) -> None:
+        """Every limb, since `store` leaves zeros but `fetch` does not."""
+        for number, limb in enumerate(to_limbs(word, self.machine.word_bits)):
+            self._put("word", limb, number)

@@ -46,7 +46,7 @@ class Formats:
         # One past the last word is an address too, at which the core faults.
         self.address = max(widest("tu"), max(machine.memories.instructions, machine.memories.microcode).bit_length())
         self.position = StructLayout({"address": self.address, "microcode": 1})
-        self.modulus = max(1, (len(machine.moduli) - 1).bit_length())
+        self.modulus = max(1, (machine.modulus_slots - 1).bit_length())
         reach = max((count for level in levels for count in level.reach.values()), default=1)
         self.operand = StructLayout({"offset": max(widest("k"), (reach - 1).bit_length()), "mode": 3})
         # The highest offset lies past every memory, and stands for all that are higher still.

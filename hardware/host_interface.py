@@ -4,6 +4,8 @@ An access that the simulated chip calls a misuse is refused: the bus reports an 
 program is to blame, as for an element that does not fit at its address, the core also enters `FAULT`.
 """
 
+from typing import NamedTuple
+
 from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -13,7 +15,8 @@ from pairc.isa.machine.microcoded import HOST_WORD_BITS
 from pairc.isa.registers import MICROCODE_BIT, REGISTERS, Command, FaultCode, State
 
 from .element_counters import ElementCounters
-from .formats import Formats, Mode, one_of, saturated
+from .formats import Formats, Mode, one_of, saturated, wire
+from .loaded_roms import loader_signature
 
 MAP = {register.name: register for register in REGISTERS if register.unit == "coprocessor"}
 # How many bits a byte's address has within the core's registers.
@@ -30,6 +33,15 @@ ACCESS = wiring.Signature(
         "refused": In(1),
     }
 )
+
+
+class _Loading(NamedTuple):
+    """What the loading of a ROM means for the other registers. The defaults are those of a fixed ROM."""
+
+    empties: Value = Const(0)
+    takes_word: Value = Const(0)
+    is_done: Value = Const(0)
+    may_start: Value = Const(1)
 
 
 class HostInterface(wiring.Component):
@@ -65,6 +77,7 @@ class HostInterface(wiring.Component):
                 "word": Out(formats.word),
                 "fetched": In(formats.word),
                 "memory_fault": In(FaultCode),
+                **({"loader": Out(loader_signature(machine))} if machine.loadable else {}),
             }
         )
         self._state = Signal(State, name="state")
@@ -84,11 +97,12 @@ class HostInterface(wiring.Component):
         goes_on = command(Command.RESUME, State.OVERLAY, State.RECEIVE, State.SEND)
         sets_clock = self._written("clock") & (value[1:] == 0) & (value[0] | ~self.busy)
         sets_resident = self._written("resident") & awake
+        loading = self._load_rom(m, awake & (state == State.IDLE), wipes) if self._machine.loadable else _Loading()
         m.d.comb += [
-            self.empties_code.eq(command(Command.LOAD, State.IDLE, State.OVERLAY)),
+            self.empties_code.eq(command(Command.LOAD, State.IDLE, State.OVERLAY) | loading.empties),
             self.appends_code.eq(self._written("code") & awake & self.code_accepted),
             self.resumes.eq(goes_on | command(Command.RESUME_EMPTY, State.RECEIVE)),
-            self.go.eq(starts | self.resumes),
+            self.go.eq((starts & loading.may_start) | self.resumes),
             self.answers.eq(self.resumes & (state == State.RECEIVE)),
             self.has_element.eq(goes_on),
             self.reads.eq(self._written("fetch") & awake),
@@ -96,7 +110,8 @@ class HostInterface(wiring.Component):
         ]
         moves = (self.reads | self.writes) & (self.memory_fault == FaultCode.NONE)
         sets_limb = self._written("word") & awake
-        limb = self._word(m, sets_limb, fetches=self.reads & moves, clears=wipes | (self.writes & moves))
+        clears = wipes | (self.writes & moves) | loading.takes_word
+        limb = self._word(m, sets_limb, fetches=self.reads & moves, clears=clears)
         wipe_ends = self._wipe_and_place(m, wipes)
 
         resident = Signal(HOST_WORD_BITS)
@@ -128,8 +143,11 @@ class HostInterface(wiring.Component):
             "fault_address": (awake, Cat(address, self.position.microcode)),
             "word": (awake, limb),
         }
+        if self._machine.loadable:
+            readable["digest"] = (awake, self.loader.digest_limb)
         answers = [(self._read(name) & is_allowed, data) for name, (is_allowed, data) in readable.items()]
         done = [wipes, self.go, self.empties_code, self.appends_code, sets_clock, sets_resident, sets_limb, moves]
+        done += [starts, loading.is_done]
         m.d.comb += [
             access.read_data.eq(one_of(answers)),
             access.refused.eq(~Cat(*done, *(is_answered for is_answered, _ in answers)).any()),
@@ -143,6 +161,8 @@ class HostInterface(wiring.Component):
             m.d.sync += [state.eq(State.BUSY), self._cause.eq(FaultCode.NONE), pending.eq(1)]
         with m.Elif(self.wipe):
             m.d.sync += state.eq(Mux(wipe_ends, State.IDLE, State.BUSY))
+        with m.Elif(starts & ~loading.may_start):
+            m.d.sync += [state.eq(State.FAULT), self._cause.eq(FaultCode.UNNAMED_ROM), pending.eq(1)]
         with m.Elif(self.stops):
             m.d.sync += [state.eq(self.stop_state), self._cause.eq(self.stop_cause)]
         with m.Elif(self._is_in_element() & (self.memory_fault != FaultCode.NONE)):
@@ -150,6 +170,23 @@ class HostInterface(wiring.Component):
         with m.Elif(self._read("element") & awake & has_lost_count):
             m.d.sync += [state.eq(State.FAULT), self._cause.eq(FaultCode.ELEMENTS), pending.eq(1)]
         return m
+
+    def _load_rom(self, m: Module, is_idle: Value, wipes: Value) -> _Loading:
+        loader, value = self.loader, self.access.write_data
+        commands = wire(m, "commands_loader", self._written("command") & is_idle)
+        m.d.comb += [
+            loader.empties.eq(commands & (value == Command.LOAD_ROM)),
+            loader.adds_constant.eq(commands & (value == Command.ADD_CONSTANT) & loader.accepts_constant),
+            loader.adds_modulus.eq(commands & (value == Command.ADD_MODULUS) & loader.accepts_modulus),
+            loader.adds_microcode.eq(self._written("microcode") & is_idle & loader.accepts_microcode),
+            loader.names.eq(self._written("digest") & is_idle & loader.accepts_name),
+            loader.wipes.eq(wipes),
+            loader.limb.eq(value),
+            loader.word.eq(self.word),
+            loader.digest_number.eq(self.access.address - MAP["digest"].offset // 4),
+        ]
+        takes_word = loader.adds_constant | loader.adds_modulus
+        return _Loading(loader.empties, takes_word, takes_word | loader.adds_microcode | loader.names, loader.is_named)
 
     def _is_at(self, name: str) -> Value:
         first, count = MAP[name].offset // 4, MAP[name].count

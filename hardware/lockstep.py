@@ -62,7 +62,7 @@ def lock_step(
         return Host(symbols, engine, inputs, seed)
 
     expected, expected_steps, cycles = _run_model(model(), cycle_limit)
-    engine = CoreEngine(machine, bench)
+    engine = CoreEngine(machine, bench, image.rom)
     outcome: Run | Fault
     try:
         # A core that has gone astray might never stop.

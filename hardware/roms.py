@@ -14,7 +14,7 @@ from .formats import Formats
 def tables_signature(machine: Machine) -> wiring.Signature:
     """Microcode and constants are read as from an `Sram`: the word comes in the next cycle, and stays.
 
-    The modulus and its `inverse`, −1/m modulo a digit of the multiplier, follow `modulus_number` within the cycle.
+    The modulus and its `inverse`, −1/m modulo a digit of the multiplier, follow `modulus_number` by the next cycle.
     """
     formats = Formats(machine)
     return wiring.Signature(

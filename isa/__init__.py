@@ -24,6 +24,7 @@ from .files import (
     write_files,
 )
 from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
+from .image.loadable import RomLoad, core_identity
 from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input
 from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
 from .image.shares import Carrier, ShareBreak
@@ -161,6 +162,7 @@ __all__ = [
     "RecordType",
     "Request",
     "Rom",
+    "RomLoad",
     "Routine",
     "Sequencer",
     "Service",
@@ -179,6 +181,7 @@ __all__ = [
     "abridged",
     "changed_settings",
     "check_of_input",
+    "core_identity",
     "current_log",
     "decode_value",
     "default_words",

@@ -15,6 +15,7 @@ CODE_MEMORY = range(0x1000_0000, 0x1000_0000 + (32 << 10))
 DATA_MEMORY = range(0x2000_0000, 0x2000_0000 + (64 << 10))
 REGISTER_PAGE = range(0x4000_0000, 0x4000_1000)
 WORD_LIMBS = 32  # Enough for the widest word that a machine may have.
+DIGEST_LIMBS = 4
 MICROCODE_BIT = 31  # In `fault_address`.
 
 
@@ -42,6 +43,13 @@ class Command(IntEnum):
     ENCRYPT_256 = 8
     DECRYPT_128 = 9
     DECRYPT_256 = 10
+    LOAD_ROM = 11
+    ADD_CONSTANT = 12
+    ADD_MODULUS = 13
+
+
+# Only a coprocessor that loads its ROM takes these.
+LOADING_COMMANDS = (Command.LOAD_ROM, Command.ADD_CONSTANT, Command.ADD_MODULUS)
 
 
 class State(IntEnum):
@@ -69,13 +77,14 @@ class FaultCode(IntEnum):
     LOOP_OVERFLOW = 7
     LOOP_UNDERFLOW = 8
     ELEMENTS = 9  # The host read `element` for a stream of which the generated core has lost count.
+    UNNAMED_ROM = 10  # The host gave `START` and had not written `digest`.
     # A simulator's own checks, which no chip makes.
     OTHER = 15
 
 
 @dataclass(frozen=True)
 class Register:
-    """`count` registers of 32 bits, from `offset` bytes into the register page."""
+    """`count` registers of 32 bits, from `offset` bytes into the register page. Some exist only `if_loadable`."""
 
     unit: str
     name: str
@@ -83,6 +92,7 @@ class Register:
     access: Literal["r", "w", "rw"]
     summary: str
     count: int = 1
+    if_loadable: bool = False
 
 
 def _accelerator(unit: str, base: int, commands: str) -> tuple[Register, ...]:
@@ -105,7 +115,13 @@ REGISTERS = (
         "program, zeroes M0, M1, M2 and the counts of elements, and ends in `IDLE`. Neither it nor reset need erase "
         "`word`, but a `store` then takes as zero each limb that has not been written since",
     ),
-    Register("coprocessor", "rom", 0x00C, "r", "The identity of the microcode and the constants"),
+    Register(
+        "coprocessor",
+        "rom",
+        0x00C,
+        "r",
+        "The identity of the microcode and the constants; or of the core, if it loads them",
+    ),
     Register(
         "coprocessor",
         "resident",
@@ -124,10 +140,30 @@ REGISTERS = (
         0x028,
         "r",
         "In `FAULT`, why: 1 an illegal word, 2 the end of the code, 3 an address, 4 a write to the constants, 5 and 6 "
-        "a full and an empty call stack, 7 and 8 the same of loops, 9 a lost count of elements, 15 a check that only "
-        "simulators make. Else 0",
+        "a full and an empty call stack, 7 and 8 the same of loops, 9 a lost count of elements, 10 a start with no "
+        "`digest`, 15 a check that only simulators make. Else 0",
     ),
     Register("coprocessor", "fault_address", 0x02C, "r", "In `FAULT`, the word's address; bit 31 is set in microcode"),
+    Register(
+        "coprocessor",
+        "microcode",
+        0x030,
+        "w",
+        "On a core that loads its ROM, in `IDLE`: appends a word of microcode. There `LOAD_ROM` empties the ROM and "
+        "does a `LOAD`; `ADD_CONSTANT` moves `word` to the next constant; and `ADD_MODULUS` moves it to the next "
+        "modulus m, and the time after to -1/m",
+        if_loadable=True,
+    ),
+    Register(
+        "coprocessor",
+        "digest",
+        0x040,
+        "rw",
+        "On such a core, the driver's name for the ROM; 0 after reset or any change to that. Write it in `IDLE`, with "
+        "the ROM whole and the highest limb last, before every `START`",
+        DIGEST_LIMBS,
+        if_loadable=True,
+    ),
     Register("coprocessor", "word", 0x080, "rw", "One word, lowest 32 bits first; `store` leaves it zero", WORD_LIMBS),
     *_accelerator(
         "sha", 0x100, "`START` begins a message; `FINISH` pads it and gives `digest`; `WIPE` forgets both at once"

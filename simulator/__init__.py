@@ -7,6 +7,7 @@ from .host import Host, Printed, Run, check_inputs, run, run_probes, start
 from .inputs import Values, Words
 from .kit.comparison import Comparison, compare_trace
 from .kit.export import export_run
+from .kit.random_moduli import with_random_moduli
 from .kit.random_programs import random_program
 from .observers.debugger import Debugger
 from .observers.energy import Energy, Supply, estimate, supply
@@ -53,5 +54,6 @@ __all__ = [
     "run_probes",
     "start",
     "supply",
+    "with_random_moduli",
     "worker_processes",
 ]

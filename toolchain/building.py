@@ -241,8 +241,9 @@ def random_program(
     """A program for testing hardware: it halts, and executes every opcode of both levels on the way."""
     from pairc import simulator
 
-    chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
-    image = simulator.random_program(microcoded(chosen, "a random program"), seed)
+    chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "a random program")
+    chosen = simulator.with_random_moduli(chosen, seed)
+    image = simulator.random_program(chosen, seed)
     return Executable(image, chosen, Path(f"{image.program.name}.pimg"))
 
 

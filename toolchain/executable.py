@@ -11,6 +11,7 @@ from pairc.isa import (
     ArrayType,
     Diagnostic,
     Image,
+    Machine,
     PaircError,
     Port,
     decode_value,
@@ -87,6 +88,14 @@ class Result:
         return max(self.counters.stage_cycles, default=self.cycles)
 
     @property
+    def rom_cycles(self) -> int:
+        """What the host takes before the run to load the ROM and the moduli, if they are not resident. 0 if fixed."""
+        machine, rom = self.executable.machine, self.executable.image.rom
+        if not (isinstance(machine, Machine) and machine.loadable):
+            return 0
+        return machine.rom_cycles(len(rom.code.words), len(rom.constants))
+
+    @property
     def energy_uj(self) -> float | None:
         """None on a machine whose description has no figures for power."""
         from pairc.simulator import estimate
@@ -97,7 +106,8 @@ class Result:
     def figures(self) -> dict[str, float | None]:
         """The cost of the run and the size of the program, by the keys of `--json`."""
         keys = (*COSTS, "interval") if self.counters.stage_cycles else COSTS
-        return {key: getattr(self, key) for key in keys} | self.executable.sizes()
+        loading = {"rom_cycles": self.rom_cycles} if self.rom_cycles else {}
+        return {key: getattr(self, key) for key in keys} | loading | self.executable.sizes()
 
     def _decoded(self, integers: bool) -> dict[str, Any]:
         def decoded(port: Port, words: Any) -> Any:

@@ -16,6 +16,7 @@ from pairc.isa import (
     Diagnostic,
     Location,
     PaircError,
+    Rom,
     current_log,
     load_machine,
     microcoded,
@@ -139,7 +140,9 @@ def run_firmware(
     from pairc.simulator import system
 
     firmware, chip = system.read_firmware(Path(elf)), microcoded(load_machine(machine, timing, settings), "firmware")
-    rom = read_rom(chip.description.rom if microcode == "standard" else microcode)
+    if chip.loadable and microcode != "standard":
+        raise PaircError(f"the machine {chip.name} has no ROM to choose: each program's header brings its own")
+    rom = Rom() if chip.loadable else read_rom(chip.standard_rom if microcode == "standard" else microcode)
     if engine == "rtl":
         if (ram_load, ram_store) != (None, None):
             raise PaircError("the RAM's cycles cannot be set on the engine `rtl`, whose Verilog has its own")

@@ -153,25 +153,30 @@ PAIRC2_FUNCTION void pairc2_move(const pairc1_port *port, uintptr_t value)
             port->move(port, run, value, place++);
 }
 
+/* Give a command that zeroes `resident`, and keep the mark that is there. */
+static inline void pairc2_empty(uint32_t command)
+{
+    const unsigned long saved = pairc2_lock();
+    const uint32_t mark = PAIRC_COPROCESSOR_RESIDENT;
+    PAIRC_COPROCESSOR_COMMAND = command;
+    PAIRC_COPROCESSOR_RESIDENT = mark;
+    pairc2_unlock(saved);
+}
+
 /* Load an overlay, unless its tag is `resident`. Returns that tag. */
 PAIRC2_FUNCTION uint32_t pairc2_load(const pairc1_program *program, uint32_t overlay, uint32_t resident)
 {
     const uint32_t *word = program->code + program->starts[overlay];
     const uint32_t *end = program->code + program->starts[overlay + 1];
     if (resident != program->tag + overlay) {
-        const unsigned long saved = pairc2_lock();
-        const uint32_t mark = PAIRC_COPROCESSOR_RESIDENT;
-        PAIRC_COPROCESSOR_COMMAND = PAIRC_COMMAND_LOAD;
-        PAIRC_COPROCESSOR_RESIDENT = mark;
-        pairc2_unlock(saved);
+        pairc2_empty(PAIRC_COMMAND_LOAD);
         while (word != end)
             PAIRC_COPROCESSOR_CODE = *word++;
     }
     return program->tag + overlay;
 }
 
-/* Take hold of an idle coprocessor, under the lock. */
-static inline pairc_status pairc2_claim(const pairc1_program *program, uint32_t *resident)
+static inline pairc_status pairc2_claim_under_lock(const pairc1_program *program, uint32_t *resident)
 {
     if (PAIRC_COPROCESSOR_STATUS != PAIRC_STATE_IDLE || pairc2_is_held())
         return PAIRC_BUSY;
@@ -185,17 +190,21 @@ static inline pairc_status pairc2_claim(const pairc1_program *program, uint32_t 
     return PAIRC_OK;
 }
 
+/* Take hold of an idle coprocessor, and learn what is `resident`. */
+static inline pairc_status pairc2_claim(const pairc1_program *program, uint32_t *resident)
+{
+    const unsigned long saved = pairc2_lock();
+    const pairc_status status = pairc2_claim_under_lock(program, resident);
+    pairc2_unlock(saved);
+    return status;
+}
+
 /* Here and below, `values` has the address of each input and then of each output. A call that is `staying`
  * goes on to wait for the run, and lends it to no other meanwhile. */
-PAIRC2_FUNCTION pairc_status pairc2_launch(const pairc1_program *program, const uintptr_t *values, bool staying)
+static inline pairc_status pairc2_set_off(const pairc1_program *program, const uintptr_t *values, bool staying,
+                                          uint32_t resident)
 {
     const uint32_t *data = program->data;
-    uint32_t resident = 0;
-    const unsigned long saved = pairc2_lock();
-    const pairc_status status = pairc2_claim(program, &resident);
-    pairc2_unlock(saved);
-    if (status != PAIRC_OK)
-        return status;
     resident = pairc2_load(program, 0, resident);
     pairc2_clear_word();
     for (uint32_t left = program->data_words; left; left--) {
@@ -208,6 +217,13 @@ PAIRC2_FUNCTION pairc_status pairc2_launch(const pairc1_program *program, const 
         if (program->ports[i].flow == PAIRC1_IN_MEMORY)
             pairc2_move(&program->ports[i], values[i]);
     return pairc2_release(staying ? pairc2_waiting(values) : resident, PAIRC_COMMAND_START);
+}
+
+PAIRC2_FUNCTION pairc_status pairc2_launch(const pairc1_program *program, const uintptr_t *values, bool staying)
+{
+    uint32_t resident = 0;
+    const pairc_status status = pairc2_claim(program, &resident);
+    return status != PAIRC_OK ? status : pairc2_set_off(program, values, staying, resident);
 }
 
 static inline pairc_status pairc2_start(const pairc1_program *program, const uintptr_t *values)

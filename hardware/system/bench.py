@@ -6,12 +6,10 @@ from enum import IntFlag
 from importlib.resources import files
 from importlib.util import find_spec
 
-import msgspec
-
 from pairc.isa import Diagnostic, Machine, PaircError, Rom
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTERS, State
 
-from ..core import Core
+from ..core import Core, core_key
 from ..host_interface import ADDRESS_BITS
 from ..verilator.build import BUILDING, Prototypes, library, load, require_tools
 from ..verilog import verilog
@@ -61,7 +59,7 @@ _built: dict[bytes, ctypes.CDLL] = {}
 
 def built_system(machine: Machine, rom: Rom) -> ctypes.CDLL:
     """The functions of bench.cpp, built or loaded once in a process."""
-    key = msgspec.json.encode([machine.description, machine.timing, rom.code.words, rom.constants])
+    key = core_key(machine, rom)
     with BUILDING:
         if key not in _built:
             _built[key] = _build(machine, rom)

@@ -14,6 +14,7 @@ from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 from pairc.simulator.observers.energy import supply
 from pairc.simulator.system import Firmware, FirmwareRun
 from pairc.simulator.system.chip import ENTROPY_CYCLES, REGISTER_AT, usage
+from pairc.simulator.system.coprocessor import UNNAMED_ROM
 from pairc.simulator.system.units import Accelerator, Aes, Misuse, Sha
 
 from ..verilator.bench import SLICE_CYCLES
@@ -21,6 +22,7 @@ from .bench import Event, View, built_system
 
 END_OF_INPUT = 0xFFFFFFFF
 WHOLE_WORD = 0b1111
+HOSTS_FAULTS = {FaultCode.ELEMENTS: "a lost count of elements", FaultCode.UNNAMED_ROM: UNNAMED_ROM}
 # By `mcause`, of the RISC-V privileged specification.
 TRAPS = {
     0: "a jump to an address that is not a multiple of 4",
@@ -180,7 +182,7 @@ class _Board:
 
     def _fault(self) -> str:
         view, code = self._view, FaultCode(self._view.fault_cause)
-        cause = "a lost count of elements" if code is FaultCode.ELEMENTS else Cause[code.name].value
+        cause = HOSTS_FAULTS.get(code) or Cause[code.name].value
         return f"{cause} (at {'microcode' if view.in_microcode else 'instruction'} {view.core_address})"
 
     def _misuse(self, register: Register, why: str) -> PaircError:

@@ -10,4 +10,4 @@ __all__ = ["VerilatorBench", "rtl_engine"]
 
 def rtl_engine(machine: AnyMachine, rom: Rom) -> CoreEngine:
     chosen = microcoded(machine, "the engine `rtl`")
-    return CoreEngine(chosen, VerilatorBench(chosen, rom))
+    return CoreEngine(chosen, VerilatorBench(chosen, rom), rom)

@@ -36,7 +36,10 @@ struct Bench {
     std::vector<uint8_t> samples;
 
     void reset() {
-        core.wb_cyc = core.wb_stb = core.patch_microcode = core.patch_constant = core.patch_ends = 0;
+        core.wb_cyc = core.wb_stb = 0;
+#ifdef PATCHED
+        core.patch_microcode = core.patch_constant = core.patch_ends = 0;
+#endif
         core.rst = 1;
         clock();
         core.rst = 0;
@@ -137,6 +140,7 @@ void bench_take_samples(Bench* bench, uint8_t* into) {
     bench->samples.clear();
 }
 
+#ifdef PATCHED
 // One step of loading a ROM, as patch.py describes. `data` has as many bytes as Verilator gives `patch_data`.
 void bench_patch(Bench* bench, bool microcode, bool constant, bool ends, uint32_t address, const uint8_t* data) {
     Vtop& core = bench->core;
@@ -150,5 +154,6 @@ void bench_patch(Bench* bench, bool microcode, bool constant, bool ends, uint32_
 }
 
 uint64_t bench_patch_bytes() { return sizeof(Vtop::patch_data); }
+#endif
 }
 #pragma GCC visibility pop

@@ -7,11 +7,10 @@ from collections import Counter
 from ctypes import POINTER, c_bool, c_char_p, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
-import msgspec
-
 from pairc.isa import Machine, PaircError, Rom, read_rom
 from pairc.simulator.engines.interface import stop_if_abandoned
 
+from ..core import Core, core_key
 from ..driver import TALLIED, Refused, Sample
 from ..formats import MEMORIES
 from ..roms import check_fits
@@ -32,6 +31,8 @@ PROTOTYPES: Prototypes = {
     "bench_peek": (None, c_void_p, c_char_p),
     "bench_sample_bytes": (c_uint64, c_void_p),
     "bench_take_samples": (None, c_void_p, c_char_p),
+}
+PATCH_PROTOTYPES: Prototypes = {
     "bench_patch": (None, c_void_p, c_bool, c_bool, c_bool, c_uint32, c_char_p),
     "bench_patch_bytes": (c_uint64,),
 }
@@ -43,7 +44,8 @@ class BuiltCore:
 
     def __init__(self, machine: Machine) -> None:
         self.rom = _standard_rom(machine)
-        self.functions = load(library(TOP, _sources(machine, self.rom)), PROTOTYPES)
+        prototypes = PROTOTYPES if machine.loadable else PROTOTYPES | PATCH_PROTOTYPES
+        self.functions = load(library(TOP, _sources(machine, self.rom)), prototypes)
         sizes = self.functions.bench_sizes()[: len(Sample._fields) - 1]
         self.layout = struct.Struct("<Q" + "".join(INTEGER_FORMATS.get(size, f"{size}s") for size in sizes))
         self._wide_fields = [number for number, size in enumerate(sizes, 1) if size not in INTEGER_FORMATS]
@@ -63,7 +65,7 @@ _built: dict[bytes, BuiltCore] = {}
 
 def built_core(machine: Machine) -> BuiltCore:
     """Once in a process, however many threads of a batch ask."""
-    key = msgspec.json.encode([machine.description, machine.timing])
+    key = core_key(machine, Rom())
     with BUILDING:
         if key not in _built:
             require_tools()
@@ -84,7 +86,8 @@ class VerilatorBench:
         # At exit, another thread may still be inside the bench.
         weakref.finalize(self, self._functions.bench_close, self._handle).atexit = False
         self.cycle = 0
-        if (rom.code.words, rom.constants) != (self._core.rom.code.words, self._core.rom.constants):
+        is_built_in = (rom.code.words, rom.constants) == (self._core.rom.code.words, self._core.rom.constants)
+        if not is_built_in and not machine.loadable:
             self._patch(rom)
 
     def read(self, offset: int) -> int:
@@ -161,4 +164,9 @@ def _sources(machine: Machine, rom: Rom) -> dict[str, str]:
         calls = " ".join(f"each({name})" for name in names)
         macros.append(f"#define {macro}(each) {calls}\n")
     bench = Path(__file__).with_name("bench.cpp").read_text(encoding="utf-8")
-    return {"core.v": verilog(PatchedCore(machine, rom)), "bench.cpp": bench, "pins.h": "".join(macros)}
+    if machine.loadable:
+        core = Core(machine, rom)
+    else:
+        core = PatchedCore(machine, rom)
+        macros.append("#define PATCHED\n")
+    return {"core.v": verilog(core), "bench.cpp": bench, "pins.h": "".join(macros)}

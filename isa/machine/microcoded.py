@@ -1,6 +1,6 @@
 """A machine ready for use: its description checked, one timing chosen, and the cost of each word."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +19,15 @@ from .schema import Space
 
 HOST_WORD_BITS = 32
 MEMORY_SPACES: dict[str, Space] = {"constants": "c", "m1": "m1", "m2": "m2"}
+
+
+def to_limbs(word: int, bits: int) -> list[int]:
+    """A word of so many bits as the host moves it, lowest first."""
+    return [word >> shift & (1 << HOST_WORD_BITS) - 1 for shift in range(0, bits, HOST_WORD_BITS)]
+
+
+def from_limbs(limbs: Iterable[int]) -> int:
+    return sum(limb << HOST_WORD_BITS * position for position, limb in enumerate(limbs))
 
 
 class Machine(MachineInterface):
@@ -96,7 +105,7 @@ class Machine(MachineInterface):
         """One word a transfer, as `clear` does it."""
         return (M0_WORDS + self.memories.m1 + self.memories.m2) * self.transfer_cycles
 
-    def table_cycles(self, microcode: int, constants: int) -> int:
+    def rom_cycles(self, microcode: int, constants: int) -> int:
         """What the host takes to load so many words, and each modulus with its inverse, if they are not resident."""
         words = constants + 2 * len(self.moduli)
         return self.host_cycles("overlay", microcode) + words * self.host.cycles_per_word

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Callable
 
-from pairc.isa import Fault, Machine, Operand, Request, Rom, Space
+from pairc.isa import Fault, Machine, Operand, Request, Rom, Space, core_identity
 from pairc.isa.machine.generated import ELEMENT_BITS
-from pairc.isa.registers import MICROCODE_BIT, WORD_LIMBS, Command, FaultCode, State
+from pairc.isa.machine.microcoded import from_limbs
+from pairc.isa.registers import LOADING_COMMANDS, MICROCODE_BIT, WORD_LIMBS, Command, FaultCode, State
 
 from ..engines.interface import EngineName, ServedEngine
 from ..engines.opening import open_engine
+from .loaded_rom import LoadedRom
 from .units import Accelerator, Misuse
 
 WRITABLE: tuple[Space, ...] = ("m0", "m1", "m2")
+UNNAMED_ROM = "a start with no ROM named: the program was not built for a machine that loads one"
 
 
 class Coprocessor(Accelerator):
@@ -24,7 +27,8 @@ class Coprocessor(Accelerator):
         self.faults: list[str] = []
         self.multiplications = 0
         self._machine, self._rom, self._engine_name, self._limit = machine, rom, engine, limit
-        self._identity = rom.identity
+        self._loaded = LoadedRom(machine) if machine.loadable else None
+        self._identity = core_identity(machine) if machine.loadable else rom.identity
         self._code_limbs = -(-machine.instruction.bits // 32)
         self._code: list[int] = []
         self._code_changed = False
@@ -47,7 +51,8 @@ class Coprocessor(Accelerator):
     @property
     def _engine(self) -> ServedEngine:
         if self._opened is None:
-            self._opened = open_engine(self._engine_name, self._machine, self._rom)
+            self._contents = self._loaded.contents() if self._loaded else (self._machine, self._rom)
+            self._opened = open_engine(self._engine_name, *self._contents)
             self._code_changed = True
             # The reference engine is stricter still: it stops at the use of a word that was never written.
             if not self._ever_wiped and self._engine_name != "reference":
@@ -65,6 +70,12 @@ class Coprocessor(Accelerator):
                 return self._identity
             case "resident":
                 return self._resident
+            case "digest":
+                return self._loadable().digest[index]
+            case "fault_cause" if self.state == State.FAULT and not self._fault:
+                return FaultCode.UNNAMED_ROM
+            case "fault_address" if self.state == State.FAULT and not self._fault:
+                return 0
             case "fault_cause" if self._fault:
                 return FaultCode.__members__.get(self._fault.cause.name, FaultCode.OTHER)
             case "fault_cause":
@@ -99,12 +110,17 @@ class Coprocessor(Accelerator):
                 self._word[index] = self._to_store[index] = value
             case "resident":
                 self._resident = value
+            case "microcode" | "digest" if self._loaded and self.state != State.IDLE:
+                raise Misuse(f"the ROM cannot change in the state {self.state.name}")
+            case "microcode":
+                self._loadable().add_microcode(value)
+            case "digest":
+                self._loadable().name(index, value)
             case "store":
                 place = self._place(value, State.RECEIVE)
                 if place.space == "c":
                     raise Misuse("the constants cannot be written")
-                self._engine.write(place, [_join(self._to_store) & (1 << self._machine.word_bits) - 1])
-                self._word, self._to_store = [0] * WORD_LIMBS, [0] * WORD_LIMBS
+                self._engine.write(place, [self._take_word()])
             case "fetch":
                 try:
                     [word] = self._engine.read(self._place(value, State.SEND), 1)
@@ -112,6 +128,31 @@ class Coprocessor(Accelerator):
                     raise Misuse(fault.cause.value) from None
                 self._word = [word >> 32 * limb & 0xFFFFFFFF for limb in range(WORD_LIMBS)]
                 self._to_store = self._word.copy()
+
+    def _take_word(self) -> int:
+        word = from_limbs(self._to_store) % self._machine.radix
+        self._word, self._to_store = [0] * WORD_LIMBS, [0] * WORD_LIMBS
+        return word
+
+    def _loadable(self) -> LoadedRom:
+        if self._loaded is None:
+            raise Misuse(f"the ROM of the machine {self._machine.name} is fixed")
+        return self._loaded
+
+    def _load_rom(self, loaded: LoadedRom, command: int) -> None:
+        if command == Command.LOAD_ROM:
+            loaded.empty()
+            self._command(Command.LOAD)
+        elif command == Command.ADD_CONSTANT:
+            loaded.add_constant(self._take_word())
+        else:
+            loaded.add_modulus(self._take_word())
+
+    def _follow_rom(self, loaded: LoadedRom) -> None:
+        """An engine has one ROM for good. If the host has stored words before it loaded the ROM, they move on."""
+        if self._opened and self._contents is not loaded.contents():
+            stored, self._opened = self._opened.memory("m2"), None
+            self._engine.write(Operand("m2", 0), stored)
 
     def _place(self, offset: int, streaming: State) -> Operand:
         element = self._request.place if self._request and self.state == streaming else None
@@ -122,6 +163,16 @@ class Coprocessor(Accelerator):
 
     def _command(self, command: int) -> bool:
         match command, self.state:
+            case _, State.IDLE if self._loaded and command in LOADING_COMMANDS:
+                self._load_rom(self._loaded, command)
+                return True
+            case Command.START, State.IDLE if self._loaded and not self._loaded.is_named:
+                self.faults.append(f"{UNNAMED_ROM} (at instruction 0)")
+                self.state = State.FAULT
+                self._work(1)
+                return True
+            case Command.START, State.IDLE if self._loaded:
+                self._follow_rom(self._loaded)
             case Command.LOAD, State.IDLE | State.OVERLAY:
                 self._code, self._code_changed, self._resident = [], True, 0
                 return True
@@ -140,7 +191,7 @@ class Coprocessor(Accelerator):
         engine, limbs = self._engine, self._code_limbs
         if self._code_changed:
             pieces = range(0, len(self._code), limbs)
-            code = tuple(self._code if limbs == 1 else (_join(self._code[at : at + limbs]) for at in pieces))
+            code = tuple(self._code if limbs == 1 else (from_limbs(self._code[at : at + limbs]) for at in pieces))
             # The native engine translates code again unless it is given the very object that it has seen.
             engine.load(self._seen.setdefault(code, code))
             self._code_changed = False
@@ -160,9 +211,7 @@ class Coprocessor(Accelerator):
 
     def _wipe(self) -> None:
         self._ever_wiped = True
+        if self._loaded:
+            self._loaded.is_named = False
         self._reset()
         self._work(self._machine.wipe_cycles)
-
-
-def _join(limbs: list[int]) -> int:
-    return sum(limb << 32 * position for position, limb in enumerate(limbs))

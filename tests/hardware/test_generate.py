@@ -61,7 +61,8 @@ def test_the_systemrdl_compiles_to_the_register_map(folder):
         each.inst_name: (each.raw_address_offset, "r" * each.has_sw_readable + "w" * each.has_sw_writable)
         for each in top.registers()
     }
-    assert found == {each.name: (each.offset, each.access) for each in REGISTERS if each.unit == "coprocessor"}
+    own = [each for each in REGISTERS if each.unit == "coprocessor" and not each.if_loadable]
+    assert found == {each.name: (each.offset, each.access) for each in own}
     assert top.find_by_path("word").array_dimensions == [12]
     assert top.find_by_path("rom.value").get_property("reset") == read_rom("bls12-381-v1").identity
     assert top.find_by_path("fault_cause.value").get_property("encode")["ADDRESS"].value == FaultCode.ADDRESS

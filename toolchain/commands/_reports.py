@@ -41,6 +41,7 @@ def cost_lines(result: Result) -> list[str]:
     return [
         f"cycles           {result.cycles:,}{timing}",
         *[f"interval         {result.interval:,}"] * (result.interval != result.cycles),
+        *[f"loading the ROM  {result.rom_cycles:,} more, unless it is resident"] * (result.rom_cycles > 0),
         f"multiplications  {result.multiplications:,}",
         f"additions        {result.additions:,}",
         f"transfers        {result.transfers:,}",
