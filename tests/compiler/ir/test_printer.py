@@ -34,6 +34,7 @@ def test_the_text_reads_back_as_itself(tmp_path):
     (tmp_path / "all.pair").write_text(EVERY_KIND)
     texts = [format_ir(optimised(tmp_path / "all.pair")), format_ir(optimised(find_source("eta_t"), "eta-t-3-97"))]
     texts.append('domain F = field modulo 0x7 in 8 bits\n\nfunction "f"() {\n    %0: F = receive[port=1]\n}\n')
+    texts.append(texts[-1].replace("()", "(%0: F)").replace("%0: F = receive[port=1]", "%1: F = fetch %0 F(2) F(3)"))
     seen = set()
     for text in texts:
         function = parse(text)
