@@ -133,7 +133,7 @@ class _Build(Generic[Architecture]):
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
     def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words)
+        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words, self._restraint.sharing)
         return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
     def _optimisers(
@@ -214,7 +214,7 @@ class ParallelBuild(_Build[ParallelMachine]):
         unit, remarks = scheduled.compile_entry(entry, function, target)
         if self._options.validate:
             optimiser.confirm(entry.function)
-        return unit, function, [*optimiser.explanation(entry.function), *remarks]
+        return unit, function, [*entry.remarks, *optimiser.explanation(entry.function), *remarks]
 
 
 class _Attempt(NamedTuple):
@@ -353,7 +353,8 @@ class MicrocodedBuild(_Build[Machine]):
                 break
         self._target, plan, linked, optimiser, _ = min(attempts, key=lambda attempt: attempt.cycles)
         self._accept(plan)
-        self._explanation = [*plan.explanation, *optimiser.explanation(plan.entry.function), *linked.remarks]
+        self._explanation = [*entry.remarks, *plan.explanation]
+        self._explanation += [*optimiser.explanation(plan.entry.function), *linked.remarks]
         return linked
 
     def _roms(self) -> list[Rom | None]:

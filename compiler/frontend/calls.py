@@ -5,22 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from pairc.isa import Origin
-
 from .. import ir
 from ..errors import CompileError
-from ..ir.structure import Block, Function, Reference, Value
-from ..passes.dead_code import live_values
-from . import primitives, syntax
+from ..ir.structure import Block, Function, Reference, Value, reachable
+from . import primitives, review, syntax
 from .alternatives import check_alternative
-from .context import Body, Context, Derivation, NeedsConstant, Reported, Variable
+from .context import Body, Context, NeedsConstant, Reported, Variable
 from .intrinsics import INTRINSICS, argument_counts, common_type
 from .known_bodies import KnownBodies
+from .ledger import Derivation, Masks, Plan
 from .modules import Module, place
 from .names import warn_of_choice
 from .overloads import POWER_HINT, Match, evaluate_type, holds, is_convertible, no_function, resolve, signature
 from .rewrites import Rewrites
 from .types import INT, NOTHING, Meta, Power, Scalar, Stream, Type, Typed, run_time_words
+from .wholes import Wholes
 
 OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "**": "pow", "==": "equal", "<": "less"}
 OPERATOR_NAMES |= {"<<": "shl", ">>": "shr", "!": "not"}
@@ -40,10 +39,14 @@ class Instance:
 
 
 class Calls:
-    def __init__(self, context: Context, rewriting: bool, pinned: bool) -> None:
+    def __init__(self, context: Context, rewriting: bool, pinned: bool, sharing: bool = False) -> None:
         self._context = context
         self._rewrites = Rewrites(context, self.match, pinned) if rewriting else None
         self._known_bodies = KnownBodies(context, self._walk, self.function_body)
+        self._wholes = None
+        if self._rewrites and sharing and not pinned and not context.is_thrifty:
+            self._wholes = Wholes(context, self.match, self._rewrites)
+        self._remarks: dict[Block, list[str]] = {}
         self._matches: dict[tuple[object, ...], Match | None] = {}
         self._instances: dict[tuple[object, ...], Instance | None] = {}
         self._expanded: set[syntax.Function] = set()
@@ -78,6 +81,17 @@ class Calls:
             arguments = tuple(map(context.convert, arguments, match.types))
         elif scope:
             raise no_function(context, name, types, scope)
+        call = partial(self._resolved, name, match)
+        if self._wholes:
+            return self._wholes.call(name, match.function if match else None, arguments, call)
+        return call(arguments)
+
+    def remarks(self, root: Function) -> list[str]:
+        """Where rewrites could not share work, in a function and in all that it calls."""
+        lines = (line for function in reachable([root]) for line in self._remarks.get(function.body, ()))
+        return list(dict.fromkeys(lines))
+
+    def _resolved(self, name: str, match: Match | None, arguments: tuple[Typed, ...]) -> Typed:
         function = match.function if match else None
         if self._rewrites and (rewritten := self._rewrites.apply(name, function, arguments)):
             return rewritten
@@ -94,13 +108,14 @@ class Calls:
         else:
             emitted = len(ops)
             with context.probing_only(self._useful_probes(match, arguments)):
-                result = self.invoke(self.instance(match, arguments), arguments)
+                result = self.invoke(self.instance(match, arguments, masks=self._masks(match, arguments)), arguments)
             call = ops[-1] if len(ops) > emitted else None
         if len(arguments) == 1 and result.type == context.bool and self._may_judge(match.function):
             # To ask whether a constant is a point is no mistake.
             context.suspects.pop(arguments[0].words, None)
-        if self._rewrites and not result.is_constant:
-            self._rewrites.remember(result, Derivation(match.function, arguments, ops, call))
+        derivation = Derivation(match.function, arguments, ops, call)
+        if self._rewrites and not self._rewrites.remember(result, derivation) and self._wholes:
+            self._wholes.terms.remember(result, derivation)
         return result
 
     def _is_table(self, match: Match, arguments: tuple[Typed, ...]) -> bool:
@@ -108,6 +123,15 @@ class Calls:
         if "table" not in match.function.attributes or self._context.body.tables is None:
             return False
         return all(argument.is_constant for argument in arguments)
+
+    def _masks(self, match: Match, arguments: tuple[Typed, ...]) -> Masks:
+        """A function of the user's has an instance for each set of masked words. The library's expect them all."""
+        context = self._context
+        if not self._rewrites or not any(context.masked_inputs) or context.modules.of(match.function).is_library:
+            return None
+        words = tuple(word for argument in arguments for word in run_time_words(argument))
+        masked = self._rewrites.masked_words((Typed(NOTHING.type, words),))
+        return tuple(position in masked for position in range(len(words)))
 
     def _may_judge(self, function: syntax.Function) -> bool:
         """Whether a predicate is meant for values that may not be of their type. The library's others assume it."""
@@ -156,7 +180,9 @@ class Calls:
             tuple(word if each == INT else next(results) for word, each in zip(template, type_.scalars, strict=True)),
         )
 
-    def instance(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None = None) -> Instance:
+    def instance(
+        self, match: Match, arguments: tuple[Typed, ...], alternative: str | None = None, masks: Masks = None
+    ) -> Instance:
         """The function for these types and Ints, emitted on first use."""
         context, declaration = self._context, match.function
         numbers = tuple(
@@ -168,11 +194,11 @@ class Calls:
         )
         if any(word.constant is None for word in numbers):
             raise context.error(f"`{declaration.name}` needs its Ints at compile time", kind=NeedsConstant)
-        key = (declaration, match.types, numbers, alternative, context.probing)
+        key = (declaration, match.types, numbers, alternative, context.probing, any(context.masked_inputs), masks)
         if key not in self._instances:
             self._instances[key] = None
             try:
-                self._instances[key] = self._emit(match, arguments, alternative)
+                self._instances[key] = self._emit(match, arguments, alternative, masks)
             finally:
                 if self._instances[key] is None:
                     del self._instances[key]
@@ -183,24 +209,26 @@ class Calls:
             )
         return instance
 
-    def function_body(self, first_activation: int, emit: Callable[[], Block]) -> tuple[Block, Body]:
-        """Emit a body, again and again until no rewrite in it has left work done twice."""
+    def function_body(
+        self, first_activation: int, emit: Callable[[], Block], masks: Masks = None
+    ) -> tuple[Block, Body]:
+        """Emit a body, again and again until the review has nothing to add to the plan of its rewrites."""
         context = self._context
-        vetoed: frozenset[Origin] = frozenset()
+        plan, work, errors, expanded = Plan(), context.work, len(context.errors), set(self._expanded)
         trials, context.trial_loops = context.trial_loops, 0
         try:
             while True:
-                with context.emitting(Body(first_activation, vetoed=vetoed)) as body:
+                with context.emitting(Body(first_activation, plan=plan)) as body:
                     block = emit()
-                live = live_values(block) if body.absorbed else set()
-                wasteful = [place for place, call in body.absorbed if not live.isdisjoint(call.results)]
-                if not wasteful:
+                has_failed = len(context.errors) > errors
+                if has_failed or not review.amend(plan, block, body.ledger, context.masked_inputs, masks):
+                    self._remarks[block] = review.remarks(plan, block, body.ledger)
                     return block, body
-                vetoed |= {wasteful[0]}
+                context.work, self._expanded = work, set(expanded)
         finally:
             context.trial_loops = trials
 
-    def _emit(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None) -> Instance:
+    def _emit(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None, masks: Masks) -> Instance:
         context, declaration = self._context, match.function
         parameters = tuple(
             Typed(
@@ -221,7 +249,7 @@ class Calls:
             return Block(sum(groups, ()), context.body.ops, run_time_words(result))
 
         errors = len(context.errors)
-        block, body = self.function_body(len(context.activations), emit)
+        block, body = self.function_body(len(context.activations), emit, masks)
         if len(context.errors) > errors:
             raise Reported
         shown = [argument.type if argument.type != INT else _short(argument) for argument in arguments]

@@ -19,6 +19,7 @@ from ..ir.interpreter import evaluate
 from ..ir.structure import Domain, Kind, Naming, Op, Table, Value, Words
 from . import syntax
 from .deferred import DeferredFunctions
+from .ledger import Ledger, Plan
 from .modules import Module, Modules
 from .ranges import Ranges
 from .types import INT, Scalar, Stream, Type, Typed
@@ -104,16 +105,6 @@ class Returned(NamedTuple):
     condition: Typed | None = None
 
 
-@dataclass(frozen=True)
-class Derivation:
-    """A value came from this call, made in the block `ops`. Rewrites match on these."""
-
-    function: syntax.Function
-    arguments: tuple[Typed, ...]
-    ops: list[Op]
-    call: Op | None
-
-
 @dataclass
 class Body:
     """One IR function, being emitted. Functions that are expanded in place share their caller's."""
@@ -123,11 +114,9 @@ class Body:
     namings: list[Naming] = field(default_factory=list)
     # The blocks around `ops`, outermost first.
     enclosing: list[list[Op]] = field(default_factory=list)
-    derivations: dict[Typed, list[Derivation]] = field(default_factory=dict)
-    absorbable: set[Op] = field(default_factory=set)
-    # The calls that each rewrite, by its place, expects to have made dead; and the places where that proved wrong.
-    absorbed: list[tuple[Origin, Op]] = field(default_factory=list)
-    vetoed: frozenset[Origin] = frozenset()
+    # What the rewrites learn of this emission, and what they concluded from the earlier ones.
+    ledger: Ledger = field(default_factory=Ledger)
+    plan: Plan = field(default_factory=Plan)
     # For each enclosing run-time `if` or rolled loop: its index, if that counts up, and how many rounds it makes.
     # A loop over streams makes -1.
     control: list[tuple[Value | None, int | None]] = field(default_factory=list)
@@ -150,7 +139,8 @@ class Context(ABC):
         # The types to which the user's code has converted a record that is `#[like]` them, with that record.
         self.stand_ins: dict[Type, Type] = {}
         self.is_apart = False
-        self.has_shares = False
+        # For each input of the program, whether it is `random` or in shares.
+        self.masked_inputs: tuple[bool, ...] = ()
         # Whether the machine's schedule is fixed in advance; and whether it also has few registers, or cannot select.
         self.is_scheduled = self.is_thrifty = False
         self.word = Scalar("Word", words)

@@ -34,13 +34,14 @@ class Mode:
     """How to elaborate.
 
     `probing` has the kinds of probe that send their values to outputs of their own. `wide_words` is needed once
-    `WideWords` was raised.
+    `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole.
     """
 
     rewriting: bool = True
     pinned: bool = False
     probing: frozenset[str] = frozenset()
     wide_words: bool = False
+    sharing: bool = True
 
 
 class Elaborator(Context):
@@ -62,7 +63,7 @@ class Elaborator(Context):
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
-        self._calls = Calls(self, mode.rewriting, mode.pinned)
+        self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing)
         self._plain_calls = Calls(self, rewriting=False, pinned=False)
         self._is_instrumenting = bool(mode.probing)
         self._descriptions: dict[Type, isa.Type] = {}

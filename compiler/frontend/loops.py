@@ -119,7 +119,7 @@ def _round(context: Context, node: syntax.For, items: Callable[[], list[Typed]])
 def _try_rolled(context: Context, node: syntax.For, sequences: list[_Sequence]) -> bool:
     body = context.body
     variables = [(each, each.value, each.filling) for each in assigned_variables(context, node.body).values()]
-    marks = len(body.ops), len(body.namings), len(body.absorbed)
+    marks = len(body.ops), len(body.namings), len(body.ledger.absorptions)
     positions = dict(body.positions)
     context.trial_loops += 1
     try:
@@ -130,7 +130,7 @@ def _try_rolled(context: Context, node: syntax.For, sequences: list[_Sequence]) 
         pass
     finally:
         context.trial_loops -= 1
-    del body.ops[marks[0] :], body.namings[marks[1] :], body.absorbed[marks[2] :]
+    del body.ops[marks[0] :], body.namings[marks[1] :], body.ledger.absorptions[marks[2] :]
     body.positions = positions
     for variable, value, filling in variables:
         variable.value, variable.filling = value, filling
@@ -140,7 +140,7 @@ def _try_rolled(context: Context, node: syntax.For, sequences: list[_Sequence]) 
 def _is_better_unrolled(context: Context, loop: Op) -> bool:
     assert isinstance(loop, ir.Loop)
     rounds, block = loop.likely_rounds, loop.body
-    if rounds <= MAX_ROUNDS_TO_EXPOSE and not context.body.absorbable.isdisjoint(block.ops):
+    if rounds <= MAX_ROUNDS_TO_EXPOSE and not context.body.ledger.absorbable.isdisjoint(block.ops):
         return True  # Rewrites can merge the calls of different rounds only if they see them side by side.
     indexing = sum(isinstance(op, ir.Get | ir.Put) for op in block.ops)
     return bool(rounds * (block.size - indexing) <= block.size + indexing + LOOP_OVERHEAD)

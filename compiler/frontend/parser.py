@@ -24,7 +24,7 @@ SYMBOLS_PER_LEVEL = 16
 ATTRIBUTES = {
     "function": ("inline", "modulo", "shared", "judges", "table", "tried_on"),
     "record": ("extension", "transparent", "weierstrass", "edwards", "shares", "bytes", "neutral", "like"),
-    "rewrite": ("modulo",),
+    "rewrite": ("modulo", "abelian", "early", "late"),
     "program": ("pinned", "custom_microcode"),
 }
 _DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "STRING": "a text", "$END": "the end of the file"}
@@ -152,6 +152,13 @@ def _unexpected(error: UnexpectedToken, acceptable: set[str], text: str, file: s
     return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
 
 
+def _states_an_inverse(pattern: syntax.Call, parameters: tuple[syntax.Parameter, ...]) -> bool:
+    match pattern.arguments, parameters:
+        case (syntax.Name() as value, syntax.Call(arguments=(syntax.Name() as inverted,))), (parameter,):
+            return value.name == inverted.name == parameter.name
+    return False
+
+
 def _refuse_untrusted(parameters: tuple[syntax.Parameter, ...], hint: str) -> None:
     for parameter in parameters:
         if parameter.untrusted:
@@ -260,13 +267,21 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         _refuse_untrusted(outputs, "an output is computed, and needs no check")
         return syntax.Program(self._at(name), str(name), self._checked(attributes, "program"), inputs, outputs, body)
 
-    def _rewrite(self, attributes: Any, keyword: Token, generics: Any, parameters: Any, *sides: Node) -> Node:
-        pattern, replacement = sides
+    def _rewrite(self, attributes: Any, keyword: Token, generics: Any, parameters: Any, *rest: Any) -> Node:
+        pattern, replacement, condition = rest
         _refuse_untrusted(parameters, "it is checked as it enters the program")
         if not isinstance(pattern, syntax.Call):
             raise _error("the pattern of a rewrite must be a call or an operator", pattern.location)
         attributes = self._checked(attributes, "rewrite")
-        return syntax.Rewrite(self._at(keyword), pattern.name, generics, parameters, attributes, pattern, replacement)
+        if "abelian" in attributes and not _states_an_inverse(pattern, parameters):
+            hint = "as in `rewrite(p: T) p + -p => T.zero;`"
+            raise _error("an `abelian` rule joins its one variable with its inverse", pattern.location, hint)
+        location = self._at(keyword)
+        return syntax.Rewrite(location, pattern.name, generics, parameters, attributes, pattern, replacement, condition)
+
+    def _proviso(self, keyword: Token, test: Node) -> Node:
+        text = self._text[keyword.end_pos : self._text.find(";", keyword.end_pos or 0)]
+        return syntax.Condition(self._at(keyword), test, " ".join(text.split()))
 
     def _microcode(self, keyword: Token, *routines: syntax.Call) -> Node:
         return syntax.Microcode(self._at(keyword), routines)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from .calls import Calls
 from .context import Context
 from .filling import check_output, unfilled
 from .guards import guard, guard_streamed_array
+from .ledger import Masks
 from .overloads import evaluate_type
 from .types import Array, Meta, Record, Stream, Type, Typed
 from .validity import has_checks
@@ -33,6 +35,8 @@ class Entry:
     outputs: list[isa.Port]
     streamed: set[str] = field(default_factory=set)
     input_types: list[Type] = field(default_factory=list)
+    # Where rewrites could not share work, and why.
+    remarks: list[str] = field(default_factory=list)
 
 
 def port_type(context: Context, parameter: syntax.Parameter) -> Type:
@@ -62,15 +66,17 @@ def elaborate_program(
                 types[parameter.name] = context.sized(type_)
                 port = _port(context, parameter, type_, bool(is_output))
                 ports[is_output].append(replace(port, untrusted=parameter.name in verdict_ports))
-        context.has_shares = any(port.shares > 1 for port in ports[0])
+        context.masked_inputs = tuple(port.random or port.shares > 1 for port in ports[0])
         raw = {
             each.name: tuple(map(Value, wire.raw_domains(context, types[each.name])))
             for each in program.inputs
             if not isinstance(types[each.name], Stream)
         }
-        function = entry_function(
-            calls, context, program.name, list(raw.values()), lambda: _body(context, program, types, raw, verdict_ports)
-        )
+        masked: list[bool] = []
+        for parameter, is_masked in zip(program.inputs, context.masked_inputs, strict=True):
+            masked += [is_masked] * len(raw.get(parameter.name, ()))
+        body = partial(_body, context, program, types, raw, verdict_ports)
+        function = entry_function(calls, context, program.name, list(raw.values()), body, tuple(masked))
     streamed = {name for name, type_ in types.items() if isinstance(type_, Stream)}
     if verdict_ports:
         name = "verdict_"
@@ -78,14 +84,15 @@ def elaborate_program(
             name += "_"
         ports[1].append(isa.Port(name, isa.BoolType(), verdict=True))
         streamed.add(name)
-    return Entry(function, context.deferred, *ports, streamed, [types[each.name] for each in program.inputs])
+    input_types = [types[each.name] for each in program.inputs]
+    return Entry(function, context.deferred, *ports, streamed, input_types, calls.remarks(function))
 
 
 def entry_function(
-    calls: Calls, context: Context, name: str, inputs: list[Words], body: Callable[[], Words]
+    calls: Calls, context: Context, name: str, inputs: list[Words], body: Callable[[], Words], masked: Masks = None
 ) -> Function:
     origin = context.origin()
-    block, emitted = calls.function_body(0, lambda: Block(sum(inputs, ()), context.body.ops, body()))
+    block, emitted = calls.function_body(0, lambda: Block(sum(inputs, ()), context.body.ops, body()), masked)
     return Function(name, tuple(map(len, inputs)), block, origin, emitted.namings)
 
 

@@ -1,29 +1,16 @@
-"""Rewrite rules, applied to each call as it is made.
+"""Applies rewrite rules: the plain ones to each call as it is made, and any that `wholes.py` finds a match for."""
 
-A call in a pattern stands for the function that the rule's own file means by it, and matches no other of that name.
-"""
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from pairc.isa import Origin
 
-from ..ir.structure import Op
 from . import syntax
-from .context import Context, Derivation
-from .modules import Module
-from .names import named_file
-from .overloads import Bindings, Match, match_parameters
+from .context import Context
+from .ledger import Absorption, Derivation
+from .patterns import Matcher, Resolver, Solution, called_names, is_staged
 from .trials import Trials
-from .types import Type, Typed
-
-Resolver = Callable[[str, tuple[Type, ...], Module | None], Match | None]
-
-
-class Solution(NamedTuple):
-    """The values of a pattern's variables, the calls that it looked into, and what its constants must equal."""
-
-    variables: dict[str, Typed]
-    calls: tuple[Op, ...] = ()
-    constants: tuple[tuple[syntax.Node, Typed], ...] = ()
+from .types import Meta, Typed
 
 
 class Rewrites:
@@ -31,110 +18,102 @@ class Rewrites:
 
     def __init__(self, context: Context, resolve: Resolver, pinned: bool) -> None:
         self._context = context
-        self._resolve = resolve
         self._pinned = pinned
-        self._trials = Trials(context)
-        self._bindings: dict[tuple[syntax.Rewrite, tuple[Type, ...]], Bindings | None] = {}
+        self.matcher = Matcher(context, resolve)
+        self.trials = Trials(context)
+        self._plain: dict[str, list[syntax.Rewrite]] = {}
         self._inner_names: set[str] = set()
-        for rules in context.modules.rewrites.values():
-            for rule in rules:
-                inner = [node for argument in rule.pattern.arguments for node in argument.walk()]
-                self._inner_names.update(node.name for node in inner if isinstance(node, syntax.Call))
+        for name, rules in context.modules.rewrites.items():
+            self._plain[name] = [rule for rule in rules if not is_staged(rule)]
+            for rule in self._plain[name]:
+                self._inner_names |= called_names(*rule.pattern.arguments)
 
-    def remember(self, result: Typed, derivation: Derivation) -> None:
-        """Keep a call, if some pattern may look into it."""
-        body = self._context.body
-        if derivation.function.name in self._inner_names:
-            body.derivations.setdefault(result, []).append(derivation)
-            if derivation.call:
-                body.absorbable.add(derivation.call)
+    def remember(self, result: Typed, derivation: Derivation) -> bool:
+        """Keep a call, if some plain rule may look into it."""
+        ledger = self._context.body.ledger
+        if derivation.function.name not in self._inner_names or result.is_constant:
+            return False
+        ledger.derivations.setdefault(result, []).append(derivation)
+        if derivation.call:
+            ledger.absorbable.add(derivation.call)
+        return True
 
     def apply(self, name: str, function: syntax.Function | None, arguments: tuple[Typed, ...]) -> Typed | None:
-        """What the first matching rule gives in place of a call. `function` is None if it is built in.
-
-        A rule that does the work of inner calls anew pays only if nothing else needs their results. That is not known
-        yet, so the calls are listed as absorbed; if one outlives the body, the body is emitted again with this place
-        vetoed.
-        """
+        """What the first matching plain rule gives in place of a call. `function` is None if it is built in."""
         context = self._context
-        for rule in context.modules.rewrites.get(name, ()):
+        for rule in self._plain.get(name, ()):
             cancels = isinstance(rule.replacement, syntax.Name)
             if self._pinned and not cancels:
                 continue
-            for variables, calls, constants in self._solve(rule, rule.pattern.arguments, arguments):
-                generics = self._generics(rule, variables)
-                if generics is None:
+            for solution in self.matcher.solve(rule, rule.pattern.arguments, arguments):
+                if self.matcher.generics(rule, solution.variables) is None:
                     continue
-                absorbs = calls and not cancels
+                if not self.matcher.means(rule.pattern, function, arguments):
+                    continue
+                if not _keeps_its_one_value(rule, solution) and self.masked_words(arguments):
+                    continue
                 place = context.origin(context.body.first_activation)
-                if absorbs and place in context.body.vetoed:
+                solution = solution._replace(absorbed=()) if cancels else solution
+                if solution.absorbed and place in context.body.plan.vetoed:
                     continue
-                # To merge the work of two calls could bring together what follows from two shares.
-                if context.has_shares and absorbs and len(calls) > 1:
-                    continue
-                if not self._means(rule, rule.pattern, function, arguments):
-                    continue
-                with context.entering("rewrite", rule, generics | variables):
-                    context.activation.lexical = True
-                    if any(context.evaluate(pattern) != value for pattern, value in constants):
-                        continue
-                    verdict = self._trials.verdict(rule, generics, variables)
-                    if not verdict.holds:
-                        continue
-                    context.body.absorbed += [(place, call) for call in calls if absorbs]
-                    result = context.evaluate(rule.replacement)
-                    return context.convert(result, verdict.type or result.type)
+                applies = self.has_its_constants(rule, solution) and self.meets_condition(rule, solution)
+                if applies and (result := self.replacement(rule, solution, place)):
+                    return result
         return None
 
-    def _generics(self, rule: syntax.Rewrite, variables: dict[str, Typed]) -> Bindings | None:
-        """The values of a rule's generics, if its variables have the types that it declares."""
-        given = tuple(variables[each.name].type for each in rule.parameters if each.name in variables)
-        if (rule, given) not in self._bindings:
-            patterns = [parameter.type for parameter in rule.parameters]
-            found = match_parameters(self._context, rule, rule.generics, patterns, given)
-            self._bindings[rule, given] = found[0] if found and not found[2] else None
-        return self._bindings[rule, given]
-
-    def _means(
-        self, rule: syntax.Rewrite, pattern: syntax.Call, function: syntax.Function | None, arguments: tuple[Typed, ...]
-    ) -> bool:
+    def masked_words(self, arguments: tuple[Typed, ...]) -> set[int]:
+        """The positions of the words that are known to follow from a mask here. The review finds any others."""
         context = self._context
-        with context.entering("rewrite", pattern):
-            context.activation.lexical = True
-            scope = named_file(context, pattern.qualifier) if pattern.qualifier else None
-            match = self._resolve(pattern.name, tuple(argument.type for argument in arguments), scope)
-        return function is (match.function if match else None)
+        if not any(context.masked_inputs):
+            return set()
+        place = context.origin(context.body.first_activation)
+        context.body.ledger.inspected.append((place, tuple(word for each in arguments for word in each.words)))
+        return context.body.plan.masked.get(place, set())
 
-    def _solve(
-        self, rule: syntax.Rewrite, patterns: tuple[syntax.Node, ...], values: tuple[Typed, ...]
-    ) -> Iterator[Solution]:
-        if len(patterns) != len(values):
-            return
-        if not patterns:
-            yield Solution({})
-            return
-        for first in self._match(rule, patterns[0], values[0]):
-            for rest in self._solve(rule, patterns[1:], values[1:]):
-                if all(first.variables.get(name, value) == value for name, value in rest.variables.items()):
-                    yield Solution(
-                        first.variables | rest.variables, first.calls + rest.calls, first.constants + rest.constants
-                    )
+    def has_its_constants(self, rule: syntax.Rewrite, solution: Solution) -> bool:
+        if not solution.constants:
+            return True
+        with self.inside(rule, solution.variables):
+            return all(self._context.evaluate(pattern) == value for pattern, value in solution.constants)
 
-    def _match(self, rule: syntax.Rewrite, pattern: syntax.Node, value: Typed) -> Iterator[Solution]:
-        if isinstance(pattern, syntax.Name) and any(pattern.name == parameter.name for parameter in rule.parameters):
-            yield Solution({pattern.name: value})
-        elif isinstance(pattern, syntax.Call):
-            for derivation in self._context.body.derivations.get(value, ()):
-                if derivation.function.name != pattern.name or not self._is_in_reach(derivation):
-                    continue
-                if self._means(rule, pattern, derivation.function, derivation.arguments):
-                    for inner in self._solve(rule, pattern.arguments, derivation.arguments):
-                        yield inner._replace(calls=(derivation.call, *inner.calls)) if derivation.call else inner
-        elif value.is_constant:
-            yield Solution({}, constants=((pattern, value),))
+    def meets_condition(self, rule: syntax.Rewrite, solution: Solution) -> bool:
+        context = self._context
+        if rule.condition is None:
+            return True
+        with self.inside(rule, solution.variables), context.apart():
+            holds = context.convert(context.evaluate(rule.condition.test), context.bool)
+            if not holds.is_constant:
+                raise context.error("the condition of a rewrite must be known at compile time", "`@known(x)` is")
+        return holds == context.truth(True)
 
-    def _is_in_reach(self, derivation: Derivation) -> bool:
-        """A call from outside this block would be repeated in each round of a loop, unless it cost nothing."""
-        body = self._context.body
-        blocks = [body.ops] if derivation.call else [body.ops, *body.enclosing]
-        return any(derivation.ops is ops for ops in blocks)
+    def replacement(self, rule: syntax.Rewrite, solution: Solution, place: Origin) -> Typed | None:
+        """The rule's right side, unless the rule fails its trial.
+
+        A rule that does the work of inner calls anew pays only if nothing else needs their results. That is not known
+        yet, so they are listed as absorbed; if one outlives the body, the review vetoes this place.
+        """
+        context = self._context
+        generics = self.matcher.generics(rule, solution.variables) or {}
+        with self.inside(rule, solution.variables):
+            verdict = self.trials.verdict(rule, generics, solution.variables)
+            if not verdict.holds:
+                return None
+            result = context.evaluate(rule.replacement)
+            result = context.convert(result, verdict.type or result.type)
+        if solution.absorbed:
+            context.body.ledger.absorptions.append(Absorption(place, solution.absorbed, result.words))
+        return result
+
+    @contextmanager
+    def inside(self, rule: syntax.Rewrite, variables: dict[str, Typed]) -> Iterator[None]:
+        generics = self.matcher.generics(rule, variables) or {}
+        with self._context.entering("rewrite", rule, generics | variables):
+            self._context.activation.lexical = True
+            yield
+
+
+def _keeps_its_one_value(rule: syntax.Rewrite, solution: Solution) -> bool:
+    """Such a rule, like `a * a => square(a)`, has nothing to merge a masked value with, and does not drop it."""
+    names = {name for name, value in solution.variables.items() if not isinstance(value.type, Meta)}
+    kept = {node.name for node in rule.replacement.walk() if isinstance(node, syntax.Name)}
+    return len(names) == 1 and names <= kept

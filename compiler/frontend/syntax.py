@@ -236,12 +236,21 @@ class Function(Overload):
 
 
 @dataclass(eq=False)
+class Condition(Node):
+    """What must be true at compile time for a rewrite to apply. `text` is the test as it was written."""
+
+    test: Node
+    text: str
+
+
+@dataclass(eq=False)
 class Rewrite(Overload):
     """Named after the call at the root of its pattern."""
 
     attributes: Attributes
     pattern: Call
     replacement: Node
+    condition: Condition | None = None
 
 
 @dataclass(eq=False)

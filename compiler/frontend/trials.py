@@ -64,7 +64,14 @@ class Trials:
         known = {name: value for name, value in known.items() if not isinstance(value.type, Meta)}
         library = [each.lines for each in self._context.modules.by_name.values() if each.is_library]
         arguments = [_spelt(value) for value in (*generics.values(), *known.values())]
-        subject = [sorted(library), rule.location, arguments, self._context.word, Path(__file__).read_bytes()]
+        subject = [
+            sorted(library),
+            rule.location,
+            len(rule.parameters),
+            arguments,
+            self._context.word,
+            Path(__file__).read_bytes(),
+        ]
         digest = hashlib.sha256(repr(subject).encode()).hexdigest()
         return Verdict(cached(f"rule-{digest}", lambda: bytes([self._try(rule, generics, known).holds])) == b"\1")
 

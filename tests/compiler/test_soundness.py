@@ -130,13 +130,13 @@ def test_a_rule_that_holds_is_used():
     assert with_rule.multiplications < 10 < compiled(functions + program).run(x=7).multiplications
 
 
-def test_no_rule_merges_the_work_of_two_calls_beside_shares():
+def test_no_rule_merges_the_work_that_follows_from_a_share():
     source = """use bls12_381.masking;
         fn up(x: Fq) -> Fq = x ** 5; or other = x * x ** 4;
         fn times(a: Fq, b: Fq) = a * b;
         rewrite(a: Fq, b: Fq) times(up(a), up(b)) => up(a * b);
-        program p(%s, a: Fq, b: Fq) -> (y: Fq) { y = times(up(a), up(b)); }"""
-    merged, apart = (compiled(source % f"secret k: {type_}").run(k=1, a=2, b=3) for type_ in ("Fq", "SharedScalar"))
+        program p(secret k: SharedScalar, a: Fq, b: Fq) -> (y: Fq) { y = times(up(a), up(b %s)); }"""
+    merged, apart = (compiled(source % term).run(k=1, a=2, b=3) for term in ("", "+ 0 * Fq(k.first)"))
     assert merged.integers == apart.integers == {"y": 6**5}
     assert merged.multiplications + 3 == apart.multiplications
 
