@@ -67,11 +67,12 @@ def build_firmware(
     cc: str | None = None,
     flags: Sequence[str] = (),
     base: int | None = None,
+    table_bytes: int | None = None,
 ) -> FirmwareBuild:
     """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's.
 
     `protocols` names shipped ones to build in. With `software`, the host computes them without the coprocessor.
-    `base` defines `PAIRC_BASE`, the address of the registers.
+    `base` defines `PAIRC_BASE`, the address of the registers. `table_bytes` is for each program of the protocols.
     """
     _require("elftools", "unicorn", "cryptography", *(() if cc else ("ziglang",)))
     from pairc.simulator.system import parse_firmware
@@ -96,7 +97,7 @@ def build_firmware(
         compiler, libraries = _compiler(cc)
         # `pairc firmware protocol` writes the host's layer too, so the user may have given its files.
         given = {path.stem for path in paths if path.name.startswith("pairc_")}
-        written = write_protocols(protocols, folder, software=software)
+        written = write_protocols(protocols, folder, software=software, table_bytes=table_bytes)
         paths += [path for path in written if path.suffix != ".h" and path.stem not in given]
         command = [*compiler, *COMMON_FLAGS, *flags]
         command += [f"-I{_argument(Path(each))}" for each in (*include, folder)]

@@ -17,15 +17,21 @@ from .catalogue import PROGRAMS, PROTOCOLS, RUNTIME, shipped_protocols
 
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 PROGRAM = re.compile(r"^program (\w+)", re.MULTILINE)
+# For each program. It halves the time to make a key in G1. As software, the largest protocols have no byte to spare.
+USUAL_TABLE_BYTES = 1536
 
 
-def write_protocols(names: Iterable[str], directory: str | Path, *, software: bool = False) -> list[Path]:
+def write_protocols(
+    names: Iterable[str], directory: str | Path, *, software: bool = False, table_bytes: int | None = None
+) -> list[Path]:
     """Write each protocol's `NAME.h` and `NAME.c`, what they share, their programs' headers, and the host's layer.
 
     Firmware needs the folder on its include path, and every `.c` and `.o` file that is returned.
     """
     from pairc.assembler import c_driver
 
+    if table_bytes is None:
+        table_bytes = 0 if software else USUAL_TABLE_BYTES
     shipped = shipped_protocols()
     layers: dict[Path, str] = {}
     programs: list[str] = []
@@ -40,7 +46,8 @@ def write_protocols(names: Iterable[str], directory: str | Path, *, software: bo
     if programs:
         note_read(*PROGRAMS.rglob("*.pair"))  # A program from the cache reads none of its sources.
     for program in programs:
-        stored = cached(f"{_identity()}.{program}{'.software' * software}", partial(_compiled, program, software))
+        key = f"{_identity()}.{program}.{table_bytes}{'.software' * software}"
+        stored = cached(key, partial(_compiled, program, software, table_bytes))
         files |= {Path(name): contents for name, contents in msgspec.msgpack.decode(stored).items()}
     placed = {Path(directory, path): contents for path, contents in files.items()}
     write_files(placed)
@@ -61,16 +68,16 @@ def _gather(path: Path, layers: dict[Path, str], programs: list[str]) -> None:
             programs.append(Path(name).stem)
 
 
-def _compiled(program: str, software: bool) -> bytes:
+def _compiled(program: str, software: bool, table_bytes: int) -> bytes:
     """The program's files by name, as MessagePack. They are validated before they enter the cache."""
     from pairc.assembler import c_header
 
     sources = (path for path in PROTOCOLS.glob("*.pair") if program in PROGRAM.findall(read_text(path)))
     source = next(sources, program)
     if software:
-        built = building.compile_software(source, program=program)
+        built = building.compile_software(source, program=program, table_bytes=table_bytes)
         return msgspec.msgpack.encode({f"{program}.h": built.header, f"{program}.o": built.object_file})
-    image = building.compile(source, program=program).image
+    image = building.compile(source, program=program, table_bytes=table_bytes).image
     return msgspec.msgpack.encode({f"{program}.h": c_header(image)})
 
 

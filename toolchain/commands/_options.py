@@ -71,15 +71,6 @@ machine_options = _together(
     strict_option,
 )
 
-table_bytes_option = click.option(
-    "--table-bytes",
-    type=click.IntRange(0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="How much of the host's memory the tables of a program's constant points may take.",
-)
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 
 liberty_option = click.option(
@@ -161,5 +152,12 @@ def program_options(command: Command) -> Command:
         click.option(
             "--validate/--no-validate", default=True, help="Hold the compiled words against the source (the default)."
         ),
-        table_bytes_option,
+        click.option(
+            "--table-bytes",
+            type=click.IntRange(0),
+            default=0,
+            show_default=True,
+            metavar="N",
+            help="How much of the host's memory the tables of a program's constant points may take.",
+        ),
     )(gathered)

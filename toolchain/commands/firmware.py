@@ -11,11 +11,18 @@ from pairc.isa import DEFAULT_MACHINE, Diagnostic, Location, warn
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
+from ..protocols import USUAL_TABLE_BYTES
 from ._options import assignments, depfile_option, json_option, output_option, strict_option
 from ._reports import echo_json
 
 MAX_INPUT_BYTES = 64 << 20
 
+table_bytes_option = click.option(
+    "--table-bytes",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"What the tables of each program may take.  [default: {USUAL_TABLE_BYTES}; 0 as software]",
+)
 software_option = click.option("--software", is_flag=True, help="Compute the protocols on the host alone.")
 
 
@@ -44,6 +51,7 @@ def command() -> None:
 @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
 @click.option("--protocol", "protocols", metavar="NAME", multiple=True, help="Build in a shipped protocol: NAME.h.")
 @software_option
+@table_bytes_option
 @click.option("-o", "--output", metavar="FILE", type=Path, default="firmware.elf", show_default=True)
 @click.option("--cc", metavar="COMMAND", help="Another compiler than zig's, such as riscv64-unknown-elf-gcc.")
 @click.option("--cflags", metavar="FLAGS", type=shlex.split, default="", help="More options, such as '-O2 -Werror'.")
@@ -56,6 +64,7 @@ def build(
     defines: tuple[str, ...],
     protocols: tuple[str, ...],
     software: bool,
+    table_bytes: int | None,
     output: Path,
     cc: str | None,
     cflags: list[str],
@@ -67,11 +76,20 @@ def build(
     Example:
       pairc firmware build main.c -I build -o main.elf
     """
-    if software and not protocols:
-        raise click.UsageError("--software applies to a --protocol; for your own program, give it to `pairc compile`")
+    if (software or table_bytes is not None) and not protocols:
+        option = "--software" if software else "--table-bytes"
+        raise click.UsageError(f"{option} applies to a --protocol; for your own program, give it to `pairc compile`")
     flags = [*cflags, *(f"-D{define}" for define in defines)]
     built = pairc.build_firmware(
-        sources, output, include=include, protocols=protocols, software=software, cc=cc, flags=flags, base=base
+        sources,
+        output,
+        include=include,
+        protocols=protocols,
+        software=software,
+        cc=cc,
+        flags=flags,
+        base=base,
+        table_bytes=table_bytes,
     )
     click.echo(f"wrote {output}")
     click.echo(f"  code  {built.code_bytes:,} of {len(CODE_MEMORY):,} bytes")
@@ -81,17 +99,18 @@ def build(
 @command.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @software_option
+@table_bytes_option
 @output_option
 @depfile_option
 @strict_option
-def protocol(names: tuple[str, ...], software: bool, directory: Path) -> None:
+def protocol(names: tuple[str, ...], software: bool, table_bytes: int | None, directory: Path) -> None:
     """Write the C files and compiled programs of shipped protocols, to build with or to change.
 
     \b
     Example:
       pairc firmware protocol bls -o build
     """
-    for path in pairc.write_protocols(names, directory, software=software):
+    for path in pairc.write_protocols(names, directory, software=software, table_bytes=table_bytes):
         click.echo(f"wrote {path}")
 
 
