@@ -1,6 +1,6 @@
 """Holds the generated Verilog to the reference engine, step by step and with nothing ignored, through Verilator.
 
-It runs PROGRAMS, by default all that are shipped for the machine, and then random ones.
+It runs PROGRAMS, by default all that are shipped for the machine, and then random ones, which halt or fault.
 The status is 1 if any differs.
 """
 
@@ -16,8 +16,8 @@ from pairc.building import description_for, program_names
 from pairc.catalogue import PROTOCOLS
 from pairc.commands._options import assignments
 from pairc.hardware import VerilatorBench, lock_step, rtl_engine
-from pairc.isa import DEFAULT_MACHINE, Fault, Image, Machine, load_machine, microcoded, read_description
-from pairc.simulator import Values, random_program, start
+from pairc.isa import DEFAULT_MACHINE, Image, Machine, load_machine, microcoded, read_description
+from pairc.simulator import Values, faulting_program, random_program, start
 
 
 @dataclass
@@ -32,15 +32,14 @@ class Total:
 
     def compare(self, machine: Machine, image: Image, inputs: Values, is_quiet: bool = False) -> None:
         result = lock_step(machine, image, inputs, VerilatorBench(machine, image.rom, traces=True))
-        cycles = 0 if isinstance(result.outcome, Fault) else result.outcome.counters.cycles
         self.programs += 1
         self.steps += result.steps
-        self.cycles += cycles
+        self.cycles += result.cycles
         if result.difference:
             self.differences += 1
             print(f"{image.program.name} DIFFERS\n{result.difference.render()}", flush=True)
         elif not is_quiet:
-            print(f"{image.program.name:24} agrees in {result.steps:7,} steps, {cycles:10,} cycles", flush=True)
+            print(f"{image.program.name:24} agrees in {result.steps:7,} steps, {result.cycles:10,} cycles", flush=True)
 
 
 def shipped_sources(machine: Machine) -> Iterator[Path]:
@@ -76,12 +75,20 @@ def cycles_a_second(executable: pairc.Executable) -> float:
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments)
 @click.option("--no-shipped", is_flag=True, help="Leave out the shipped programs.")
 @click.option("--random", "count", type=click.IntRange(0), default=1000, show_default=True, help="How many.")
+@click.option("--faults", type=click.IntRange(0), help="How many that fault; as many, by default.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="That of the first random program.")
 def main(
-    programs: tuple[str, ...], name: str, timing: str, settings: dict[str, str], no_shipped: bool, count: int, seed: int
+    programs: tuple[str, ...],
+    name: str,
+    timing: str,
+    settings: dict[str, str],
+    no_shipped: bool,
+    count: int,
+    faults: int | None,
+    seed: int,
 ) -> None:
     machine = microcoded(load_machine(name, timing, settings), "lock-step")
-    named, random = Total(), Total()
+    named, random, faulting = Total(), Total(), Total()
     for executable in executables(programs or (() if no_shipped else shipped_sources(machine)), machine):
         named.compare(machine, executable.image, executable.default_inputs())
         if executable.name == "pairing":
@@ -89,8 +96,11 @@ def main(
     print(f"named: {named}", flush=True)
     for number in range(seed, seed + count):
         random.compare(machine, random_program(machine, number), {}, is_quiet=True)
-    print(f"random: {random}")
-    if named.differences or random.differences:
+    print(f"random: {random}", flush=True)
+    for number in range(seed, seed + (count if faults is None else faults)):
+        faulting.compare(machine, faulting_program(machine, number), {}, is_quiet=True)
+    print(f"faulting: {faulting}")
+    if named.differences or random.differences or faulting.differences:
         raise SystemExit(1)
 
 

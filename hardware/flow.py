@@ -20,8 +20,9 @@ class Flow(wiring.Component):
 
     def __init__(self, machine: Machine, table: ControlTable) -> None:
         formats = table.formats
-        self._calls = Stack(call_frame(formats), machine.memories.call_stack)
-        self._loops = Stack(loop_frame(formats), machine.memories.loop_stack)
+        self.calls = Stack(call_frame(formats), machine.memories.call_stack)
+        self.loops = Stack(loop_frame(formats), machine.memories.loop_stack)
+        self.pending = Signal(formats.bases)
         super().__init__(
             {
                 "decoded": In(decoded_layout(table)),
@@ -43,7 +44,7 @@ class Flow(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        calls, loops = m.submodules.call_stack, m.submodules.loop_stack = self._calls, self._loops
+        calls, loops = m.submodules.call_stack, m.submodules.loop_stack = self.calls, self.loops
         word, flow = self.decoded, self.decoded.entry.flow
         after = Signal.like(self.position)
         m.d.comb += after.eq(Cat((self.position.address + 1)[: len(after.address)], self.position.microcode))
@@ -80,7 +81,7 @@ class Flow(wiring.Component):
 
     def _loop(self, m: Module, start: Value, rounds: Value, enters: Value) -> Value:
         """Returns whether another round begins."""
-        loops, ends_round = self._loops, self.decoded.entry.flow.ends_round
+        loops, ends_round = self.loops, self.decoded.entry.flow.ends_round
         finished = (loops.top.finished + 1)[:LOOP_COUNT_BITS]
         repeats = ends_round & (finished != loops.top.rounds)
         m.d.comb += [
@@ -96,8 +97,7 @@ class Flow(wiring.Component):
         return repeats
 
     def _call(self, m: Module, after: Value, pushes: Value, returns: Value) -> None:
-        calls, flow = self._calls, self.decoded.entry.flow
-        pending = Signal.like(self.bases)
+        calls, flow = self.calls, self.decoded.entry.flow
         m.d.comb += [
             calls.push.eq(self.commit & pushes),
             calls.pop.eq(self.commit & returns),
@@ -105,10 +105,10 @@ class Flow(wiring.Component):
         ]
         with m.If(self.commit):
             with m.If(flow.binds):
-                m.d.sync += pending.eq(self.places)
+                m.d.sync += self.pending.eq(self.places)
             with m.If(returns):
                 m.d.sync += [self.bases.eq(calls.top.bases), self.wide.eq(calls.top.wide)]
             with m.Elif(flow.calls):
-                m.d.sync += self.bases.eq(pending)
+                m.d.sync += self.bases.eq(self.pending)
                 with m.If(flow.enters_microcode):
                     m.d.sync += self.wide.eq(flow.enters_wide)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pairc.isa import Cause, Diagnostic, Fault, Image, Machine, PaircError, write_files
+from pairc.isa import Cause, Diagnostic, Fault, Image, Machine, PaircError, microcoded, write_files
+from pairc.isa.registers import FaultCode
 from pairc.simulator import DEFAULT_CYCLE_LIMIT, Host, Run, Values, compare_trace
 from pairc.simulator.engines.reference import ReferenceEngine
 from pairc.simulator.symbols import Symbols
@@ -16,15 +17,21 @@ from .formats import MEMORIES
 
 @dataclass(frozen=True)
 class LockStep:
-    """How many words the core retired, its result or its fault, and the first way in which the model differs."""
+    """How many words the core retired, the model's cycles, the core's result or fault, and the first difference."""
 
     steps: int
+    cycles: int
     outcome: Run | Fault
     difference: Diagnostic | None
 
 
-def trace_lines(samples: Iterable[Sample], first_cycle: int, excused: Sequence[tuple[int, int]] = ()) -> Iterator[str]:
-    """A line of the text trace for each word that retired. The last two arguments are a `CoreEngine`'s."""
+def trace_lines(
+    samples: Iterable[Sample], first_cycle: int, excused: Sequence[tuple[int, int]] = (), fault: Fault | None = None
+) -> Iterator[str]:
+    """A line of the text trace for each word that retired, and one for the `fault` that the core reported.
+
+    `first_cycle` and `excused` are a `CoreEngine`'s.
+    """
     late = list(reversed(excused))
     step, origin = 0, first_cycle
     fields: list[str] = []
@@ -35,8 +42,7 @@ def trace_lines(samples: Iterable[Sample], first_cycle: int, excused: Sequence[t
         while late and late[-1][0] < sample.cycle:
             origin += late.pop()[1]
         if sample.valid:
-            fields += [f"flag={sample.flag} index={sample.index} modulus={sample.modulus}"]
-            yield " ".join([*fields, *(f"{name}={value:x}" for name, value in writes.items())]) + "\n"
+            yield _line([*fields, f"flag={sample.flag} index={sample.index} modulus={sample.modulus}"], writes)
             step, fields, writes = step + 1, [], {}
         if sample.issue:
             fields += [f"step={step} cycle={sample.cycle - origin} pc={sample.position} word={sample.word:x}"]
@@ -44,6 +50,26 @@ def trace_lines(samples: Iterable[Sample], first_cycle: int, excused: Sequence[t
             writes[f"m0[{sample.m0_address}]"] = sample.m0_data
         if sample.memory_write:
             writes[f"{MEMORIES[sample.memory]}[{sample.memory_address}]"] = sample.memory_data
+    if fault and fault.cause.name in FaultCode.__members__:
+        yield _line([*fields, f"fault={FaultCode[fault.cause.name]:d}"], writes)
+
+
+def _line(fields: list[str], writes: dict[str, int]) -> str:
+    return " ".join([*fields, *(f"{name}={value:x}" for name, value in writes.items())]) + "\n"
+
+
+def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: int) -> tuple[list[str], Run | Fault]:
+    """The trace and the outcome of a program that takes so many `cycles` on the model."""
+    machine = microcoded(symbols.machine, "lock-step")
+    engine = CoreEngine(machine, bench, symbols.image.rom)
+    outcome: Run | Fault
+    try:
+        # A core that has gone astray might never stop.
+        outcome = Host(symbols, engine, inputs, seed).run(2 * cycles + machine.wipe_cycles)
+    except PaircError as error:
+        outcome = _fault_of(error)
+    fault = outcome if isinstance(outcome, Fault) else None
+    return list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault)), outcome
 
 
 def lock_step(
@@ -62,20 +88,13 @@ def lock_step(
         return Host(symbols, engine, inputs, seed)
 
     expected, expected_steps, cycles = _run_model(model(), cycle_limit)
-    engine = CoreEngine(machine, bench, image.rom)
-    outcome: Run | Fault
-    try:
-        # A core that has gone astray might never stop.
-        outcome = Host(symbols, engine, inputs, seed).run(2 * cycles + machine.wipe_cycles)
-    except PaircError as error:
-        outcome = _fault_of(error)
-    lines = list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused))
-
+    lines, outcome = run_core(symbols, inputs, bench, seed, cycles)
+    steps = sum("fault=" not in line for line in lines)
     difference = _first_difference(model(), lines, cycle_limit)
-    ours, theirs = _summary(outcome, len(lines)), _summary(expected, expected_steps)
+    ours, theirs = _summary(outcome, steps), _summary(expected, expected_steps)
     if difference is None and ours != theirs:
         difference = Diagnostic(f"the core ends with {ours}, and the model with {theirs}")
-    return LockStep(len(lines), outcome, difference)
+    return LockStep(steps, cycles, outcome, difference)
 
 
 def _run_model(host: Host, cycle_limit: int) -> tuple[Run | Fault, int, int]:
@@ -97,12 +116,7 @@ def _first_difference(host: Host, lines: list[str], cycle_limit: int) -> Diagnos
     with TemporaryDirectory() as folder:
         path = Path(folder, "core.trace")
         write_files({path: "".join(lines)})
-        try:
-            return compare_trace(host, path, cycle_limit=cycle_limit).difference
-        except PaircError as error:
-            # All steps up to the model's fault agree.
-            _fault_of(error)
-            return None
+        return compare_trace(host, path, cycle_limit=cycle_limit).difference
 
 
 def _fault_of(error: PaircError) -> Fault:

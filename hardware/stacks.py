@@ -23,14 +23,13 @@ class Stack(wiring.Component):
 
     def __init__(self, frame: StructLayout, depth: int) -> None:
         self._depth = depth
+        self.frames, self.count = Signal(frame.size * depth), Signal(range(depth + 1))
         commands = dict.fromkeys(("push", "pop", "replace"), In(1))
         super().__init__({**commands, "frame": In(frame), "top": Out(frame), "empty": Out(1), "full": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        size = self.frame.shape().size
-        frames = Signal(size * self._depth)
-        count = Signal(range(self._depth + 1))
+        size, frames, count = self.frame.shape().size, self.frames, self.count
         with m.If(self.push):
             m.d.sync += [frames.eq(Cat(self.frame, frames)), count.eq(count + 1)]
         with m.Elif(self.pop):

@@ -6,7 +6,9 @@ from .engines.interface import DEFAULT_CYCLE_LIMIT, DEFAULT_HOST_CYCLE_LIMIT, Co
 from .host import Host, Printed, Run, check_inputs, run, run_probes, start
 from .inputs import Values, Words
 from .kit.comparison import Comparison, compare_trace
+from .kit.coverage import Coverage
 from .kit.export import export_run
+from .kit.faulting_programs import faulting_program
 from .kit.random_moduli import with_random_moduli
 from .kit.random_programs import random_program
 from .observers.debugger import Debugger
@@ -22,6 +24,7 @@ __all__ = [
     "Adjacency",
     "Comparison",
     "Counters",
+    "Coverage",
     "Debugger",
     "Energy",
     "EngineChoice",
@@ -45,6 +48,7 @@ __all__ = [
     "compare_trace",
     "estimate",
     "export_run",
+    "faulting_program",
     "place_name",
     "profile",
     "random_program",

@@ -236,14 +236,23 @@ def build_rom(
 
 
 def random_program(
-    seed: int, *, machine: MachineChoice = None, timing: str | None = None, settings: Mapping[str, object] | None = None
+    seed: int,
+    *,
+    machine: MachineChoice = None,
+    timing: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    faults: bool = False,
 ) -> Executable:
-    """A program for testing hardware: it halts, and executes every opcode of both levels on the way."""
+    """A program for testing hardware: it halts, and executes every opcode of both levels on the way.
+
+    With `faults`, it is a short one that ends in a fault instead.
+    """
     from pairc import simulator
 
     chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "a random program")
     chosen = simulator.with_random_moduli(chosen, seed)
-    image = simulator.random_program(chosen, seed)
+    generate = simulator.faulting_program if faults else simulator.random_program
+    image = generate(chosen, seed)
     return Executable(image, chosen, Path(f"{image.program.name}.pimg"))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, zip_longest
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -16,14 +16,16 @@ from ..engines.interface import DEFAULT_CYCLE_LIMIT
 from ..host import Host
 from ..observers.trace import EVERY_STEP, REGISTERS, Selection, changed_registers, writes
 from ..symbols import Symbols
+from .ending import FaultRecord, Steps
 
-DECIMAL_FIELDS = ("step", "cycle", *REGISTERS)
+DECIMAL_FIELDS = ("step", "cycle", *REGISTERS, "fault")
 IGNORABLE = (*DECIMAL_FIELDS, "word", "m0", "m1", "m2")
 MAX_LINE_CHARACTERS = 1 << 20
 # What a JSON record says for its reader's sake, like the comment of a text record.
 COMMENTARY = ("cycles", "overlay", "assembly", "function", "file", "line")
 
-_FIELD = re.compile(r"\s*(\w++(?:\[\s*\d+\s*\])?)\s*=\s*([^\s,]+)[\s,]*")
+# Verilog's `%d` pads a number with spaces, even after the `i` or `u` of a `pc`.
+_FIELD = re.compile(r"\s*(\w++(?:\[\s*\d+\s*\])?)\s*=\s*([iuIU]\s++\d+|[^\s,]+)[\s,]*")
 _WORD = re.compile(r"(m[012])\[\s*(\d{1,9})\s*\]")
 
 
@@ -39,10 +41,14 @@ class Observed:
 
 @dataclass(frozen=True)
 class Comparison:
-    """How many steps agree, and what is wrong with the next. That nothing was compared is a difference too."""
+    """How many steps agree, and what is wrong with the next. That nothing was compared is a difference too.
+
+    `fault` is the cause of the fault in which both end, if they agree and do not halt.
+    """
 
     agreeing_steps: int
     difference: Diagnostic | None = None
+    fault: str | None = None
 
 
 def compare_trace(
@@ -53,29 +59,46 @@ def compare_trace(
     selection: Selection = EVERY_STEP,
     cycle_limit: int = DEFAULT_CYCLE_LIMIT,
 ) -> Comparison:
-    """Their trace must hold the selected steps, each with its `pc` and its writes. Other fields count where given."""
+    """Their trace must hold the selected steps, each with its `pc` and its writes. Other fields count where given.
+
+    If the model faults, a record of that must follow, whichever steps are selected.
+    """
     for name in ignore:
         if name not in IGNORABLE:
             raise PaircError(Diagnostic(f"`{name}` cannot be ignored", hint=f"these can: {', '.join(IGNORABLE)}"))
-    symbols, steps = host.symbols, 0
+    symbols, ours, theirs, steps = host.symbols, Steps(host, cycle_limit), read_trace(path), 0
+    whole_file = Location(str(path))
     # What the steps have besides their places: fields, registers and memories.
     present: set[str] = set()
-    for record, observed in zip_longest(selection.apply(symbols, host.records(cycle_limit)), read_trace(path)):
-        if record is None:
-            message = f"the trace goes on after the model's last step; its first {steps} records agree"
-            return Comparison(steps, Diagnostic(message, observed.location))
+    for record in selection.apply(symbols, ours):
+        observed = next(theirs, None)
         if observed is None:
-            notes = [Diagnostic(f"the trace ends before this step, after {steps} records", Location(str(path)))]
+            notes = [Diagnostic(f"the trace ends before this step, after {steps} records", whole_file)]
         else:
             notes = [Diagnostic(text, observed.location) for text in _differences(symbols, record, observed, ignore)]
-        if notes:
+        if observed is None or notes:
             message = f"first difference at step {record.number}, cycle {record.cycle}"
             found = symbols.diagnostic(message, record.overlay, record.before.position, record.before.callers)
             return Comparison(steps, replace(found, notes=(*notes, *found.notes)))
         steps += 1
         present.update(observed.fields, changed_registers(record))
         present.update(name.partition("[")[0] for name in (*observed.writes, *writes(record)))
-    return Comparison(steps, _emptiness(Location(str(path)), steps, present - {"step"}, ignore))
+    compared = steps
+    if ours.fault:
+        observed = next(theirs, None)
+        where = observed.location if observed else whole_file
+        if notes := [Diagnostic(text, where) for text in _fault_differences(ours.fault, observed, ignore)]:
+            found = ours.fault.diagnostic(host, f"first difference at step {ours.fault.number}, which faults")
+            return Comparison(steps, replace(found, notes=(*notes, *found.notes)))
+        if observed:
+            compared += 1
+            present.add("fault")
+    if observed := next(theirs, None):
+        message = f"the trace goes on after the model's last step; its first {compared} records agree"
+        return Comparison(steps, Diagnostic(message, observed.location))
+    if emptiness := _emptiness(whole_file, compared, present - {"step"}, ignore):
+        return Comparison(steps, emptiness)
+    return Comparison(steps, fault=ours.fault.fault.cause.value if ours.fault else None)
 
 
 def _emptiness(where: Location, steps: int, present: set[str], ignore: Collection[str]) -> Diagnostic | None:
@@ -94,7 +117,7 @@ def _differences(symbols: Symbols, record: Record, observed: Observed, ignore: C
     if observed.position != record.before.position:
         yield f"pc is {observed.position} in the trace, and {record.before.position} in the model"
         return
-    fields = {"step": record.number, "cycle": record.cycle, "word": record.word}
+    fields = {"step": record.number, "cycle": record.cycle, "word": record.word, "fault": 0}
     fields |= {name: int(getattr(record.after, name)) for name in REGISTERS}
     for name, value in observed.fields.items():
         if name not in ignore and value != fields[name]:
@@ -102,7 +125,26 @@ def _differences(symbols: Symbols, record: Record, observed: Observed, ignore: C
     for name, value in changed_registers(record).items():
         if name not in ignore and name not in observed.fields:
             yield f"the model sets {name} to {value}, and the trace does not (`--ignore {name}` allows that)"
-    expected = writes(record)
+    yield from _write_differences(writes(record), observed, ignore)
+
+
+def _fault_differences(record: FaultRecord, observed: Observed | None, ignore: Collection[str]) -> Iterator[str]:
+    """A step that faults has no word, flag, index or modulus to compare, and leaves M0 undefined."""
+    if observed is None or "fault" not in observed.fields:
+        if observed or "fault" not in ignore:
+            expected = f"pc={record.fault.position} fault={record.code:d}"
+            advice = "" if observed else " (`--ignore fault` allows that)"
+            yield f"the model stops here: {record.fault}. The trace has no record `{expected}`{advice}"
+        return
+    if observed.position != record.fault.position:
+        yield f"pc is {observed.position} in the trace, and {record.fault.position} in the model"
+    for name, value in {"step": record.number, "cycle": record.cycle, "fault": int(record.code)}.items():
+        if name not in ignore and observed.fields.get(name, value) != value:
+            yield _contrast(name, observed.fields[name], value, str)
+    yield from _write_differences(record.writes, observed, (*ignore, "m0"))
+
+
+def _write_differences(expected: dict[str, int], observed: Observed, ignore: Collection[str]) -> Iterator[str]:
     for name in expected | observed.writes:
         if (space := name.partition("[")[0]) in ignore:
             continue
@@ -178,7 +220,7 @@ def _observed(where: Location, fields: list[tuple[str, object]]) -> Observed:
             raise ValueError(f"a record has no field `{spelling}`" + (f"; {hint}" if hint else ""))
         elif position:
             raise ValueError("the line has two records")
-        elif match := re.fullmatch(r"([iu])(\d{1,9})", str(value).lower()):
+        elif match := re.fullmatch(r"([iu])\s*(\d{1,9})", str(value).lower()):
             position = Position("instruction" if match[1] == "i" else "microcode", int(match[2]))
         else:
             raise ValueError("`pc` must be `i` or `u` and a decimal address")

@@ -1,28 +1,37 @@
 """A run as files for a hardware test bench: what to load with $readmemh, and what must come out."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
 import msgspec
 
-from pairc.isa import Space, microcoded, open_output, write_files
+from pairc.isa import Diagnostic, Location, PaircError, Space, microcoded, open_output, write_files
 
 from ..engines.interface import DEFAULT_CYCLE_LIMIT
 from ..host import Host
 from ..observers.trace import EVERY_STEP, Selection, text_record
+from .ending import Steps
+from .manifest import INPUT, OUTPUT, OVERLAY, manifest
 
 WRITABLE: tuple[Space, ...] = ("m0", "m1", "m2")
+TRACE, MANIFEST = "expected.trace", "manifest.json"
+# The files that one export has and another has not.
+_OPTIONAL = re.compile(r"(overlay|input)\d+\.hex|(output\d+|m0)\.expected\.hex|counters\.json")
 
 
 def export_run(
     host: Host, folder: Path, selection: Selection = EVERY_STEP, cycle_limit: int = DEFAULT_CYCLE_LIMIT
 ) -> list[Path]:
-    """Run a freshly loaded program, and return the files written. Each memory's file has a line for all its words."""
+    """Run a freshly loaded program, and return the files written. Each memory's file has a line for all its words.
+
+    After a fault, M0 and the counters are not defined, and have no file.
+    """
     machine, engine, signature = microcoded(host.machine, "the verification kit"), host.engine, host.program.signature
     memories, bits = machine.memories, machine.word_bits
     files = {
-        f"overlay{number}.hex": _hex(code.words, machine.instruction.bits, memories.instructions)
+        OVERLAY.format(number): _hex(code.words, machine.instruction.bits, memories.instructions)
         for number, code in enumerate(host.program.overlays)
     }
     for number, table in enumerate(host.program.tables, len(signature.inputs)):
@@ -30,21 +39,41 @@ def export_run(
     files["microcode.hex"] = _hex(host.symbols.image.rom.code.words, machine.microcode.bits, memories.microcode)
     files["constants.hex"] = _hex(engine.memory("c"), bits)
     files |= {f"{space}.initial.hex": _hex(engine.memory(space), bits) for space in WRITABLE}
-    records = selection.apply(host.symbols, host.records(cycle_limit))
-    with open_output(folder / "expected.trace") as trace:
+    steps = Steps(host, cycle_limit)
+    records = selection.apply(host.symbols, steps)
+    with open_output(folder / TRACE) as trace:
         trace.writelines(text_record(host.symbols, record) for record in records)
-        files |= {f"{space}.expected.hex": _hex(engine.memory(space), bits) for space in WRITABLE}
-        for pattern, ports, moved in (
-            ("input{}.hex", signature.inputs, host.received),
-            ("output{}.expected.hex", signature.outputs, host.sent),
-        ):
+        if steps.fault:
+            trace.write(steps.fault.text())
+        else:
+            files["m0.expected.hex"] = _hex(engine.memory("m0"), bits)
+            files["counters.json"] = _json(asdict(engine.counters()))
+        files |= {f"{space}.expected.hex": _hex(engine.memory(space), bits) for space in WRITABLE[1:]}
+        for pattern, ports, moved in ((INPUT, signature.inputs, host.received), (OUTPUT, signature.outputs, host.sent)):
             for number, port in enumerate(ports):
                 if port.address is None:
                     words = (word for each, element in moved if each is port for word in element)
                     files[pattern.format(number)] = _hex(words, bits)
-        files["counters.json"] = msgspec.json.format(msgspec.json.encode(asdict(engine.counters())).decode()) + "\n"
+        names = [*files, TRACE, MANIFEST]
+        files[MANIFEST] = _json(manifest(machine, host, steps, selection) | {"files": sorted(names)})
         write_files({folder / name: text for name, text in files.items()})
-    return [folder / name for name in (*files, "expected.trace")]
+    _remove_stale(folder, names)
+    return [folder / name for name in names]
+
+
+def _remove_stale(folder: Path, names: list[str]) -> None:
+    """A bench would take an earlier export's overlay or stream for this one's. Files of other names are left alone."""
+    for path in folder.iterdir():
+        if _OPTIONAL.fullmatch(path.name) and path.name not in names and path.is_file():
+            try:
+                path.unlink()
+            except OSError as error:
+                message = f"cannot remove this file of an earlier export: {error.strerror}"
+                raise PaircError(Diagnostic(message, Location(str(path)))) from None
+
+
+def _json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
 
 
 def _hex(words: Iterable[int], bits: int, length: int = 0) -> str:

@@ -10,7 +10,8 @@ from pairc.isa import ArrayType, Code, Instruction, Operand, PaircError, Port, W
 from pairc.simulator import batch, lockstep, run, run_batch
 from pairc.simulator.engines.native.jit import host_processor
 from pairc.simulator.engines.native.lanes import LaneWords
-from pairc.simulator.kit.random_programs import SMALL_NUMBERS, random_program
+from pairc.simulator.kit.drawing import SMALL_NUMBERS
+from pairc.simulator.kit.random_programs import random_program
 from support.programs import shipped
 
 MACHINE = load_machine()
@@ -80,7 +81,12 @@ def test_every_form_on_different_data_in_each_lane(groups, seed):
         image, program=program, rom=replace(image.rom, code=straightened(image.rom.code, MACHINE.microcode))
     )
     words = list(program.data.values())
-    agreed(image, [{"noise": [generator.sample(words, 3)], "data": generator.sample(words, 256)} for _ in range(8)])
+
+    def inputs():
+        drawn = generator.sample(words, 6)
+        return {"noise": [drawn[:3]], "more": [[word] for word in drawn[3:]], "data": generator.sample(words, 256)}
+
+    agreed(image, [inputs() for _ in range(8)])
     assert sizes == ([8] if wide else [1] * 8)
 
 

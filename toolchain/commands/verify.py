@@ -1,10 +1,11 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import pairc
-from pairc.isa import serialise, write_files
+from pairc.isa import microcoded, serialise, write_files
 
 from ._inspection import inspection_options, selection_options
 from ._options import assignments, json_option, output_option
@@ -23,7 +24,7 @@ def command() -> None:
 
     \b
     Example:
-      pairc verify generate --seed 7 -o tests
+      pairc verify generate --seed 7 --faults 20 -o tests
       pairc verify export tests/random_7.pimg -o tests/random_7
       pairc verify compare tests/random_7.pimg --trace hardware.trace
     """
@@ -35,14 +36,32 @@ def command() -> None:
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter.")
 @click.option("--seed", type=click.IntRange(0, 1 << 64), default=0, metavar="N", help="The first program's seed.")
 @click.option("--count", type=click.IntRange(1, 10_000), default=1, metavar="N", help="How many seeds, from that up.")
+@click.option("--faults", type=click.IntRange(0, 10_000), default=0, metavar="N", help="Add N programs that fault.")
 @output_option
-def generate(seed: int, count: int, directory: Path, **machine: Any) -> None:
-    """Write random programs that halt and execute every opcode, as images."""
-    for number in range(seed, seed + count):
-        executable = pairc.random_program(number, **machine)
-        path = directory / f"{executable.name}.pimg"
-        write_files({path: serialise(executable.image)})
-        click.echo(f"wrote {path}")
+@json_option
+def generate(seed: int, count: int, faults: int, directory: Path, as_json: bool, **machine: Any) -> None:
+    """Write random programs that halt and execute every opcode, as images, and report what they cover."""
+    from pairc.simulator import Coverage
+
+    coverage, paths = None, []
+    for is_faulting, programs in ((False, count), (True, faults)):
+        for number in range(seed, seed + programs):
+            executable = pairc.random_program(number, faults=is_faulting, **machine)
+            coverage = coverage or Coverage(microcoded(executable.machine, "a random program"))
+            coverage.add(executable.image)
+            paths.append(directory / f"{executable.name}.pimg")
+            write_files({paths[-1]: serialise(executable.image)})
+            if not as_json:
+                click.echo(f"wrote {paths[-1]}")
+    assert coverage
+    if as_json:
+        echo_json({"files": list(map(str, paths)), "coverage": list(map(asdict, coverage.goals()))})
+        return
+    # Standard output lists the files and nothing else, for scripts.
+    for goal in coverage.goals():
+        click.echo(f"{goal.name:26} {goal.reached:6,} of {goal.possible:,}", err=True)
+    if not faults:
+        click.echo("pairc: note: all of these halt; `--faults N` adds programs that do not", err=True)
 
 
 @command.command()
@@ -50,7 +69,7 @@ def generate(seed: int, count: int, directory: Path, **machine: Any) -> None:
 @selection_options
 @output_option
 def export(inspection: "Inspection[Result]", selection: "Selection", directory: Path) -> None:
-    """Write a run's initial and expected memories for $readmemh, and its trace."""
+    """Write a run's initial and expected memories for $readmemh, its trace and a manifest."""
     paths = inspection.export(directory, selection)
     click.echo(f"wrote {len(paths)} files to {directory}")
 
@@ -68,8 +87,10 @@ def compare(
     result = inspection.compare(trace, [name.strip() for names in ignore for name in names.split(",")], selection)
     if as_json:
         difference = result.difference.render() if result.difference else None
-        echo_json({"agrees": not difference, "agreeing_steps": result.agreeing_steps, "difference": difference})
+        report = {"agrees": not difference, "agreeing_steps": result.agreeing_steps, "difference": difference}
+        echo_json(report | {"fault": result.fault})
     if result.difference:
         raise pairc.PaircError(result.difference)
     if not as_json:
-        click.echo(f"the trace agrees with the model in all {result.agreeing_steps:,} steps")
+        ending = f", up to the fault: {result.fault}" if result.fault else ""
+        click.echo(f"the trace agrees with the model in all {result.agreeing_steps:,} steps{ending}")

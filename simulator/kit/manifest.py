@@ -1,0 +1,87 @@
+"""An export's manifest: what a test bench must know besides the words, to load a run, serve it and judge it."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from pairc.isa import Machine, Port
+from pairc.isa.machine.sequencer import RequestKind
+
+from ..host import Host
+from ..observers.trace import EVERY_STEP, Selection
+from .ending import Steps
+
+FORMAT = 1
+OVERLAY, INPUT, OUTPUT = "overlay{}.hex", "input{}.hex", "output{}.expected.hex"
+
+Json = dict[str, object]
+
+
+def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -> Json:
+    """Of a run that has ended."""
+    program, rom = host.program, host.symbols.image.rom
+    overlays = []
+    for number, code in enumerate(program.overlays):
+        wait = machine.host_cycles("overlay", len(code.words))
+        overlays.append({"file": OVERLAY.format(number), "length": len(code.words), "wait": wait})
+    return {
+        "format": FORMAT,
+        "program": program.name,
+        "machine": _machine(machine),
+        "timing": _timing(machine),
+        "rom": {
+            "name": rom.name,
+            "identity": rom.identity,
+            "microcode_length": len(rom.code.words),
+            "constants_length": len(rom.constants),
+        },
+        "overlays": overlays,
+        "inputs": _ports(machine, program.signature.inputs, host.received, "receive"),
+        "outputs": _ports(machine, program.signature.outputs, host.sent, "send"),
+        "steps": steps.count,
+        "is_trace_filtered": selection != EVERY_STEP,
+        "fault": _fault(steps),
+    }
+
+
+def _machine(machine: Machine) -> Json:
+    return {
+        "name": machine.name,
+        "word_bits": machine.word_bits,
+        "instruction_bits": machine.instruction.bits,
+        "microcode_bits": machine.microcode.bits,
+        "moduli": [hex(modulus) for modulus in machine.moduli],
+        "memories": msgspec.to_builtins(machine.memories),
+    }
+
+
+def _timing(machine: Machine) -> Json:
+    return {
+        "name": machine.timing,
+        "issue": machine.fixed_cycles.issue,
+        "product": machine.multiplication_cycles,
+        "adder_step": machine.fixed_cycles.addition,
+        "transfer": machine.transfer_cycles,
+        "empty_receive": machine.host_cycles("receive", 0),
+    }
+
+
+def _ports(
+    machine: Machine, ports: Sequence[Port], moved: Sequence[tuple[Port, list[int]]], request: RequestKind
+) -> list[Json]:
+    described = []
+    for number, port in enumerate(ports):
+        entry: Json = {"name": port.name, "words": port.words, "address": port.address}
+        if port.address is None:
+            entry["file"] = (INPUT if request == "receive" else OUTPUT).format(number)
+            entry["elements"] = sum(each is port for each, _ in moved)
+            entry["wait"] = machine.host_cycles(request, port.words)
+        described.append(entry)
+    return described
+
+
+def _fault(steps: Steps) -> Json | None:
+    if steps.fault is None:
+        return None
+    fault = steps.fault.fault
+    return {"code": int(steps.fault.code), "cause": fault.cause.value, "pc": str(fault.position)}
