@@ -40,12 +40,15 @@ INTEGER_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
 class BuiltCore:
-    """A machine's core, loaded into this process. `rom` is the one that it has as logic."""
+    """A machine's core, loaded into this process. `rom` is the one that it has as logic.
 
-    def __init__(self, machine: Machine) -> None:
+    `sources` has files to build with, or in place of, the usual ones.
+    """
+
+    def __init__(self, machine: Machine, sources: dict[str, str] | None = None) -> None:
         self.rom = _standard_rom(machine)
         prototypes = PROTOTYPES if machine.loadable else PROTOTYPES | PATCH_PROTOTYPES
-        self.functions = load(library(TOP, _sources(machine, self.rom)), prototypes)
+        self.functions = load(library(TOP, _sources(machine, self.rom) | (sources or {})), prototypes)
         sizes = self.functions.bench_sizes()[: len(Sample._fields) - 1]
         self.layout = struct.Struct("<Q" + "".join(INTEGER_FORMATS.get(size, f"{size}s") for size in sizes))
         self._wide_fields = [number for number, size in enumerate(sizes, 1) if size not in INTEGER_FORMATS]
@@ -78,9 +81,9 @@ class VerilatorBench:
 
     lead = 0
 
-    def __init__(self, machine: Machine, rom: Rom, traces: bool = False) -> None:
+    def __init__(self, machine: Machine, rom: Rom, traces: bool = False, core: BuiltCore | None = None) -> None:
         check_fits(machine, rom)
-        self._core = built_core(machine)
+        self._core = core or built_core(machine)
         self._functions = self._core.functions
         self._handle = self._functions.bench_open(traces)
         # At exit, another thread may still be inside the bench.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -13,12 +14,12 @@ from ..engines.interface import DEFAULT_CYCLE_LIMIT
 from ..host import Host
 from ..observers.trace import EVERY_STEP, Selection, text_record
 from .ending import Steps
-from .manifest import INPUT, OUTPUT, OVERLAY, manifest
+from .manifest import INPUT, OUTPUT, OVERLAY, TABLE, manifest
 
 WRITABLE: tuple[Space, ...] = ("m0", "m1", "m2")
 TRACE, MANIFEST = "expected.trace", "manifest.json"
 # The files that one export has and another has not.
-_OPTIONAL = re.compile(r"(overlay|input)\d+\.hex|(output\d+|m0)\.expected\.hex|counters\.json")
+_OPTIONAL = re.compile(r"(overlay|table|input)\d+\.hex|(output\d+|m0)\.expected\.hex|counters\.json")
 
 
 def export_run(
@@ -36,6 +37,8 @@ def export_run(
     }
     for number, table in enumerate(host.program.tables, len(signature.inputs)):
         files[f"table{number}.hex"] = _hex((word for entry in table.entries for word in entry), bits)
+    for port, table in enumerate(host.program.tables, len(signature.inputs)):
+        files[TABLE.format(port)] = _hex(chain.from_iterable(table.entries), bits)
     files["microcode.hex"] = _hex(host.symbols.image.rom.code.words, machine.microcode.bits, memories.microcode)
     files["constants.hex"] = _hex(engine.memory("c"), bits)
     files |= {f"{space}.initial.hex": _hex(engine.memory(space), bits) for space in WRITABLE}

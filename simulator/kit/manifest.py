@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pairc.isa import Machine, Port
+from pairc.isa import Machine, Port, Program
+from pairc.isa.image.serving import entry_cycles
 from pairc.isa.machine.sequencer import RequestKind
 
 from ..host import Host
@@ -12,7 +13,7 @@ from ..observers.trace import EVERY_STEP, Selection
 from .ending import Steps
 
 FORMAT = 1
-OVERLAY, INPUT, OUTPUT = "overlay{}.hex", "input{}.hex", "output{}.expected.hex"
+OVERLAY, TABLE, INPUT, OUTPUT = "overlay{}.hex", "table{}.hex", "input{}.hex", "output{}.expected.hex"
 
 Json = dict[str, object]
 
@@ -38,6 +39,7 @@ def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -
         "overlays": overlays,
         "inputs": _ports(machine, program.signature.inputs, host.received, "receive"),
         "outputs": _ports(machine, program.signature.outputs, host.sent, "send"),
+        "tables": _tables(machine, program),
         "steps": steps.count,
         "is_trace_filtered": selection != EVERY_STEP,
         "fault": _fault(steps),
@@ -77,6 +79,24 @@ def _ports(
             entry["elements"] = sum(each is port for each, _ in moved)
             entry["wait"] = machine.host_cycles(request, port.words)
         described.append(entry)
+    return described
+
+
+def _tables(machine: Machine, program: Program) -> list[Json]:
+    """A `receive` names them by the numbers after those of the inputs."""
+    described: list[Json] = []
+    for port, table in enumerate(program.tables, len(program.signature.inputs)):
+        words = len(table.entries[0])
+        described.append(
+            {
+                "file": TABLE.format(port),
+                "port": port,
+                "words": words,
+                "entries": len(table.entries),
+                "index_address": table.index,
+                "wait": entry_cycles(machine, words, table.index is not None),
+            }
+        )
     return described
 
 
