@@ -62,6 +62,9 @@ class Mutants:
         for number in numbers:
             try:
                 differs = self._behaviour(image, number, sound.cycles) != expected
+                if differs and isinstance(sound.outcome, Fault):
+                    # The record of a fault holds more than the kit compares.
+                    differs = bool(lock_step(self._machine, image, {}, self._bench(image, number)).difference)
             except (Refused, AssertionError, LookupError, ValueError):
                 # The core refused a proper access, or gave the host a number that means nothing.
                 differs = True

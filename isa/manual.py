@@ -24,6 +24,7 @@ def manual(machine: Machine) -> str:
         word_bits=machine.word_bits,
         m0=M0_WORDS,
         index_bits=INDEX_BITS,
+        offset_bits=max(machine.sizes.values()).bit_length(),
         loop_bits=LOOP_COUNT_BITS,
         instruction_bits=machine.instruction.bits,
         microcode_bits=machine.microcode.bits,

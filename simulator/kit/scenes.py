@@ -130,7 +130,7 @@ class Scenes:
         """The seed decides how many bits the count of rounds may have, and two seeds in a period set them all."""
         dice, top, end = self._dice, self._top, Label()
         turn, highest = self._seed % LONGEST_LOOP_PERIOD, (1 << LOOP_COUNT_BITS) - 1
-        bits = 12 if turn % 16 == 7 else 6
+        bits = 12 if turn % 16 == 15 else 6
 
         def counted(scope: Scope, rounds: int) -> Items:
             return [scope.word("loop", min(rounds, scope.most("loop"))), scope.word("count", _RA), scope.word("next")]

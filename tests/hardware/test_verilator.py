@@ -17,7 +17,7 @@ from pairc.hardware import CoreEngine, Refused, VerilatorBench, lock_step
 from pairc.hardware.host_interface import MAP
 from pairc.hardware.verilator import bench, build
 from pairc.isa import Fault, PaircError, load_machine, read_rom
-from pairc.simulator import random_program
+from pairc.simulator import faulting_program, random_program
 from support.cores import assembled
 from support.engines import mutated
 from support.programs import shipped
@@ -116,6 +116,11 @@ def test_a_fault_or_the_limit_is_reported_at_its_line(machine, tmp_path, text, l
 @pytest.mark.parametrize("seed", range(10))
 def test_random_programs_agree_in_lock_step(machine, seed):
     assert in_lock_step(machine, random_program(machine, seed)).steps > 200
+
+
+def test_faulting_programs_agree_in_lock_step(machine):
+    outcomes = [in_lock_step(machine, faulting_program(machine, seed)).outcome for seed in range(100)]
+    assert len({outcome.cause for outcome in outcomes}) == 8
 
 
 def test_programs_with_arbitrary_words_fault_alike(machine):

@@ -29,6 +29,7 @@ def compare(tmp_path, text, *options):
         lambda text: text.upper().replace(" ", "\t"),
         lambda text: re.sub(r"\]=(\w+)", lambda match: f"]={match[1]:0>96}", text),
         lambda text: text.replace("]=", " ] =  0x").replace("cycle=", "cycle=    "),
+        lambda text: re.sub(r"pc=([iu])(\d+)", lambda match: f"pc={match[1]}{match[2]:>4}", text),
         lambda text: re.sub(r"(step|cycle|word)=\w+|;.*", "", text),
     ],
 )
@@ -151,3 +152,76 @@ def test_a_random_program_from_generation_to_comparison(tmp_path, trace):
     code = executable.image.program.overlays[1].words
     assert words("overlay1.hex") == [*code, *[0] * (256 - len(code))]
     assert (len(words("microcode.hex")), len(words("constants.hex")), len(words("input0.hex"))) == (768, 22, 3)
+
+
+# It stores two words, and the third lies past M2.
+OVERRUN = ".program overrun\nliteral m1[0], 5\nclear m2[254], 3\nhalt\n"
+FAULT = "step=1 cycle=3 pc=i1 fault=3 m2[254]=0 m2[255]=0"
+
+
+@pytest.mark.parametrize(
+    ("ending", "ignored", "message"),
+    [
+        (FAULT, (), None),
+        (f"{FAULT} word=0 flag=1 m0[4]=7", (), None),
+        (FAULT.replace("fault=3", "fault=4"), ("fault",), None),
+        ("", ("fault",), None),
+        ("", (), "The trace has no record `pc=i1 fault=3` (`--ignore fault` allows that)"),
+        ("pc=i1 m2[254]=0 m2[255]=0\npc=i2", ("fault",), "the model stops here: address out of range"),
+        (FAULT.replace("fault=3", "fault=4"), (), "fault is 4 in the trace, and 3 in the model"),
+        (FAULT.replace("pc=i1", "pc=i2"), (), "pc is i2 in the trace, and i1 in the model"),
+        (FAULT.replace("cycle=3", "cycle=4"), (), "cycle is 4 in the trace, and 3 in the model"),
+        (f"{FAULT} m2[0]=0", (), "the trace writes m2[0], and the model does not"),
+        (f"{FAULT}\npc=i2", (), "the trace goes on after the model's last step"),
+    ],
+)
+def test_a_run_that_faults_needs_the_record_of_its_fault(tmp_path, ending, ignored, message):
+    (tmp_path / "overrun.s").write_text(OVERRUN)
+    (tmp_path / "t").write_text(f"pc=i0 m0[4]=5 m1[0]=5\n{ending}\n")
+    result = pairc.assemble(tmp_path / "overrun.s").inspect().compare(tmp_path / "t", ignored)
+    if message:
+        assert message in result.difference.render()
+    else:
+        assert (result.agreeing_steps, result.difference, result.fault) == (1, None, "address out of range")
+
+
+def test_a_fault_that_the_model_has_not_is_a_difference(tmp_path, trace):
+    assert "fault is 5 in the trace" in compare(tmp_path, trace.replace("pc=i5", "pc=i5 fault=5")).stderr
+
+
+def test_the_simulators_own_checks_remain_errors(tmp_path):
+    (tmp_path / "t.s").write_text(".program t\nadd ra, m2[9], m2[9]\nhalt\n")
+    with pytest.raises(pairc.PaircError, match="never written"):
+        pairc.assemble(tmp_path / "t.s").inspect().export(tmp_path / "run")
+    assert not list((tmp_path / "run").iterdir())
+
+
+def test_the_manifest_accounts_for_every_word_and_every_wait(tmp_path):
+    executable = pairc.random_program(3, timing="generated")
+    executable.inspect().export(tmp_path)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert manifest["files"] == sorted(path.name for path in tmp_path.iterdir())
+    assert (manifest["rom"]["identity"], manifest["fault"]) == (executable.image.rom.identity, None)
+    assert [each["length"] for each in manifest["overlays"]] == [
+        len(c.words) for c in executable.image.program.overlays
+    ]
+    streams = [port for port in manifest["inputs"] + manifest["outputs"] if port["address"] is None]
+    for port in streams:
+        assert len((tmp_path / port["file"]).read_text().split()) == port["words"] * port["elements"]
+    trace = (tmp_path / "expected.trace").read_text()
+    empty = trace.count("; receive ") - sum(port["elements"] for port in manifest["inputs"])
+    waits = empty * manifest["timing"]["empty_receive"] + sum(port["wait"] * port["elements"] for port in streams)
+    waits += sum(manifest["overlays"][int(number)]["wait"] for number in re.findall(r"; overlay (\d+)", trace))
+    assert waits == json.loads((tmp_path / "counters.json").read_text())["host_cycles"]
+    assert manifest["steps"] == trace.count("\n")
+
+
+def test_an_export_leaves_nothing_of_an_earlier_one_and_keeps_the_users_files(tmp_path):
+    pairc.random_program(0).inspect().export(tmp_path)
+    (tmp_path / "manifest.json").unlink()  # Release 0.1 wrote none.
+    (tmp_path / "mine.hex").write_text("0")
+    inspection = pairc.random_program(4, faults=True).inspect()
+    paths = inspection.export(tmp_path)
+    assert set(tmp_path.iterdir()) == {*paths, tmp_path / "mine.hex"}
+    assert json.loads((tmp_path / "manifest.json").read_text())["fault"]["code"] == 5
+    assert inspection.compare(tmp_path / "expected.trace").fault == "call stack overflow"
