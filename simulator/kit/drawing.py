@@ -147,7 +147,7 @@ class Dice(random.Random):
 
     def _spaces(self, scope: Scope, written: bool) -> dict[Space, range]:
         """The offsets that can be named in each memory and from each base."""
-        spaces = {}
+        spaces: dict[Space, range] = {}
         for space, reach in scope.level.reach.items():
             if space != "m0" and not (written and space in ("c", "y")):
                 spaces[space] = range(SMALL_NUMBERS // scope.width if written and space == "m1" else 0, reach)

@@ -7,7 +7,7 @@ disturbed them. Like a block, it ends and has no fault whatever M2 holds.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from pairc.isa import BASES, LOOP_COUNT_BITS, RA, RB, RR, Operand
+from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RA, RB, RR, Operand
 
 from .blocks import CONTROL, STREAM_WORDS, Blocks
 from .drawing import Items, Label, Scope, Unfit, Word
@@ -50,7 +50,7 @@ class Scenes:
     def others(self) -> list[Callable[[], Scene]]:
         scenes = [self._deepest_calls, self._deepest_loops, self._long_loop, self._empty_loop, self._far_operands]
         scenes += [self._loop_outlives_routine, self._overlay_within_calls, self._end_of_stream, self._single_bits]
-        return scenes + [self._return_bit] * 4
+        return scenes + [self._fields_of_bits] + [self._return_bit] * 4
 
     def closing(self) -> list[Callable[[], Scene]]:
         """Those that leave little in M2."""
@@ -157,11 +157,7 @@ class Scenes:
     def _count(self, rounds: int) -> Operand:
         """A constant for `loopword`, with random bits above those that count."""
         above = self._dice.getrandbits(self._machine.word_bits - LOOP_COUNT_BITS)
-        if not self._free_constants:
-            raise Unfit("no constant is left")
-        number = self._free_constants.pop()
-        self._constants[number] = above << LOOP_COUNT_BITS | rounds
-        return Operand("c", number)
+        return self._constant(above << LOOP_COUNT_BITS | rounds)
 
     # The host
 
@@ -210,6 +206,21 @@ class Scenes:
         items: Items = [top.word("shl", _RA, _ONE, first), top.word("loop", SWEPT_BITS), top.word("zero", _RA)]
         return Scene([*items, top.word("less", _ZERO, _RA), top.word("shl", _RA, _RA, 1), top.word("next")])
 
+    def _fields_of_bits(self) -> Scene:
+        """Shifts and digits of a dense word. Some digits begin just past a power of two, and must not wrap."""
+        dice, top, bits = self._dice, self._top, self._machine.word_bits
+        items: Items = [top.word("move", _RA, self._constant(dice.getrandbits(bits)))]
+        for operation in ("shl", "shr", "low") * 2:
+            items.append(top.word(operation, _RR, _RA, dice.number(min(bits, top.most(operation) + 1))))
+        indices, widest = 1 << INDEX_BITS, top.most("digit")
+        powers = range(bits.bit_length(), ((indices - 1) * widest).bit_length())
+        starts = [dice.randrange(bits), dice.randrange(bits), 1 << powers.start, 1 << dice.choice(powers or [0])]
+        for start in starts:
+            narrowest = start // (indices - 1) + 1
+            n = min(narrowest + dice.randrange(8), widest)
+            items += [top.word("index", _ZERO, -(-start // n)), top.word("digit", _RR, _RA, n)]
+        return Scene(items)
+
     def _long_clear(self) -> Scene:
         dice, top = self._dice, self._top
         count = dice.number(min(dice.room(top), top.most("clear")) + 1)
@@ -223,6 +234,13 @@ class Scenes:
         scope, entry = Scope(self._machine.microcode, self._dice.randint(1, 2)), Label()
         call = Word(self._top.form("micro", scope.width), (entry,))
         return Scene([call], [[entry, *write(scope), replace(scope.word("nop"), returns=True)]])
+
+    def _constant(self, value: int) -> Operand:
+        if not self._free_constants:
+            raise Unfit("no constant is left")
+        number = self._free_constants.pop()
+        self._constants[number] = value
+        return Operand("c", number)
 
     def _shuffled(self, count: int) -> list[int]:
         return self._dice.sample(range(count), count)
