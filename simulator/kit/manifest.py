@@ -35,6 +35,7 @@ def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -
             "identity": rom.identity,
             "microcode_length": len(rom.code.words),
             "constants_length": len(rom.constants),
+            "is_loaded": machine.loadable,
         },
         "overlays": overlays,
         "inputs": _ports(machine, program.signature.inputs, host.received, "receive"),
@@ -53,6 +54,7 @@ def _machine(machine: Machine) -> Json:
         "instruction_bits": machine.instruction.bits,
         "microcode_bits": machine.microcode.bits,
         "moduli": [hex(modulus) for modulus in machine.moduli],
+        "inverses": [hex(machine.multiplier.inverse(modulus)) for modulus in machine.moduli],
         "memories": msgspec.to_builtins(machine.memories),
     }
 
