@@ -36,8 +36,6 @@ def export_run(
         for number, code in enumerate(host.program.overlays)
     }
     for number, table in enumerate(host.program.tables, len(signature.inputs)):
-        files[f"table{number}.hex"] = _hex((word for entry in table.entries for word in entry), bits)
-    for number, table in enumerate(host.program.tables, len(signature.inputs)):
         files[TABLE.format(number)] = _hex(chain.from_iterable(table.entries), bits)
     files["microcode.hex"] = _hex(host.symbols.image.rom.code.words, machine.microcode.bits, memories.microcode)
     files["constants.hex"] = _hex(engine.memory("c"), bits)
