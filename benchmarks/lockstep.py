@@ -16,8 +16,8 @@ from pairc.building import description_for, program_names
 from pairc.catalogue import PROTOCOLS
 from pairc.commands._options import assignments
 from pairc.hardware import VerilatorBench, lock_step, rtl_engine
-from pairc.isa import DEFAULT_MACHINE, Image, Machine, load_machine, microcoded, read_description
-from pairc.simulator import Values, faulting_program, random_program, start
+from pairc.isa import DEFAULT_MACHINE, Description, Image, Machine, load_machine, microcoded, read_description
+from pairc.simulator import Values, faulting_program, random_program, start, with_random_moduli
 
 
 @dataclass
@@ -43,13 +43,15 @@ class Total:
 
 
 def shipped_sources(machine: Machine) -> Iterator[Path]:
-    """Those, the protocols' included, whose usual machine has this one's library."""
+    """Those, the protocols' included, whose usual machine has this one's library. A loadable machine takes all."""
     for path in (*pairc.shipped_programs().values(), *sorted(PROTOCOLS.glob("*.pair"))):
         try:
             usual = description_for(path) if path.suffix == ".pair" else read_description(DEFAULT_MACHINE)
         except pairc.PaircError:
             continue  # It has no usual machine, as `eta_t` has not.
-        if usual.library == machine.description.library:
+        if not isinstance(usual, Description):
+            continue
+        if machine.loadable or (usual.library == machine.description.library and not usual.loadable_moduli):
             yield path
 
 
@@ -90,12 +92,13 @@ def main(
     machine = microcoded(load_machine(name, timing, settings), "lock-step")
     named, random, faulting = Total(), Total(), Total()
     for executable in executables(programs or (() if no_shipped else shipped_sources(machine)), machine):
-        named.compare(machine, executable.image, executable.default_inputs())
+        named.compare(microcoded(executable.machine, "lock-step"), executable.image, executable.default_inputs())
         if executable.name == "pairing":
             print(f"Verilator runs it at {cycles_a_second(executable):,.0f} cycles a second", flush=True)
     print(f"named: {named}", flush=True)
     for number in range(seed, seed + count):
-        random.compare(machine, random_program(machine, number), {}, is_quiet=True)
+        loaded = with_random_moduli(machine, number)
+        random.compare(loaded, random_program(loaded, number), {}, is_quiet=True)
     print(f"random: {random}", flush=True)
     for number in range(seed, seed + (count if faults is None else faults)):
         faulting.compare(machine, faulting_program(machine, number), {}, is_quiet=True)
