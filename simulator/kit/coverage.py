@@ -38,9 +38,9 @@ class Coverage:
         self._seen: defaultdict[str, set[Hashable]] = defaultdict(set)
         self._highest: defaultdict[str, int] = defaultdict(int)
 
-    def add(self, image: Image) -> None:
-        """Run a program that needs no inputs."""
-        steps = Steps(start(image, {}, machine=self._machine, seed=0), DEFAULT_CYCLE_LIMIT)
+    def add(self, machine: Machine, image: Image) -> None:
+        """Run a program that needs no inputs. Its machine may differ from the first in the moduli that are loaded."""
+        steps = Steps(start(image, {}, machine=machine, seed=0), DEFAULT_CYCLE_LIMIT)
         # Whether a call has taken the pending bases, and how many calls were in progress as each loop began.
         are_bases_taken, loop_owners = False, list[int]()
         for record in steps:
@@ -94,10 +94,10 @@ class Coverage:
     def _add_step(self, record: Record) -> None:
         seen, highest, instruction = self._seen, self._highest, record.instruction
         before, after, form = record.before, record.after, instruction.form
-        seen["form"].add((form, before.width))
+        seen["form"].add((before.level, form.mnemonic, before.width))
         seen[before.level].add(before.address)
         if instruction.returns:
-            seen["return"].add(form)
+            seen["return"].add(form.mnemonic)
         for field, argument in zip(form.fields, instruction.arguments, strict=True):
             if isinstance(argument, Operand) and field.letter != "k" and self._exists(argument):
                 seen["operand"].add((before.level, argument))

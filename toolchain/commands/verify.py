@@ -47,8 +47,9 @@ def generate(seed: int, count: int, faults: int, directory: Path, as_json: bool,
     for is_faulting, programs in ((False, count), (True, faults)):
         for number in range(seed, seed + programs):
             executable = pairc.random_program(number, faults=is_faulting, **machine)
-            coverage = coverage or Coverage(microcoded(executable.machine, "a random program"))
-            coverage.add(executable.image)
+            chosen = microcoded(executable.machine, "a random program")
+            coverage = coverage or Coverage(chosen)
+            coverage.add(chosen, executable.image)
             paths.append(directory / f"{executable.name}.pimg")
             write_files({paths[-1]: serialise(executable.image)})
             if not as_json:

@@ -28,7 +28,7 @@ def test_a_program_executes_every_form_at_every_width_and_halts(seed):
 def reached(machine, images):
     coverage = Coverage(machine)
     for image in images:
-        coverage.add(image)
+        coverage.add(machine, image)
     return {goal.name: (goal.reached, goal.possible) for goal in coverage.goals()}
 
 
@@ -72,6 +72,11 @@ def test_the_command_lists_only_files_on_its_output_and_reports_as_json(tmp_path
     assert result.stdout == f"wrote {tmp_path / 'random_0.pimg'}\nwrote {tmp_path / 'fault_0.pimg'}\n"
     report = json.loads(command("verify", "generate", "--faults", 8, "--json", "-o", tmp_path).stdout)
     assert {"name": "causes of faults", "reached": 8, "possible": 8} in report["coverage"]
+
+
+def test_each_program_of_a_loadable_machine_is_measured_with_its_own_moduli(tmp_path):
+    result = command("verify", "generate", "--machine", "universal", "--count", 3, "--json", "-o", tmp_path)
+    assert {"name": "causes of faults", "reached": 0, "possible": 8} in json.loads(result.stdout)["coverage"]
 
 
 def test_the_seed_decides_the_program():
