@@ -26,7 +26,7 @@ OPERATOR_NAMES |= {"<<": "shl", ">>": "shr", "!": "not"}
 # Comparisons that follow from `==` and `<`: which, whether the operands swap, and whether the result is negated.
 DERIVED = {"!=": ("==", False, True), ">": ("<", True, False), "<=": ("<", True, True), ">=": ("<", False, True)}
 MAX_EXPANDED_NODES = 12
-# The body of this name needs few registers. It stands for all others on a machine that has nothing but those.
+# The body of this name needs few registers. It stands for all others on a machine that has no more.
 THRIFTY = "thrifty"
 
 
