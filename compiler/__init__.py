@@ -2,7 +2,15 @@
 
 from .backend.software import Software
 from .builds import Compilation, Options
-from .driver import compile_rom, compile_software, compile_source, foreign_primes, libraries, program_names
+from .driver import (
+    compile_rom,
+    compile_software,
+    compile_source,
+    foreign_primes,
+    libraries,
+    needs_streams,
+    program_names,
+)
 from .ir.printer import format_ir
 
 __all__ = [
@@ -15,5 +23,6 @@ __all__ = [
     "foreign_primes",
     "format_ir",
     "libraries",
+    "needs_streams",
     "program_names",
 ]

@@ -49,6 +49,14 @@ def libraries(path: Path, library: Path) -> list[str]:
         return ["machine"] * modules.uses_machine + names
 
 
+def needs_streams(path: Path, library: Path) -> bool:
+    """Whether each program of a source has a stream."""
+    modules = Modules(path, library)
+    with _diagnosing(modules, []):
+        programs = modules.load_main().programs
+        return bool(programs) and all(program.has_streams for program in programs)
+
+
 def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping[str, str]) -> set[int]:
     """The moduli of the fields in a source's sight that are none of the machine's."""
     modules = Modules(path, library)

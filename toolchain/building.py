@@ -296,7 +296,7 @@ def _namesake(source: str | Path) -> str | None:
 
 def _usual_machine(path: Path, settings: Mapping[str, object], defines: Mapping[str, str]) -> str:
     """The one shipped machine whose library the source uses; else the default, if it has the source's moduli."""
-    from pairc.compiler import foreign_primes, libraries
+    from pairc.compiler import foreign_primes, libraries, needs_streams
 
     used = libraries(path, LIBRARY)
     if "machine" in used:
@@ -305,12 +305,17 @@ def _usual_machine(path: Path, settings: Mapping[str, object], defines: Mapping[
     default = microcoded(read_description(DEFAULT_MACHINE), "the default")
     if default.description.library not in used:
         suited = [name for name in shipped_machines() if read_description(name).library in used]
-        if len(suited) == 1:
+        if len(suited) == 1 and (_has_streams(suited[0]) or not needs_streams(path, LIBRARY)):
             return suited[0]
     sets_moduli = any(key.removeprefix("moduli.") in default.description.moduli for key in settings)
     if sets_moduli or not foreign_primes(path, LIBRARY, default, defines):
         return DEFAULT_MACHINE
     return UNIVERSAL_MACHINE
+
+
+def _has_streams(name: str) -> bool:
+    description = read_description(name)
+    return isinstance(description, Description) or description.sequencer.streams
 
 
 def _description(machine: str | Path | AnyMachine) -> AnyDescription:

@@ -14,7 +14,22 @@ from .limits import limit_index
 from .modules import Module
 from .names import declaration_of, find, named_file
 from .overloads import POWER_HINT, evaluate_type, is_convertible, is_generic_type, match_parameters, signature, stand_in
-from .types import INT, Array, Meta, Power, Record, Stream, Tuple, Type, Typed, integer, joined, type_value, zero
+from .types import (
+    INT,
+    NOTHING,
+    Array,
+    Meta,
+    Power,
+    Record,
+    Stream,
+    Tuple,
+    Type,
+    Typed,
+    integer,
+    joined,
+    type_value,
+    zero,
+)
 from .validity import check_constant, suspect_if_invalid
 
 MAX_ARRAY_LENGTH = (1 << 16) - 1
@@ -96,7 +111,7 @@ def _require(context: Context, node: syntax.Requirement) -> Typed:
         raise context.error("`@require` needs its condition at compile time", "`assert` tests it", NeedsConstant)
     if not holds.words[0].constant:
         raise context.error(node.message)
-    return holds
+    return NOTHING
 
 
 class _Part(NamedTuple):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from pairc.isa import is_prime
+
 from .. import ir
 from ..chains.addition_chains import shortest_chain, windows
 from ..ir.structure import Kind, Words
@@ -33,7 +35,6 @@ DEFAULT_NON_RESIDUE = -1
 MAX_NON_RESIDUE = 64
 MAX_CHAIN_BITS = 64
 MAX_PRIME_BITS = 1 << 12
-_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 MAX_TABLE_WORDS = 32
 MAX_WINDOWED_BITS = 1 << 13
 
@@ -141,19 +142,19 @@ def _is_prime(scalar: Scalar) -> bool:
 
 
 def _test_primality(context: Context, subject: Typed) -> Typed:
-    """Whether a type is a prime field, or an Int a prime. For that, Fermat's test finds any slip of the pen."""
+    """Whether a type is a prime field, or an Int a prime."""
     if isinstance(subject.type, Meta):
         return context.truth(isinstance(subject.type.type, Scalar) and _is_prime(subject.type.type))
     number = context.known(subject, "the argument of `@is_prime`")
     if number.bit_length() > MAX_PRIME_BITS:
         raise context.error(f"`@is_prime` takes at most {MAX_PRIME_BITS:,} bits")
-    return context.truth(number > 1 and all(base == number or pow(base, number - 1, number) == 1 for base in _BASES))
+    return context.truth(is_prime(number))
 
 
 def _has_pairs(context: Context, field: Typed, non_residue: Typed) -> Typed:
     """Whether the machine's operations on pairs serve the extension of this field by a root of this constant."""
     type_ = field.type.type if isinstance(field.type, Meta) else None
-    if context.is_thrifty or not isinstance(type_, Scalar) or not _is_prime(type_):
+    if context.is_scheduled or not isinstance(type_, Scalar) or not _is_prime(type_):
         return context.truth(False)
     is_native = non_residue == integer(DEFAULT_NON_RESIDUE)
     return context.truth(is_native and not _is_square(DEFAULT_NON_RESIDUE, type_.domain.modulus))

@@ -8,7 +8,7 @@ from pairc.isa import did_you_mean
 
 from ..errors import CompileError
 from . import syntax
-from .context import Body, Circular, Context, NoConstant
+from .context import Circular, Context, NoConstant
 from .intrinsics import INTRINSICS, argument_counts
 from .modules import Access, Module, place
 from .names import declaration_of, private_name, private_owner
@@ -65,7 +65,7 @@ def holds(context: Context, function: syntax.Function, condition: syntax.Node, b
     """What a `where` says of a function's generics. It is false if it names a constant that a type lacks."""
     context.resolving += 1
     try:
-        with context.emitting(Body(len(context.activations))), context.entering(function.name, condition, bindings):
+        with context.apart(), context.entering(function.name, condition, bindings):
             return bool(context.convert(context.evaluate(condition), context.bool).words[0].constant)
     except NoConstant:
         return False

@@ -260,6 +260,10 @@ class Program(Declaration):
     outputs: tuple[Parameter, ...]
     body: Statements
 
+    @property
+    def has_streams(self) -> bool:
+        return contains((*self.inputs, *self.outputs), StreamOf)
+
 
 @dataclass(eq=False)
 class Microcode(Node):
