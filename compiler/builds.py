@@ -273,6 +273,9 @@ class MicrocodedBuild(_Build[Machine]):
 
     def software(self) -> Software:
         """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
+        if max(self._machine.moduli).bit_length() == self._machine.word_bits:
+            message = "software needs words with a bit to spare, and a modulus fills these"
+            raise CompileError(message, hint=f"give `--set word_bits={self._machine.word_bits + 64}`")
         self._elaborator.check_declarations()
         if self._elaborator.array_sizes(self._program):
             entry = self._fitting_the_data()[1]

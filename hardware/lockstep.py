@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pairc.isa import Cause, Diagnostic, Fault, Image, Machine, PaircError, microcoded, write_files
+from pairc.isa import Cause, Diagnostic, Fault, Image, Machine, PaircError, microcoded, with_moduli_of, write_files
 from pairc.isa.registers import FaultCode
 from pairc.simulator import DEFAULT_CYCLE_LIMIT, Host, Run, Values, compare_trace
 from pairc.simulator.engines.reference import ReferenceEngine
@@ -79,6 +79,7 @@ def lock_step(
 
     A program that reaches the limit on the model is an error, since a core has no such limit.
     """
+    machine = with_moduli_of(image, machine)
     symbols = Symbols(machine, image)
 
     def model() -> Host:

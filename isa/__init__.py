@@ -24,7 +24,7 @@ from .files import (
     write_files,
 )
 from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
-from .image.loadable import RomLoad, core_identity
+from .image.loadable import RomLoad, core_identity, with_moduli_of
 from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input
 from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
 from .image.shares import Carrier, ShareBreak
@@ -227,6 +227,7 @@ __all__ = [
     "type_fault",
     "validate_image",
     "warn",
+    "with_moduli_of",
     "with_return",
     "with_settings",
     "without_latencies",

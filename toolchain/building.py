@@ -1,5 +1,6 @@
 """From a source, assembly or an image to something that runs. Each tool is imported only when it is needed."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from pairc.isa import (
     Diagnostic,
     Image,
     Location,
+    Machine,
     PaircError,
     Rom,
     ShareBreak,
@@ -30,6 +32,7 @@ from pairc.isa import (
     shipped_machines,
     strictly,
     validate_image,
+    with_moduli_of,
     with_settings,
     write_files,
 )
@@ -202,13 +205,10 @@ def load(
     """Read an image. It may move to a machine of other sizes and speeds, if its words mean the same there."""
     path = Path(path)
     image = read_image(path)
-    description = _description(machine) if machine else image.machine
-    if isinstance(description, Description) and isinstance(image.machine, Description) and description.loadable_moduli:
-        description = replace(description, moduli=image.machine.moduli)
-    chosen = _machine(description, timing, settings)
+    chosen = _loaded(_machine(_description(machine) if machine else image.machine, timing, settings), image)
     if chosen.description != image.machine:
         for part in MEANING_OF_WORDS:
-            if getattr(chosen.description, part, None) != getattr(image.machine, part, None):
+            if _meaning(chosen.description, part) != _meaning(image.machine, part):
                 raise _misplaced(path, f"the image was built for a machine with other `{part}`")
         image = replace(image, machine=chosen.description)
         with located(path):
@@ -279,7 +279,18 @@ def description_for(
 
 def _loaded(machine: AnyMachine, image: Image) -> AnyMachine:
     """The machine, with the image's moduli if it loads them."""
-    return machine if image.machine is machine.description else machine_of(image.machine)
+    return with_moduli_of(image, machine) if isinstance(machine, Machine) else machine
+
+
+def _meaning(description: AnyDescription, part: str) -> object:
+    """How many moduli the form `modulus` can name makes no word mean another thing."""
+    if part == "instruction" and isinstance(description, Description):
+        forms = dict(description.instruction.forms)
+        for name, form in forms.items():
+            if form.operation == "modulus":
+                forms[name] = replace(form, bits=re.sub("n(?=n)", "0", form.bits))
+        return replace(description.instruction, forms=forms)
+    return getattr(description, part, None)
 
 
 def _share_breaks(machine: AnyMachine, image: Image) -> tuple[ShareBreak, ...]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    UNIVERSAL_MACHINE,
     Diagnostic,
     Location,
     PaircError,
@@ -45,6 +46,8 @@ COMMON_FLAGS = (
 )
 CPP_FLAGS = ("-std=c++", "-std=gnu++", "-fno-rtti", "-fno-threadsafe-statics", "-fno-use-cxa-atexit")
 LINKER_FLAGS = ("-static", "-Wl,")
+# The driver's function that only the headers of a loadable machine call.
+ROM_LOADER = "pairc2_launch_on"
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,14 @@ def build_firmware(
     flags: Sequence[str] = (),
     base: int | None = None,
     table_bytes: int | None = None,
+    machine: str | Path | None = None,
+    settings: Mapping[str, object] | None = None,
 ) -> FirmwareBuild:
     """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's.
 
     `protocols` names shipped ones to build in. With `software`, the host computes them without the coprocessor.
-    `base` defines `PAIRC_BASE`, the address of the registers. `table_bytes` is for each program of the protocols.
+    `table_bytes`, `machine` and `settings` are for each of their programs. `base` defines `PAIRC_BASE`, the address of
+    the registers.
     """
     _require("elftools", "unicorn", "cryptography", *(() if cc else ("ziglang",)))
     from pairc.simulator.system import parse_firmware
@@ -97,7 +103,9 @@ def build_firmware(
         compiler, libraries = _compiler(cc)
         # `pairc firmware protocol` writes the host's layer too, so the user may have given its files.
         given = {path.stem for path in paths if path.name.startswith("pairc_")}
-        written = write_protocols(protocols, folder, software=software, table_bytes=table_bytes)
+        written = write_protocols(
+            protocols, folder, software=software, table_bytes=table_bytes, machine=machine, settings=settings
+        )
         paths += [path for path in written if path.suffix != ".h" and path.stem not in given]
         command = [*compiler, *COMMON_FLAGS, *flags]
         command += [f"-I{_argument(Path(each))}" for each in (*include, folder)]
@@ -120,7 +128,7 @@ def run_firmware(
     input: bytes = b"",
     echo: BinaryIO | None = None,
     seed: int = 0,
-    machine: str | Path = DEFAULT_MACHINE,
+    machine: str | Path | None = None,
     timing: str | None = None,
     settings: Mapping[str, object] | None = None,
     microcode: str | Path = "standard",
@@ -140,7 +148,11 @@ def run_firmware(
     _require("elftools", "unicorn", "cryptography")
     from pairc.simulator import system
 
-    firmware, chip = system.read_firmware(Path(elf)), microcoded(load_machine(machine, timing, settings), "firmware")
+    firmware = system.read_firmware(Path(elf))
+    if machine is None:
+        loads_roms = any(symbol.name == ROM_LOADER for symbol in firmware.symbols)
+        machine = UNIVERSAL_MACHINE if loads_roms else DEFAULT_MACHINE
+    chip = microcoded(load_machine(machine, timing, settings), "firmware")
     if chip.loadable and microcode != "standard":
         raise PaircError(f"the machine {chip.name} has no ROM to choose: each program's header brings its own")
     rom = Rom() if chip.loadable else read_rom(chip.standard_rom if microcode == "standard" else microcode)

@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from pairc.isa import Diagnostic, PaircError, did_you_mean, note_read, read_text, write_files
+from pairc.isa import Diagnostic, PaircError, did_you_mean, note_read, read_description, read_text, write_files
 from pairc.isa.cache import cached
 
 from . import building
@@ -22,11 +23,18 @@ USUAL_TABLE_BYTES = 1536
 
 
 def write_protocols(
-    names: Iterable[str], directory: str | Path, *, software: bool = False, table_bytes: int | None = None
+    names: Iterable[str],
+    directory: str | Path,
+    *,
+    software: bool = False,
+    table_bytes: int | None = None,
+    machine: str | Path | None = None,
+    settings: Mapping[str, object] | None = None,
 ) -> list[Path]:
     """Write each protocol's `NAME.h` and `NAME.c`, what they share, their programs' headers, and the host's layer.
 
-    Firmware needs the folder on its include path, and every `.c` and `.o` file that is returned.
+    Firmware needs the folder on its include path, and every `.c` and `.o` file that is returned. Without `machine`,
+    each program is compiled for its usual one.
     """
     from pairc.assembler import c_driver
 
@@ -45,9 +53,11 @@ def write_protocols(
     files[Path("pairc_driver.h")] = c_driver()
     if programs:
         note_read(*PROGRAMS.rglob("*.pair"))  # A program from the cache reads none of its sources.
+    chosen = [machine and read_description(machine), {key: str(value) for key, value in (settings or {}).items()}]
+    variant = hashlib.sha256(msgspec.json.encode([_identity(), software, table_bytes, *chosen])).hexdigest()
+    options = {"table_bytes": table_bytes, "machine": machine, "settings": settings}
     for program in programs:
-        key = f"{_identity()}.{program}.{table_bytes}{'.software' * software}"
-        stored = cached(key, partial(_compiled, program, software, table_bytes))
+        stored = cached(f"{variant}.{program}", partial(_compiled, program, software, options))
         files |= {Path(name): contents for name, contents in msgspec.msgpack.decode(stored).items()}
     placed = {Path(directory, path): contents for path, contents in files.items()}
     write_files(placed)
@@ -68,16 +78,16 @@ def _gather(path: Path, layers: dict[Path, str], programs: list[str]) -> None:
             programs.append(Path(name).stem)
 
 
-def _compiled(program: str, software: bool, table_bytes: int) -> bytes:
+def _compiled(program: str, software: bool, options: Mapping[str, Any]) -> bytes:
     """The program's files by name, as MessagePack. They are validated before they enter the cache."""
     from pairc.assembler import c_header
 
     sources = (path for path in PROTOCOLS.glob("*.pair") if program in PROGRAM.findall(read_text(path)))
     source = next(sources, program)
     if software:
-        built = building.compile_software(source, program=program, table_bytes=table_bytes)
+        built = building.compile_software(source, program=program, **options)
         return msgspec.msgpack.encode({f"{program}.h": built.header, f"{program}.o": built.object_file})
-    image = building.compile(source, program=program, table_bytes=table_bytes).image
+    image = building.compile(source, program=program, **options).image
     return msgspec.msgpack.encode({f"{program}.h": c_header(image)})
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ..machine.microcoded import HOST_WORD_BITS, Machine
+from ..machine.microcoded import HOST_WORD_BITS, Machine, microcoded
 from ..registers import DIGEST_LIMBS
-from .programs import Rom
+from .programs import Image, Rom
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,14 @@ class RomLoad:
         """It is long enough that no two ROMs have the same by chance. It is never 0, which stands for none."""
         whole = hashlib.sha256(msgspec.json.encode([self.microcode, self.constants, self.moduli])).digest()
         return int.from_bytes(whole) % (1 << HOST_WORD_BITS * DIGEST_LIMBS) | 1
+
+
+def with_moduli_of(image: Image, machine: Machine) -> Machine:
+    """The machine as it is while the image runs on it."""
+    if not machine.loadable or machine.description is image.machine:
+        return machine
+    moduli = microcoded(image.machine, f"running on {machine.name}").description.moduli
+    return Machine(msgspec.structs.replace(machine.description, moduli=moduli), machine.timing)
 
 
 def core_identity(machine: Machine) -> int:

@@ -39,7 +39,7 @@ def numbers(elf, **options):
 def test_programs_alternate_and_only_a_change_of_rom_costs_a_load(tmp_path, cc):
     timed = "{{ uint32_t t = host_cycles(); pairc_status s = pairc_{}(&x, &y); t = host_cycles() - t; show(s); "
     names = ["a", "a", "twin", "b", "a", "c", "c"]
-    calls = [timed.format(name) + 'host_print_number(t); host_print(" "); }' for name in ["a", "a", "twin", "b", "a", "c", "c"]]
+    calls = [timed.format(name) + 'host_print_number(t); host_print(" "); }' for name in names]
     elf = firmware(tmp_path, "".join(calls), cc=cc)
     results = numbers(elf)
     assert results[::2] == [57, 57, 57, 4, 57, 51, 51] == numbers(elf, engine="reference")[::2]

@@ -7,23 +7,29 @@ from typing import Any, BinaryIO
 import click
 
 import pairc
-from pairc.isa import DEFAULT_MACHINE, Diagnostic, Location, warn
+from pairc.isa import Diagnostic, Location, warn
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
 from ..protocols import USUAL_TABLE_BYTES
-from ._options import assignments, depfile_option, json_option, output_option, strict_option
+from ._options import _together, assignments, depfile_option, json_option, output_option, strict_option
 from ._reports import echo_json
 
 MAX_INPUT_BYTES = 64 << 20
 
-table_bytes_option = click.option(
-    "--table-bytes",
-    type=click.IntRange(0),
-    metavar="N",
-    help=f"What the tables of each program may take.  [default: {USUAL_TABLE_BYTES}; 0 as software]",
+protocol_options = _together(
+    click.option("--software", is_flag=True, help="Compute the protocols on the host alone."),
+    click.option("--machine", metavar="NAME|FILE", help="Compile the protocols for this machine."),
+    click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter."
+    ),
+    click.option(
+        "--table-bytes",
+        type=click.IntRange(0),
+        metavar="N",
+        help=f"What the tables of each program may take.  [default: {USUAL_TABLE_BYTES}; 0 as software]",
+    ),
 )
-software_option = click.option("--software", is_flag=True, help="Compute the protocols on the host alone.")
 
 
 def address(text: str | int) -> int:
@@ -50,8 +56,7 @@ def command() -> None:
 @click.option("-I", "include", metavar="DIR", multiple=True, type=Path, help="Look for headers here.")
 @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
 @click.option("--protocol", "protocols", metavar="NAME", multiple=True, help="Build in a shipped protocol: NAME.h.")
-@software_option
-@table_bytes_option
+@protocol_options
 @click.option("-o", "--output", metavar="FILE", type=Path, default="firmware.elf", show_default=True)
 @click.option("--cc", metavar="COMMAND", help="Another compiler than zig's, such as riscv64-unknown-elf-gcc.")
 @click.option("--cflags", metavar="FLAGS", type=shlex.split, default="", help="More options, such as '-O2 -Werror'.")
@@ -65,6 +70,8 @@ def build(
     protocols: tuple[str, ...],
     software: bool,
     table_bytes: int | None,
+    machine: str | None,
+    settings: dict[str, str],
     output: Path,
     cc: str | None,
     cflags: list[str],
@@ -76,8 +83,8 @@ def build(
     Example:
       pairc firmware build main.c -I build -o main.elf
     """
-    if (software or table_bytes is not None) and not protocols:
-        option = "--software" if software else "--table-bytes"
+    given = {"--software": software, "--table-bytes": table_bytes is not None, "--machine": machine, "--set": settings}
+    if not protocols and (option := next(filter(given.get, given), None)):
         raise click.UsageError(f"{option} applies to a --protocol; for your own program, give it to `pairc compile`")
     flags = [*cflags, *(f"-D{define}" for define in defines)]
     built = pairc.build_firmware(
@@ -90,6 +97,8 @@ def build(
         flags=flags,
         base=base,
         table_bytes=table_bytes,
+        machine=machine,
+        settings=settings,
     )
     click.echo(f"wrote {output}")
     click.echo(f"  code  {built.code_bytes:,} of {len(CODE_MEMORY):,} bytes")
@@ -98,19 +107,18 @@ def build(
 
 @command.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@software_option
-@table_bytes_option
+@protocol_options
 @output_option
 @depfile_option
 @strict_option
-def protocol(names: tuple[str, ...], software: bool, table_bytes: int | None, directory: Path) -> None:
+def protocol(names: tuple[str, ...], directory: Path, **options: Any) -> None:
     """Write the C files and compiled programs of shipped protocols, to build with or to change.
 
     \b
     Example:
       pairc firmware protocol bls -o build
     """
-    for path in pairc.write_protocols(names, directory, software=software, table_bytes=table_bytes):
+    for path in pairc.write_protocols(names, directory, **options):
         click.echo(f"wrote {path}")
 
 
@@ -118,7 +126,7 @@ def protocol(names: tuple[str, ...], software: bool, table_bytes: int | None, di
 @click.argument("elf", metavar="FILE.elf", type=Path)
 @click.option("--input", "console", metavar="FILE", type=click.File("rb"), help="What the console reads; - is stdin.")
 @click.option("--seed", type=int, metavar="N", default=0, show_default=True, help="Seed of entropy and of garbage.")
-@click.option("--machine", metavar="NAME|FILE", default=DEFAULT_MACHINE, help="A shipped machine, or a description.")
+@click.option("--machine", metavar="NAME|FILE", help="By default bls12-381, or universal if the firmware loads ROMs.")
 @click.option("--timing", metavar="NAME", help="One of the machine's timings.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter.")
 @click.option("--microcode", metavar="standard|FILE", default="standard", help="The chip's ROM: a .rom or a .pimg.")

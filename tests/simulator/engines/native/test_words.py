@@ -76,7 +76,8 @@ def check(words, pairs, modulus, count):
 
 
 def moduli(words):
-    return [modulus for modulus in (P, Q, 3, (1 << words.bits - 1) - 1) if modulus.bit_length() < words.bits]
+    top = 1 << words.bits
+    return [modulus for modulus in (P, Q, 3, top // 2 - 1, top // 2 + 1, top - 1) if modulus < top]
 
 
 @EVERY
@@ -84,7 +85,7 @@ def test_edges(words):
     top = 1 << words.bits
     for modulus in moduli(words):
         edges = [0, 1, modulus - 1, modulus, modulus + 1, 2 * modulus - 1, top - modulus, top // 2, top - 1, 2**52 - 1]
-        check(words, list(product(edges, repeat=2)), modulus, 1)
+        check(words, list(product([edge % top for edge in edges], repeat=2)), modulus, 1)
 
 
 @EVERY
