@@ -91,11 +91,16 @@ def test_the_thrifty_bodies_give_the_same(choice, call, tmp_path):
 
 def test_a_curve_as_it_was_written_for_the_release_still_serves():
     c = curve(*SMALL[1])
-    source = re.sub(r"const G.\.curve.*", "", c.source()).replace("Tower", "Sextic")
-    source += "program test(p: G1, q: G2) -> (e: Fp12) { let e1 = optimal_ate(GT, p, q).value; e = e1 * square(e1); }"
-    words = compiled(source, validate=False).run(p="generator", q="generator").integers["e"]
+    # It needed no generators, and G1 may be the whole curve.
+    source = re.sub(r"const G.\..*", "", c.source(order1=0)).replace("Tower", "Sextic")
+    source += (
+        "program test(p: G1, q: G2) -> (e: Fp12) { let e1 = optimal_ate(GT, p, q).value; e = e1 * square(2 * e1); }"
+    )
+    program = compiled(source, validate=False, strict=True)
+    assert program.run(p=wire(c.g1), q="infinity").integers["e"] == [4] + [0] * 11
+    words = program.run(p=wire(c.g1), q=wire(c.g2)).integers["e"]
     in_tower_order = [word for i in (0, 2, 4, 1, 3, 5) for word in words[2 * i : 2 * i + 2]]
-    assert c.element(in_tower_order) == c.optimal_ate(c.g1, c.g2) ** 3
+    assert c.element(in_tower_order) == c.optimal_ate(c.g1, c.g2) ** 3 * 4
 
 
 def _mistakes():
@@ -134,7 +139,7 @@ def test_an_order_that_is_not_prime_is_named():
 @pytest.mark.parametrize("name", ["bls12_381", "bls12_377", "bn254", "bn256"])
 def test_the_shipped_curves_pass_the_checks(name):
     source = f"""use private {name};
-        program test(x: Fp) -> (y: Fp) {{ check_fields(GT); check_groups(G1.curve); y = x; }}"""
+        program test(x: Fp) -> (y: Fp) {{ check_tower(G1.curve); check_groups(G1.curve); y = x; }}"""
     assert compiled(source, validate=False).run(x=5).integers["y"] == 5
 
 
