@@ -2,7 +2,7 @@
 
 `planted` bugs are those of planted_bugs.py. `mechanical` ones are made by Yosys's `mutate`, each of which inverts or
 ties one bit at one cell. An input chooses the bug, so one build by Verilator serves all of a kind. A bug is caught if
-the core's trace, outputs, counters or fault differ from those of the sound core, which is held to the model.
+the core's trace, outputs, counters, registers or fault differ from those of the sound core, which is held to the model.
 """
 
 import json
@@ -72,8 +72,8 @@ class Mutants:
                 yield number
 
     def _behaviour(self, image: Image, number: int, cycles: int) -> object:
-        lines, outcome = run_core(Symbols(self._machine, image), {}, self._bench(image, number), 0, cycles)
-        return lines, (outcome.cause, outcome.position) if isinstance(outcome, Fault) else outcome
+        lines, outcome, complaints = run_core(Symbols(self._machine, image), {}, self._bench(image, number), 0, cycles)
+        return lines, complaints, (outcome.cause, outcome.position) if isinstance(outcome, Fault) else outcome
 
     def _bench(self, image: Image, number: int) -> VerilatorBench:
         self._core.functions.choose_mutant(number)

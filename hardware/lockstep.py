@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from pairc.isa import Cause, Diagnostic, Fault, Image, Machine, PaircError, microcoded, with_moduli_of, write_files
 from pairc.isa.registers import FaultCode
@@ -11,7 +12,8 @@ from pairc.simulator import DEFAULT_CYCLE_LIMIT, Host, Run, Values, compare_trac
 from pairc.simulator.engines.reference import ReferenceEngine
 from pairc.simulator.symbols import Symbols
 
-from .driver import Bench, CoreEngine, Sample
+from .checking_host import CheckingEngine
+from .driver import Bench, Sample
 from .formats import MEMORIES
 
 
@@ -23,6 +25,12 @@ class LockStep:
     cycles: int
     outcome: Run | Fault
     difference: Diagnostic | None
+
+
+class CoreRun(NamedTuple):
+    lines: list[str]
+    outcome: Run | Fault
+    complaints: list[str]
 
 
 def trace_lines(
@@ -58,10 +66,10 @@ def _line(fields: list[str], writes: dict[str, int]) -> str:
     return " ".join([*fields, *(f"{name}={value:x}" for name, value in writes.items())]) + "\n"
 
 
-def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: int) -> tuple[list[str], Run | Fault]:
-    """The trace and the outcome of a program that takes so many `cycles` on the model."""
+def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: int) -> CoreRun:
+    """Run a program that takes so many `cycles` on the model."""
     machine = microcoded(symbols.machine, "lock-step")
-    engine = CoreEngine(machine, bench, symbols.image.rom)
+    engine = CheckingEngine(machine, bench, symbols.image.rom)
     outcome: Run | Fault
     try:
         # A core that has gone astray might never stop.
@@ -69,7 +77,8 @@ def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: 
     except PaircError as error:
         outcome = _fault_of(error)
     fault = outcome if isinstance(outcome, Fault) else None
-    return list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault)), outcome
+    lines = list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault))
+    return CoreRun(lines, outcome, engine.complaints)
 
 
 def lock_step(
@@ -89,12 +98,14 @@ def lock_step(
         return Host(symbols, engine, inputs, seed)
 
     expected, expected_steps, cycles = _run_model(model(), cycle_limit)
-    lines, outcome = run_core(symbols, inputs, bench, seed, cycles)
+    lines, outcome, complaints = run_core(symbols, inputs, bench, seed, cycles)
     steps = sum("fault=" not in line for line in lines)
     difference = _first_difference(model(), lines, cycle_limit)
     ours, theirs = _summary(outcome, steps), _summary(expected, expected_steps)
     if difference is None and ours != theirs:
         difference = Diagnostic(f"the core ends with {ours}, and the model with {theirs}")
+    if difference is None and complaints:
+        difference = Diagnostic(complaints[0])
     return LockStep(steps, cycles, outcome, difference)
 
 

@@ -10,7 +10,7 @@ from pairc.isa import INDEX_BITS, Form, Operand
 from .drawing import SMALL_NUMBERS, Dice, Items, Label, Scope, Word, highest_n
 
 # The words in an element of each stream, by its number among the inputs or the outputs.
-STREAM_WORDS = (3, 1)
+STREAM_WORDS = (3, 1, 1, 2, 1, 1)
 MOST_ROUNDS = 3
 CONTROL = ("jump", "branch", "branchnot", "loop", "loopword", "call", "micro")
 WRITTEN_WITH_OTHERS = ("next", "return", "halt", "overlay")

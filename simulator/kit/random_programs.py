@@ -32,7 +32,7 @@ JOINING_WORDS = 2
 
 
 def random_program(machine: Machine, seed: int) -> Image:
-    """The same machine and seed give the same image. It takes no inputs; its outputs are two streams and all of M2."""
+    """The same machine and seed give the same image. It takes no inputs; its outputs are streams and all of M2."""
     memories = machine.memories
     _need("words of M1", SMALL_NUMBERS + BASE_WORDS, memories.m1)
     _need("words of M2", BASE_WORDS, memories.m2)
@@ -182,15 +182,12 @@ def _grouped(blocks: list[Items], room: int) -> list[list[Items]]:
 
 def _signature(machine: Machine) -> Signature:
     word = WordType(1 << machine.word_bits)
-    long, short = (ArrayType(word, words) for words in STREAM_WORDS)
-    return Signature(
-        inputs=(Port("noise", long, length=1, random=True), Port("more", short, length=3, random=True)),
-        outputs=(
-            Port("sent", long),
-            Port("echoed", short),
-            Port("m2", ArrayType(word, machine.memories.m2), address=0),
-        ),
-    )
+    inputs, outputs = [], []
+    for number, words in enumerate(STREAM_WORDS):
+        element, suffix = ArrayType(word, words), number or ""
+        inputs.append(Port(f"noise{suffix}", element, length=3 if number else 1, random=True))
+        outputs.append(Port(f"sent{suffix}", element))
+    return Signature(tuple(inputs), (*outputs, Port("m2", ArrayType(word, machine.memories.m2), address=0)))
 
 
 def _try_encoding(sections: list[Items], level: Level) -> None:

@@ -6,6 +6,7 @@ disturbed them. Like a block, it ends and has no fault whatever M2 holds.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RA, RB, RR, Operand
 
@@ -50,7 +51,7 @@ class Scenes:
     def others(self) -> list[Callable[[], Scene]]:
         scenes = [self._deepest_calls, self._deepest_loops, self._long_loop, self._empty_loop, self._far_operands]
         scenes += [self._loop_outlives_routine, self._overlay_within_calls, self._end_of_stream, self._single_bits]
-        return scenes + [self._fields_of_bits] + [self._return_bit] * 4
+        return scenes + [self._many_streams, self._fields_of_bits] + [self._return_bit] * 4
 
     def closing(self) -> list[Callable[[], Scene]]:
         """Those that leave little in M2."""
@@ -174,6 +175,16 @@ class Scenes:
         receive = dice.word(top, top.form("receive"), 0, STREAM_WORDS[0])
         test = top.word("less", *dice.sample((_ZERO, _ONE), 2))
         return Scene([top.word("loop", 2), test, receive, top.word("next")])
+
+    def _many_streams(self) -> Scene:
+        """As many as a core counts the elements of, each twice."""
+        dice, top = self._dice, self._top
+        streams = list(product(("receive", "send"), enumerate(STREAM_WORDS)))
+        dice.shuffle(streams)
+        items: Items = [top.word("loop", 2)]
+        for operation, (port, words) in streams[: self._machine.description.counted_streams]:
+            items.append(dice.word(top, top.form(operation), port, words))
+        return Scene([*items, top.word("next")])
 
     # Values
 

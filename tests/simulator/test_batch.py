@@ -83,8 +83,10 @@ def test_every_form_on_different_data_in_each_lane(groups, seed):
     words = list(program.data.values())
 
     def inputs():
-        drawn = generator.sample(words, 6)
-        return {"noise": [drawn[:3]], "more": [[word] for word in drawn[3:]], "data": generator.sample(words, 256)}
+        streams = {
+            each.name: [generator.sample(words, each.words) for _ in range(each.length)] for each in signature.inputs
+        }
+        return streams | {"data": generator.sample(words, 256)}
 
     agreed(image, [inputs() for _ in range(8)])
     assert sizes == ([8] if wide else [1] * 8)
