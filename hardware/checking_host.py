@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pairc.isa import Machine, Request, Rom
+from pairc.isa import Machine, Request, Rom, core_identity
 from pairc.isa.machine.generated import ELEMENT_BITS
 from pairc.isa.registers import Command, FaultCode
 
@@ -19,7 +19,7 @@ class CheckingEngine(CoreEngine):
         self.complaints: list[str] = []
         self._elements: Counter[tuple[str, int]] = Counter()
         self._expect("clock", 1)
-        self._expect("rom", rom.identity)
+        self._expect("rom", core_identity(machine) if machine.loadable else rom.identity)
         # Any bits will do, and these differ from one program to the next.
         for tag in (rom.identity, rom.identity ^ ALL_ONES, 0):
             self._put("resident", tag)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pairc.isa import Machine, Port, Program
+from pairc.isa import Machine, Port, Program, core_identity
 from pairc.isa.image.serving import entry_cycles
 from pairc.isa.machine.sequencer import RequestKind
 
@@ -32,7 +32,7 @@ def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -
         "timing": _timing(machine),
         "rom": {
             "name": rom.name,
-            "identity": rom.identity,
+            "identity": core_identity(machine) if machine.loadable else rom.identity,
             "microcode_length": len(rom.code.words),
             "constants_length": len(rom.constants),
             "is_loaded": machine.loadable,

@@ -10,11 +10,11 @@ from pairc.simulator.symbols import Symbols
 from support.cores import NARROW, agreed, assembled, narrow_machine
 from support.engines import mutated
 
-SMALL = {"m2": 96}
+SMALL = {"m2": 96, "instructions": 72}
 
 
 def test_the_default_machine_agrees_on_a_random_program():
-    machine = load_machine(timing="generated", settings={"m2": 48, "multiply_adds": 3})
+    machine = load_machine(timing="generated", settings={"m2": 48, "instructions": 72, "multiply_adds": 3})
     assert agreed(machine, random_program(machine, 0)).steps > 200
 
 
@@ -107,6 +107,13 @@ def test_an_instruction_that_only_a_description_has_is_in_the_core(tmp_path):
 STREAM = ".input xs: Fp, stream\nagain: receive m2[0], xs\nbranch again\nhalt"
 
 
+def test_a_register_that_no_trace_shows_is_checked_too():
+    machine = narrow_machine(m1=8, m2=16)
+    image = assembled(machine, "halt")
+    bench = AmaranthBench(Core(machine, replace(image.rom, constants=(1,))))
+    assert "the register `rom` holds" in lock_step(machine, image, {}, bench).difference.message
+
+
 def test_under_its_own_timing_no_wait_is_excused():
     for timing, excused in (("generated", False), ("slow-memory", True)):
         machine = narrow_machine(timing, m1=8, m2=16, **{"slow-memory.transfer": 1})
@@ -122,8 +129,8 @@ def test_under_its_own_timing_no_wait_is_excused():
     [
         ({"q": "101"}, r"m0\[4\] is 0x.* in the trace"),
         ({"multiply_adds": 2}, "cycle is .* in the trace"),
-        ({"call_stack": 1}, "the trace ends before this step"),
-        ({"call_stack": 3}, "the core ends with .* after 6 steps, and the model with .* after 5 steps"),
+        ({"call_stack": 1}, "fault is 5 in the trace, and 0 in the model"),
+        ({"call_stack": 3}, "the model stops here: call stack overflow"),
     ],
 )
 def test_a_core_of_another_machine_is_found_out(settings, message):
