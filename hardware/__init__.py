@@ -11,6 +11,7 @@ from .core import Core
 from .driver import Bench, CoreEngine, Refused, Sample
 from .lockstep import LockStep, lock_step
 from .rdl import system_rdl
+from .scheduled import ScheduledCore, ScheduledEngine, scheduled_lock_step
 from .simulation import AmaranthBench
 from .verilator import VerilatorBench, rtl_engine
 from .verilog import design, verilog
@@ -23,10 +24,13 @@ __all__ = [
     "LockStep",
     "Refused",
     "Sample",
+    "ScheduledCore",
+    "ScheduledEngine",
     "VerilatorBench",
     "design",
     "lock_step",
     "rtl_engine",
+    "scheduled_lock_step",
     "system_rdl",
     "verilog",
 ]

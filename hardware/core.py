@@ -1,29 +1,27 @@
 """The whole core: its blocks, the wires between them, and its ports."""
 
 import msgspec
-from amaranth import Module, Mux, ResetInserter, Signal
+from amaranth import Module, Mux, ResetInserter
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import Out
 
 from pairc.isa import INDEX_BITS, M0_WORDS, Diagnostic, Machine, PaircError, Rom
 from pairc.isa.machine.generated import GENERATED
 from pairc.isa.registers import FaultCode, State
 
 from .address_unit import AddressUnit
-from .buses import BUSES
 from .control_table import ControlTable, Kind
 from .data_path import DataPath
 from .decoder import MODES, Decoder
+from .driver import Sample
 from .flow import Flow
 from .formats import OPERANDS, Formats
 from .host_interface import HostInterface
 from .loaded_roms import LoadedRoms
 from .memories import CodeMemory, DataMemories
+from .pins import MAX_REGISTER_ENTRIES, CoreOnBus
 from .roms import Roms
 from .sequencer import Sequencer
-
-# The stacks and the counters of elements are flip-flops.
-MAX_REGISTER_ENTRIES = 256
 
 # High in each cycle at whose end the part must be clocked.
 ENABLES = wiring.Signature(dict.fromkeys(("core", "multiplier", "m0", "m1", "m2", "instructions"), Out(1)))
@@ -63,7 +61,7 @@ def check_buildable(machine: Machine) -> None:
     for name, entries in (
         ("call_stack", machine.memories.call_stack),
         ("loop_stack", machine.memories.loop_stack),
-        ("counted_streams", machine.description.counted_streams),
+        ("counted_streams", machine.counted_streams),
     ):
         if entries > MAX_REGISTER_ENTRIES:
             raise PaircError(f"`{name}` is {entries}, and a core can have at most {MAX_REGISTER_ENTRIES}")
@@ -79,23 +77,24 @@ def core_key(machine: Machine, rom: Rom) -> bytes:
     return msgspec.json.encode([machine.description, machine.timing, rom.code.words, rom.constants])
 
 
-class Core(wiring.Component):
+class Core(CoreOnBus):
     """`tables` is a ROM, or any component that has the members of `tables_signature`.
 
     A machine that loads its ROM has one core, whatever ROM and moduli it is given with.
     """
 
+    machine: Machine
+    sample = Sample
+    strobes = ("issue", "valid", "m0_write", "memory_write")
+
     def __init__(self, machine: Machine, tables: Rom | wiring.Component, bus: str = "wishbone") -> None:
         check_buildable(machine)
-        if bus not in BUSES:
-            raise PaircError(Diagnostic(f"there is no bus `{bus}`", hint=f"there are {' and '.join(BUSES)}"))
         table = ControlTable(machine)
         formats = table.formats
         self.machine = machine
         if isinstance(tables, Rom):
             tables = LoadedRoms(machine) if machine.loadable else Roms(machine, tables)
         self.tables = tables
-        self.adapter = BUSES[bus]()
         self.host = HostInterface(machine, formats)
         self.code = CodeMemory("instructions", machine.memories.instructions, machine.instruction.bits, formats.address)
         self.memories = DataMemories(machine, formats)
@@ -104,34 +103,15 @@ class Core(wiring.Component):
         self.sequencer = Sequencer(machine, table)
         self.flow = Flow(machine, table)
         self.data_path = DataPath(machine, table)
-        super().__init__(
-            {
-                "bus": Out(self.adapter.pins),
-                "irq": Out(1),
-                "enable": Out(ENABLES),
-                "retire": Out(retirement_signature(formats)),
-            }
-        )
-
-    def ports(self) -> dict[str, Signal]:
-        """Every pin but `clk` and `rst`, by its name in Verilog."""
-        pins = {}
-        for path, _, signal in self.signature.flatten(self):
-            pins["_".join((self.adapter.prefix, *path[1:]) if path[0] == "bus" else path)] = signal
-        return pins
-
-    def inputs(self) -> list[Signal]:
-        return [signal for _, member, signal in self.signature.flatten(self) if member.flow is In]
+        super().__init__(bus, ENABLES, retirement_signature(formats))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.bus, m.submodules.host_interface = self.adapter, self.host
+        self._wire_bus(m, self.host)
         m.submodules.instructions, m.submodules.memories, m.submodules.tables = self.code, self.memories, self.tables
         m.submodules.decoder, m.submodules.address_unit = self.decoder, self.address_unit
         for name in ("sequencer", "flow", "data_path"):
             m.submodules[name] = ResetInserter(self.host.wipe)(getattr(self, name))
-        wiring.connect(m, wiring.flipped(self.bus), self.adapter.bus)
-        wiring.connect(m, self.adapter.access, self.host.access)
         if self.machine.loadable:
             wiring.connect(m, self.host.loader, self.tables.loader)
         self._wire_host(m)
@@ -145,7 +125,6 @@ class Core(wiring.Component):
     def _wire_host(self, m: Module) -> None:
         host, sequencer = self.host, self.sequencer
         m.d.comb += [
-            self.irq.eq(host.interrupt),
             sequencer.go.eq(host.go),
             host.stops.eq(sequencer.stops),
             host.stop_state.eq(sequencer.state),

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
-from pairc.isa import Cause, Fault, Machine, Operand, Position, Request, Rom, RomLoad, Space
+from pairc.isa import AnyMachine, Cause, Fault, Machine, Operand, Position, Request, Rom, RomLoad, Space
 from pairc.isa.machine.microcoded import HOST_WORD_BITS, to_limbs
 from pairc.isa.machine.sequencer import RequestKind
 from pairc.isa.registers import DIGEST_LIMBS, MICROCODE_BIT, Command, FaultCode, State
@@ -69,11 +69,11 @@ class Bench(Protocol):
     def await_interrupt(self, cycles: int) -> bool:
         """Run until `irq` is high in the next cycle, but for no more than `cycles`. Returns whether it is."""
 
-    def peek(self) -> Sample:
-        """The retirement port as it stands."""
+    def peek(self) -> Any:
+        """The retirement port as it stands, as the core's kind of `sample`."""
 
-    def take_samples(self) -> list[Sample]:
-        """If it is tracing, each cycle since the last call with `issue`, `valid`, `m0_write` or `memory_write`."""
+    def take_samples(self) -> list[Any]:
+        """If it is tracing, each cycle since the last call in which one of the core's `strobes` was high."""
 
     def tally(self) -> Counter[str]:
         """See `TALLIED`."""
@@ -88,7 +88,10 @@ class CoreEngine:
     On a machine that loads its ROM, it loads `rom` unless that is resident.
     """
 
-    def __init__(self, machine: Machine, bench: Bench, rom: Rom | None = None) -> None:
+    # How many cycles after the model's the core stops.
+    _stop_lag = 0
+
+    def __init__(self, machine: AnyMachine, bench: Bench, rom: Rom | None = None) -> None:
         self.machine, self.bench = machine, bench
         self.excused: list[tuple[int, int]] = []
         # The bench's cycles in which the first word issues, and in which the core has last stopped.
@@ -100,7 +103,7 @@ class CoreEngine:
         self._put("command", Command.WIPE)
         if not bench.await_interrupt(machine.wipe_cycles) or self._get("status") != State.IDLE:
             raise AssertionError("the core did not end its wipe in time")
-        if machine.loadable:
+        if isinstance(machine, Machine) and machine.loadable:
             self._make_resident(RomLoad.of(machine, rom or Rom()))
         self._tally_before = bench.tally()
 
@@ -109,7 +112,7 @@ class CoreEngine:
         if [self._get("digest", number) for number in range(DIGEST_LIMBS)] != digest:
             self._put("command", Command.LOAD_ROM)
             for word in load.microcode:
-                for limb in to_limbs(word, self.machine.microcode.bits):
+                for limb in to_limbs(word, self.machine.level("microcode").bits):
                     self._put("microcode", limb)
             for command, words in ((Command.ADD_CONSTANT, load.constants), (Command.ADD_MODULUS, load.moduli)):
                 for word in words:
@@ -134,7 +137,7 @@ class CoreEngine:
         first = self._offset(place, "send")
         for offset in range(first, first + count):
             self._put("fetch", offset)
-            numbers = range(self.machine.word_bits // HOST_WORD_BITS)
+            numbers = range(-(-self.machine.word_bits // HOST_WORD_BITS))
             words.append(sum(self._get("word", number) << HOST_WORD_BITS * number for number in numbers))
         return words
 
@@ -148,17 +151,17 @@ class CoreEngine:
         self._go()
         bench = self.bench
         has_stopped = bench.await_interrupt(cycle_limit - self._counted(bench.cycle))
-        self._stopped_at, port = bench.cycle, bench.peek()
+        self._stopped_at, port = bench.cycle - self._stop_lag, bench.peek()
         if not has_stopped:
-            raise Fault(Cause.CYCLE_LIMIT, port.position, f"the limit is {cycle_limit:,}")
+            raise Fault(Cause.CYCLE_LIMIT, self._position(port), f"the limit is {cycle_limit:,}")
         state = State(self._get("status"))
         if state is State.FAULT:
             raise self._fault()
         n = 0 if state is State.HALT else self._get("request")
         is_streaming = state in (State.RECEIVE, State.SEND)
         # Firmware needs no address, but the model's host does, to check that an element fits.
-        place = Operand(MEMORIES[port.request_memory], port.request_address) if is_streaming else None
-        self._request = Request(cast(RequestKind, state.name.lower()), port.position, n, place)
+        place = self._element(port) if is_streaming else None
+        self._request = Request(cast(RequestKind, state.name.lower()), self._position(port), n, place)
         return self._request
 
     def counters(self) -> Counters:
@@ -176,17 +179,27 @@ class CoreEngine:
         )
 
     def memory(self, space: Space) -> list[int]:
-        if space != "m2" or (self._request and self._request.place):
-            raise ValueError("a host can read only M2, and not while a stream waits")
+        if space != self.machine.data or (self._request and self._request.place):
+            raise ValueError(f"a host can read only {self.machine.data_name}, and not while a stream waits")
         return self.read(Operand(space, 0), self.machine.sizes[space])
 
+    def _lead(self) -> int:
+        """How many cycles lie between the one in which a command acts and that of the next word."""
+        return 0
+
+    def _position(self, port: Any) -> Position:
+        return cast(Sample, port).position
+
+    def _element(self, port: Any) -> Operand:
+        return Operand(MEMORIES[port.request_memory], port.request_address)
+
     def _go(self) -> None:
-        """The next word issues in the cycle after the command acts."""
         bench = self.bench
+        issues = bench.cycle + bench.lead + 1 + self._lead()
         if self._request is None:
-            self.first_cycle = bench.cycle + bench.lead + 1
+            self.first_cycle = issues
         else:
-            spare = self._stopped_at + self._allowed - (bench.cycle + bench.lead + 1)
+            spare = self._stopped_at + self._allowed - issues
             bench.idle(max(spare, 0))
             self._host_cycles += self._allowed
             if spare < 0 and self.machine.is_generated:
@@ -207,7 +220,7 @@ class CoreEngine:
 
     def _offset(self, place: Operand, during: RequestKind) -> int:
         """`store` counts from the element of a `receive`, and `fetch` from that of a `send`. Else they address M2."""
-        origin = Operand("m2", 0)
+        origin = Operand(self.machine.data, 0)
         if self._request and self._request.operation == during and self._request.place:
             origin = self._request.place
         assert place.space == origin.space

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import reduce
 from operator import or_
+from typing import Protocol
 
 from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
@@ -29,6 +30,17 @@ OPERANDS = ("d", "a", "b")
 # What a bus of M0 carries when it names none of its words: zero.
 NO_WORD = M0_WORDS
 M0_ADDRESS = range(M0_WORDS + 1)
+
+
+class HostFormats(Protocol):
+    """What the host interface needs of any core's formats. `word` is a multiple of the bus's width."""
+
+    word: int
+    n: int
+    port: int
+    offset: int
+    position: StructLayout
+    place: StructLayout
 
 
 class Formats:

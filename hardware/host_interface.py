@@ -10,12 +10,12 @@ from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pairc.isa import Machine
+from pairc.isa import AnyMachine, Machine
 from pairc.isa.machine.microcoded import HOST_WORD_BITS
 from pairc.isa.registers import MICROCODE_BIT, REGISTERS, Command, FaultCode, State
 
 from .element_counters import ElementCounters
-from .formats import Formats, Mode, one_of, saturated, wire
+from .formats import HostFormats, Mode, one_of, saturated, wire
 from .loaded_roms import loader_signature
 
 MAP = {register.name: register for register in REGISTERS if register.unit == "coprocessor"}
@@ -45,7 +45,7 @@ class _Loading(NamedTuple):
 
 
 class HostInterface(wiring.Component):
-    def __init__(self, machine: Machine, formats: Formats) -> None:
+    def __init__(self, machine: AnyMachine, formats: HostFormats) -> None:
         self._machine, self._formats = machine, formats
         super().__init__(
             {
@@ -77,7 +77,11 @@ class HostInterface(wiring.Component):
                 "word": Out(formats.word),
                 "fetched": In(formats.word),
                 "memory_fault": In(FaultCode),
-                **({"loader": Out(loader_signature(machine))} if machine.loadable else {}),
+                **(
+                    {"loader": Out(loader_signature(machine))}
+                    if isinstance(machine, Machine) and machine.loadable
+                    else {}
+                ),
             }
         )
         self._state = Signal(State, name="state")
@@ -123,7 +127,7 @@ class HostInterface(wiring.Component):
             m.d.sync += self.clocked.eq(value[0])
 
         is_streaming = state.matches(State.RECEIVE, State.SEND)
-        counters = ElementCounters(self._machine.description.counted_streams, 1 + self._formats.port)
+        counters = ElementCounters(self._machine.counted_streams, 1 + self._formats.port)
         m.submodules.element_counters = ResetInserter(self.wipe)(counters)
         m.d.comb += [
             counters.stream.eq(Cat(state == State.SEND, self.request)),

@@ -75,7 +75,7 @@ def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: 
         # A core that has gone astray might never stop.
         outcome = Host(symbols, engine, inputs, seed).run(2 * cycles + machine.wipe_cycles)
     except PaircError as error:
-        outcome = _fault_of(error)
+        outcome = fault_of(error)
     fault = outcome if isinstance(outcome, Fault) else None
     lines = list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault))
     return CoreRun(lines, outcome, engine.complaints)
@@ -118,7 +118,7 @@ def _run_model(host: Host, cycle_limit: int) -> tuple[Run | Fault, int, int]:
             steps += 1
         outcome = host.result()
     except PaircError as error:
-        outcome = _fault_of(error)
+        outcome = fault_of(error)
         if outcome.cause is Cause.CYCLE_LIMIT:
             raise
     return outcome, steps, host.engine.counters().cycles
@@ -131,7 +131,7 @@ def _first_difference(host: Host, lines: list[str], cycle_limit: int) -> Diagnos
         return compare_trace(host, path, cycle_limit=cycle_limit).difference
 
 
-def _fault_of(error: PaircError) -> Fault:
+def fault_of(error: PaircError) -> Fault:
     if not isinstance(error.__cause__, Fault):
         raise error
     return error.__cause__

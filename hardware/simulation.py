@@ -8,9 +8,9 @@ from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
 from .buses import OKAY, Wishbone
-from .core import Core
-from .driver import TALLIED, Refused, Sample
+from .driver import TALLIED, Refused
 from .formats import MEMORIES
+from .pins import CoreOnBus
 
 Result = TypeVar("Result")
 # No access takes this long, unless the core is broken.
@@ -20,11 +20,11 @@ PATIENCE = 16
 class AmaranthBench:
     """A `Bench`, which always traces."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: CoreOnBus) -> None:
         self.core = core
         self.cycle = 0
         self.lead = 0 if isinstance(core.adapter, Wishbone) else 1
-        self._samples: list[Sample] = []
+        self._samples: list[Any] = []
         self._tally: Counter[str] = Counter()
         self._job: Callable[[SimulatorContext], Any] | None = None
         self._result: Any = None
@@ -46,10 +46,10 @@ class AmaranthBench:
     def await_interrupt(self, cycles: int) -> bool:
         return self.inside(lambda context: self._run(context, cycles, lambda: context.get(self.core.irq)))
 
-    def peek(self) -> Sample:
+    def peek(self) -> Any:
         return self.inside(self._sample)
 
-    def take_samples(self) -> list[Sample]:
+    def take_samples(self) -> list[Any]:
         samples, self._samples = self._samples, []
         return samples
 
@@ -78,17 +78,18 @@ class AmaranthBench:
 
     def _tick(self, context: SimulatorContext) -> None:
         port = self.core.retire
-        if any(map(context.get, (port.issue, port.valid, port.m0_write, port.memory_write))):
+        if any(context.get(getattr(port, name)) for name in self.core.strobes):
             self._samples.append(self._sample(context))
-        self._tally.update(name for name in TALLIED if context.get(getattr(port, name)))
-        if context.get(port.transfer):
+        self._tally.update(name for name in TALLIED if hasattr(port, name) and context.get(getattr(port, name)))
+        if hasattr(port, "transfer") and context.get(port.transfer):
             self._tally[MEMORIES[context.get(port.memory)]] += 1
         context.set(self._domain.clk, 1)
         context.set(self._domain.clk, 0)
         self.cycle += 1
 
-    def _sample(self, context: SimulatorContext) -> Sample:
-        return Sample(self.cycle, *(context.get(getattr(self.core.retire, name)) for name in Sample._fields[1:]))
+    def _sample(self, context: SimulatorContext) -> Any:
+        sample = self.core.sample
+        return sample(self.cycle, *(context.get(getattr(self.core.retire, name)) for name in sample._fields[1:]))
 
     def _access(self, offset: int, value: int | None) -> int:
         master = self._wishbone if isinstance(self.core.adapter, Wishbone) else self._axi

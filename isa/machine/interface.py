@@ -80,7 +80,14 @@ class MachineInterface(ABC):
     parameters: Mapping[str, int]
 
     host: HostTiming | None = None
+    # Of the generated core: whether the timing is its own, and for how many streams it counts the elements.
+    is_generated: bool = True
+    counted_streams: int = 0
     power: PowerModel | None = None
+
+    @property
+    @abstractmethod
+    def wipe_cycles(self) -> int: ...
 
     @abstractmethod
     def expand(self, word: int, level: LevelName = "instruction", width: int = 1) -> Expansion:

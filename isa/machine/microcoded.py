@@ -54,6 +54,7 @@ class Machine(MachineInterface):
         self.microcode = described_level("microcode", description.microcode, description.arithmetic)
         self.levels = {"instruction": self.instruction, "microcode": self.microcode}
         self.code_sizes = {"instruction": self.memories.instructions, "microcode": self.memories.microcode}
+        self.counted_streams = description.counted_streams
         self.standard_rom = description.rom
         self.radix = 1 << self.word_bits
         self.parameters = {}

@@ -1,7 +1,9 @@
 """A parallel machine ready for use: its description checked, its units laid out, and its encoding derived."""
 
+import hashlib
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import structs
 
 from ..diagnostics import PaircError
@@ -40,6 +42,7 @@ MONTGOMERY_LIMB_BITS = 64
 # The host is as the microcoded chip's: a load from its RAM and a store to the coprocessor take so many cycles.
 HOST_ACCESS_CYCLES = 5
 HOST_WORD_BITS = 32
+COUNTED_STREAMS = 8
 
 
 class ParallelMachine(MachineInterface):
@@ -71,6 +74,7 @@ class ParallelMachine(MachineInterface):
         if isinstance(self.field, PolynomialField):
             self.parameters = {**self.parameters, "polynomial": polynomial, "degree": self.field.degree}
         if self.memories.streams:
+            self.counted_streams = COUNTED_STREAMS
             per_word = HOST_ACCESS_CYCLES * -(-self.word_bits // HOST_WORD_BITS)
             self.host = HostTiming(HOST_ACCESS_CYCLES, per_word, cycles_per_request=2 * HOST_ACCESS_CYCLES)
         self.stages = description.stages or {"main": Stage()}
@@ -99,6 +103,17 @@ class ParallelMachine(MachineInterface):
     def compares_and_selects(self) -> bool:
         """If not, a Bool must be the field's 0 or 1, so that arithmetic can stand in for these."""
         return self.word_operations >= {Equal, Select}
+
+    @property
+    def wipe_cycles(self) -> int:
+        """All files are cleared side by side, a register in each cycle; and then the RAMs' outputs."""
+        return max(file.registers for file in self.files.values()) + 2
+
+    @property
+    def identity(self) -> int:
+        """32 bits that tell its core from that of another description."""
+        own = structs.replace(self.description, name="", summary="", library="", parameters={})
+        return int.from_bytes(hashlib.sha256(msgspec.json.encode(own)).digest()[:4])
 
     def _lay_out_files(self) -> None:
         """Registers are numbered through all the files, in the order of the description."""

@@ -42,13 +42,17 @@ class FieldDescription(TomlTable, frozen=True):
 
 
 class SequencerDescription(TomlTable, frozen=True):
-    """`words_per_cycle` is how many words can pass in one cycle, control words included."""
+    """`words_per_cycle` is how many words can pass in one cycle, control words included.
+
+    If it is `paced`, a word that steers must be the first of its cycle, unless it calls on the host.
+    """
 
     instructions: Size
     words_per_cycle: Annotated[int, Meta(ge=2, le=1024)]
     call_stack: Size
     loop_stack: Size
     streams: bool = False
+    paced: bool = False
 
 
 class RegisterFile(TomlTable, frozen=True):

@@ -90,6 +90,9 @@ class PipelinedStepper(Stepper[Value]):
         self.words_this_cycle += 1
         if self.words_this_cycle > (most := self.machine.memories.words_per_cycle):
             raise self.fault(Cause.SEQUENCER, f"it passes {most} words in a cycle")
+        is_too_soon = self.words_this_cycle > 1 and self.machine.memories.paced and word.steers
+        if is_too_soon and not isinstance(word.operations[0], CallHost):
+            raise self.fault(Cause.SEQUENCER, "a control word must be the first of its cycle")
         return super().step(word)
 
     def start(self, operation: Start) -> None:

@@ -84,7 +84,8 @@ def _compile(entry: Entry, function: Function, target: Target, plan: _Plan) -> t
         else:
             main += [*sequencer.stage(own, ()), Statement("stage")]
         remarks += sequencer.remarks.values()
-    if subroutines.busiest_cycle(main) > target.machine.memories.words_per_cycle:
+    sequencer_room = target.machine.memories
+    if sequencer_room.paced or subroutines.busiest_cycle(main) > sequencer_room.words_per_cycle:
         main = paced(main)
         subroutines.pace()
     _check_room(main, subroutines, target, function)

@@ -71,6 +71,6 @@ def paced(items: Sequence[Item]) -> list[Item]:
         if isinstance(item, Statement):
             if item.mnemonic in _CONTROL and not has_waited:
                 spaced.append(Statement("wait", (1,), origin=item.origin))
-            has_waited = item.mnemonic == "wait"
+            has_waited = item.mnemonic in ("wait", "receive", "send")
         spaced.append(item)
     return spaced

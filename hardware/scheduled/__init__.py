@@ -1,0 +1,19 @@
+"""The core of a statically scheduled machine, derived from its description and its micro-operations.
+
+| File | Has |
+|---|---|
+| `core` | The blocks, and the wires between them |
+| `formats` | What the blocks pass to one another |
+| `code_window`, `fetcher` | The words of one cycle, and the sequencer that follows control ahead of time |
+| `issuer` | The queue of cycles, and the clock of the schedule |
+| `register_files` | RAMs or flip-flops, and the crossbars to and from them |
+| `unit`, `shared_logic`, `delays` | A unit's lanes, from the formulas of its operations |
+| `prime_multipliers` | Montgomery's and Barrett's pipelines, and Blakley's serial multiplier |
+| `engine`, `lockstep` | The host of such a core, and its retirement port against the model |
+"""
+
+from .core import ScheduledCore
+from .engine import ScheduledEngine
+from .lockstep import scheduled_lock_step
+
+__all__ = ["ScheduledCore", "ScheduledEngine", "scheduled_lock_step"]
