@@ -55,7 +55,7 @@ endmodule
 
 
 class DualPortSram(wiring.Component):
-    """One port reads and one writes. A word that is read at the edge at which it is written gives what it held before."""
+    """One port reads and one writes. A word that is read and written at one edge gives what it held before."""
 
     def __init__(self, name: str, depth: int, bits: int) -> None:
         self.module, self.depth, self.bits = f"pairc_sram_{name}_{depth}", depth, bits

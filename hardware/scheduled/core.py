@@ -33,6 +33,7 @@ class ScheduledSample(NamedTuple):
 
 
 class ScheduledCore(CoreOnBus):
+    machine: ParallelMachine
     sample = ScheduledSample
     strobes = ("issue", "write")
 

@@ -17,7 +17,7 @@ def shifted(m: Module, name: str, value: Value, cycles: int) -> Value:
 
 
 def later(m: Module, name: str, valid: Value, value: Value, cycles: int, is_pipelined: bool) -> tuple[Value, Value]:
-    """A strobe and its value, so many cycles on. Unless `is_pipelined`, no other comes meanwhile, so one register does."""
+    """A strobe and its value, so many cycles on. Unless `is_pipelined`, no other comes meanwhile."""
     if is_pipelined or cycles < 2:
         return shifted(m, f"{name}_valid", valid, cycles), shifted(m, name, value, cycles)
     held, left = Signal(len(value), name=f"{name}_held"), Signal(range(cycles + 1), name=f"{name}_left")

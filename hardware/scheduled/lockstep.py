@@ -58,13 +58,13 @@ def scheduled_lock_step(
     for ours, theirs in zip_longest(sorted(events), sorted(expected_events)):
         if ours != theirs:
             difference = f"the core has {_worded(machine, ours)}, where the model has {_worded(machine, theirs)}"
-            return LockStep(steps, outcome, Diagnostic(difference))
+            return LockStep(steps, cycles, outcome, Diagnostic(difference))
     ending, expected_ending = _summary(outcome), _summary(expected)
     if ending != expected_ending:
         return LockStep(
-            steps, outcome, Diagnostic(f"the core ends with {ending}, and the model with {expected_ending}")
+            steps, cycles, outcome, Diagnostic(f"the core ends with {ending}, and the model with {expected_ending}")
         )
-    return LockStep(steps, outcome, None)
+    return LockStep(steps, cycles, outcome, None)
 
 
 def _run_model(machine: ParallelMachine, host: Host, cycle_limit: int) -> tuple[list[_Event], Run | Fault]:

@@ -1,4 +1,4 @@
-"""Multipliers for prime fields. Each takes its operands in one cycle, and has the product in the last of its `cycles`."""
+"""Multipliers for prime fields. Each has the product in the last of its `cycles`, and its operands in the first."""
 
 from collections.abc import Sequence
 from functools import partial, reduce
@@ -78,7 +78,7 @@ class PipelinedMultiplier(Multiplier):
         ]
 
     def _rows(self, a: Value, b: Value, bits: int) -> list[Value]:
-        """Numbers whose sum is a·b in its lowest `bits`. The products along one diagonal do not overlap, and make a row."""
+        """Numbers whose sum is a·b in its lowest `bits`. The products of one diagonal lie side by side."""
         diagonals: dict[int, list[Value]] = {}
         for i in range(0, len(a), DIGIT_BITS):
             for j in range(0, min(len(b), bits - i), DIGIT_BITS):

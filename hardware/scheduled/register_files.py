@@ -118,7 +118,7 @@ class RegisterFiles(wiring.Component):
     def _ram(
         self, m: Module, name: str, reads: Sequence[tuple[Value, Value]], write: View
     ) -> list[list[tuple[Value, Value]]]:
-        """There is a copy of the RAM for each read port. A read takes the first that is free, or has its row already."""
+        """Each read port is a copy of the RAM. A read takes the first that is free, or has its row already."""
         file = self._machine.files[name]
         _, written_row = self._within(m, name, "write", write)
         answers: list[list[tuple[Value, Value]]] = [[] for _ in reads]
