@@ -9,7 +9,7 @@ from pairc.isa import load_machine
 from support.programs import compiled
 
 P, Q = load_machine().moduli
-FULL_WORD = 2**383 - 187
+FULL_WORD = 2**384 - 2**128 - 2**96 + 2**32 - 1
 INVERSES = "use core; field F = prime({}); program f(xs: F[]) -> (ys: F[]) {{ for x in xs {{ ys.push(inverse(x)); }} }}"
 ONE = "program f({}) -> (y: Fp) {{ y = inverse(x); }}"
 
@@ -20,8 +20,7 @@ def picks_gcd(program):
 
 def check_inverses(tmp_path, modulus, numbers):
     (tmp_path / "f.pair").write_text(INVERSES.format(modulus))
-    settings = {} if modulus in (P, Q) else {"moduli.q": str(modulus)}
-    program = pairc.compile(tmp_path / "f.pair", settings=settings, microcode="custom")
+    program = pairc.compile(tmp_path / "f.pair", machine="universal", timing="slow-multiplier")
     assert picks_gcd(program)
     assert program.run(xs=numbers).integers["ys"] == [pow(x, -1, modulus) if x else 0 for x in numbers]
 
