@@ -316,9 +316,23 @@ class MicrocodedBuild(_Build[Machine]):
                     if isinstance(shortage, OutOfData) and shortage.paging_may_help and not may_page:
                         pageable.append((stream_from, entry))
                 else:
+                    self._insist_on_no_more_streams(stream_from, shortages)
                     self._explain_streams(entry)
                     return stream_from, entry, linked
         raise shortages[max(shortages)]
+
+    def _insist_on_no_more_streams(self, stream_from: int, shortages: Mapping[int, OutOfRoom]) -> None:
+        """Streaming changes the C prototypes, so shared work is given up if it alone is the cause."""
+        fewer = min((size for size in shortages if size > stream_from), default=None)
+        if fewer is None or not self._elaborator.has_shared_work:
+            return
+        restraint = replace(self._restraint, sharing=False)
+        build = MicrocodedBuild(self._modules, self._machine, self._options, self._errors, self._wide_words, restraint)
+        try:
+            build._link_main(build._elaborator.program(self._program, fewer), may_page=False)
+        except OutOfRoom:
+            return
+        raise shortages[fewer]
 
     def _explain_streams(self, entry: Entry) -> None:
         for port in (*entry.inputs, *entry.outputs):

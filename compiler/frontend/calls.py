@@ -86,6 +86,10 @@ class Calls:
             return self._wholes.call(name, match.function if match else None, arguments, call)
         return call(arguments)
 
+    @property
+    def has_shared_work(self) -> bool:
+        return self._wholes is not None and self._wholes.has_rewritten
+
     def remarks(self, root: Function) -> list[str]:
         """Where rewrites could not share work, in a function and in all that it calls."""
         lines = (line for function in reachable([root]) for line in self._remarks.get(function.body, ()))

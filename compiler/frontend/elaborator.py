@@ -81,6 +81,11 @@ class Elaborator(Context):
             check_secrets(entry, program)
         return entry
 
+    @property
+    def has_shared_work(self) -> bool:
+        """Whether `Mode.sharing` has made any difference so far."""
+        return self._calls.has_shared_work
+
     def checks(self, program: syntax.Program, entry: Entry) -> dict[str, Entry]:
         with self._reporting():
             return elaborate_checks(self, self._calls, program, entry.input_types)

@@ -33,6 +33,7 @@ class Wholes:
     def __init__(self, context: Context, resolve: Resolver, rewrites: Rewrites) -> None:
         self._context = context
         self._rewrites = rewrites
+        self.has_rewritten = False
         modules = sorted(context.modules.by_name.values(), key=lambda each: (each.is_library, len(each.visible)))
         rules = [node for each in modules for node in each.declarations if isinstance(node, syntax.Rewrite)]
         self.terms = Terms(context, rewrites, rules)
@@ -51,7 +52,9 @@ class Wholes:
         root = len(ledger.written) > written and (body.plan.roots or {}).get(term.site)
         if root:
             search = _Search(self._context, self._rewrites, self.terms, self._matcher, term)
-            term.value = search.result(self._stages)
+            value = search.result(self._stages)
+            self.has_rewritten |= value != term.value
+            term.value = value
             ledger.obstacles[term.value] = Obstacle(root.apart or "its value is needed elsewhere", term.value.words)
         return term.value
 

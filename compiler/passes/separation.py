@@ -14,6 +14,7 @@ from ..ir.structure import Block, Function, Op, Resolver, Value, Words
 Shares = tuple[int, ...]
 # Whether some operands must not enter one computation.
 Apart = Callable[[Sequence[Words]], bool]
+_WHOLE_SECRETS, _MASKS = 1, 2
 
 
 class Separation:
@@ -33,9 +34,17 @@ class Separation:
 
     def follow(self, program: Function, inputs: Sequence[Port], streamed: Collection[str]) -> None:
         """The program takes the words of those `inputs` that are not `streamed`."""
+        whole_secrets = [port for port in inputs if port.secret and not port.random and port.shares == 1]
+        masks = [port for port in inputs if port.random]
+        # Secrets that arrive whole count as one share, and the masks as the other, so that no pass takes a mask off.
+        if whole_secrets and masks:
+            self._secrets.append(_WHOLE_SECRETS | _MASKS)
         arguments: Shares = ()
         for port in inputs:
-            self._ports.append(self._new_shares(port))
+            if whole_secrets and masks and port in (*whole_secrets, *masks):
+                self._ports.append((_MASKS if port.random else _WHOLE_SECRETS,) * port.words)
+            else:
+                self._ports.append(self._new_shares(port))
             if port.name not in streamed:
                 arguments += self._ports[-1]
         if self._secrets:

@@ -206,10 +206,30 @@ def test_a_rule_of_the_users_cancels_no_mask():
     assert costs[0] < costs[1]
 
 
+def test_a_linear_map_cancels_no_mask():
+    source = "program linear(secret k: Fp, {} m: Fp) -> (y: Fp) {{ y = 3 * (k + m) - 3 * m; }}"
+    cancelled, kept = (compiled(source.format(kind)).run(k=1, m=2) for kind in ("secret", "random"))
+    assert cancelled.integers == kept.integers == {"y": 3}
+    assert kept.multiplications == cancelled.multiplications + 1  # The mask is still converted.
+
+
+def test_shared_work_gives_way_before_an_array_is_streamed():
+    program = compiled(
+        """program roomy(a: Fq, b: Fq, q: G2, s: G2, xs: Fp[100]) -> (y: G2, total: Fp) {
+            y = a * q + b * s;
+            total = 0;
+            for x in xs { total += x; }
+        }""",
+        validate=False,
+    )
+    assert not any("is streamed" in line for line in program.explanation)
+    assert any("held back" in line for line in program.explanation)
+
+
 def test_a_secret_that_moves_decides_no_time():
     source = "program moved(secret k: Fq, secret p: G1, q: G2) -> (y: GT) { y = pairing(p, 3 * q) ** k; }"
-    proof = compiled(source, validate=False).check()
-    assert proof.min_cycles == proof.max_cycles
+    (span,) = compiled(source, validate=False).check().timing.first
+    assert span.low == span.high
 
 
 def test_an_operator_that_is_declared_abelian_and_is_not_is_left_alone():
