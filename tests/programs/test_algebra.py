@@ -267,10 +267,11 @@ def test_the_new_names_are_free_for_programs():
 
 
 def test_many_unrolled_pairings_fit():
-    source = """program many(ps: G1[24], q: G2[2]) -> (y: GT) {
-        var (product, s) = (GT.one, q[0]);
-        unroll for i in 0..24 { product *= pairing(ps[i], s); s += q[1]; }
-        y = product;
+    source = """program many(ps: G1[24], qs: G2[24]) -> (y: GT) {
+        y = GT.one;
+        unroll for i in 0..24 { y *= pairing(ps[i], qs[i]); }
     }"""
-    result = compiled(source, validate=False).run(ps=[g1(i + 1) for i in range(24)], q=[g2(3), g2(5)])
+    given = {"ps": [g1(i + 1) for i in range(24)], "qs": [g2(3 + 5 * i) for i in range(24)]}
+    result = compiled(source, validate=False).run(**given, trust_inputs=True)
     assert result.integers["y"] == gt(sum((i + 1) * (3 + 5 * i) for i in range(24)))
+    assert result.cycles < 12 * cycles("GT", "pairing(p, q)")
