@@ -133,7 +133,8 @@ class _Build(Generic[Architecture]):
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
     def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words, self._restraint.sharing)
+        sharing, merged_words = self._restraint.sharing, self._restraint.merged_words
+        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words, sharing, merged_words)
         return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
     def _optimisers(

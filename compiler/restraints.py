@@ -17,12 +17,13 @@ Product = TypeVar("Product")
 class Restraint:
     """`text` says what is given up.
 
-    Merged calls may fill the share `merging_room` of the data memories. Without `sharing`, no rewrite sees a sum or a
-    product as a whole. `pinned` and `optimising` are as the attribute and the option.
+    Merged calls may fill the share `merging_room` of the data memories. `merged_words`, `sharing` and `pinned` are as
+    in the front end's `Mode`.
     """
 
     text: str = ""
     merging_room: float = 0.85
+    merged_words: int | None = None
     sharing: bool = True
     pinned: bool = False
     optimising: bool = True
@@ -31,8 +32,8 @@ class Restraint:
 UNRESTRAINED = Restraint()
 UNOPTIMISED = Restraint("nothing is optimised", 0, sharing=False, optimising=False)
 MERGING_LESS = (
-    Restraint("fewer calls share their work", 0.25),
-    Restraint("no calls share their work", 0, sharing=False),
+    Restraint("fewer calls share their work", 0.25, merged_words=36),
+    Restraint("only neighbouring calls share their work", 0, merged_words=24, sharing=False),
 )
 AS_WRITTEN = (Restraint("formulas stay as they are written", 0, sharing=False, pinned=True), UNOPTIMISED)
 

@@ -34,7 +34,8 @@ class Mode:
     """How to elaborate.
 
     `probing` has the kinds of probe that send their values to outputs of their own. `wide_words` is needed once
-    `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole.
+    `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole. None merges
+    calls whose arguments have more than `merged_words` between them.
     """
 
     rewriting: bool = True
@@ -42,6 +43,7 @@ class Mode:
     probing: frozenset[str] = frozenset()
     wide_words: bool = False
     sharing: bool = True
+    merged_words: int | None = None
 
 
 class Elaborator(Context):
@@ -58,6 +60,7 @@ class Elaborator(Context):
         words = Domain("Word", machine.moduli[0], machine.word_bits, plain=True, positions=machine.index_positions)
         super().__init__(modules, words, errors, mode.wide_words)
         self.probing = mode.probing
+        self.merged_words = mode.merged_words
         if isinstance(machine, isa.ParallelMachine):
             self.is_scheduled = True
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS

@@ -56,6 +56,8 @@ class Rewrites:
                 solution = solution._replace(absorbed=()) if cancels else solution
                 if solution.absorbed and place in context.body.plan.vetoed:
                     continue
+                if self.takes_too_much_room(solution):
+                    continue
                 applies = self.has_its_constants(rule, solution) and self.meets_condition(rule, solution)
                 if applies and (result := self.replacement(rule, solution, place)):
                     return result
@@ -69,6 +71,13 @@ class Rewrites:
         place = context.origin(context.body.first_activation)
         context.body.ledger.inspected.append((place, tuple(word for each in arguments for word in each.words)))
         return context.body.plan.masked.get(place, set())
+
+    def takes_too_much_room(self, solution: Solution) -> bool:
+        """Merged calls need all their arguments at once."""
+        most = self._context.merged_words
+        if most is None or len(solution.absorbed) < 2:
+            return False
+        return sum(word.constant is None for value in solution.variables.values() for word in value.words) > most
 
     def has_its_constants(self, rule: syntax.Rewrite, solution: Solution) -> bool:
         if not solution.constants:

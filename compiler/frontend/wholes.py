@@ -227,6 +227,8 @@ class _Search:
         obstacle = MASKED if self._is_masked else solution.obstacle
         if not obstacle and solution.absorbed and place in self._context.body.plan.vetoed:
             obstacle = Obstacle("a value is needed elsewhere too", solution.absorbed)
+        if not obstacle and rewrites.takes_too_much_room(solution):
+            obstacle = Obstacle("the memory has no room for more at once")
         if obstacle:
             self._obstacles[obstacle] = None
             return None

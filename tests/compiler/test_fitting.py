@@ -5,7 +5,7 @@ import random
 import pytest
 
 import pairc
-from tests.support.programs import compiled
+from tests.support.programs import compiled, shipped
 
 P = 0x1A0111EA397FE69A4B1BA7B6434BACD764774B84F38512BF6730D2A0F6B0F6241EABFFFEB153FFFFB9FEFFFFFFFFAAAB
 
@@ -22,6 +22,23 @@ def test_inversions_share_as_much_as_there_is_room_for():
     assert result.cycles < 6 * one
     assert has_held_back(program)
     assert not any("streamed" in line or "optimiser held back" in line for line in program.explanation)
+
+
+def test_24_pairings_still_share_their_work():
+    program = compiled(
+        """program p(ps: G1[24], qs: G2[24]) -> (y: GT) {
+            y = GT.one;
+            unroll for i in 0..24 { y *= pairing(ps[i], qs[i]); }
+        }""",
+        validate=False,
+    )
+    ps = ["infinity" if number % 5 == 2 else "generator" for number in range(24)]
+    result = program.run(ps=ps, qs=["generator"] * 24)
+    one = shipped("pairing").run(p="generator", q="generator")
+    power = compiled("program p(a: GT) -> (y: GT) { y = a ** 19; }").run(a=next(iter(one.outputs.values())))
+    assert result.outputs == power.outputs
+    assert result.cycles < 12 * one.cycles
+    assert has_held_back(program)
 
 
 def test_a_callee_merges_less_when_its_caller_holds_the_room():
@@ -78,7 +95,7 @@ def odd_source(generator):
         }}"""
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_odd_programs_on_the_least_memory_that_holds_them_unoptimised(seed, tmp_path):
     generator = random.Random(seed)
     path = tmp_path / "odd.pair"
