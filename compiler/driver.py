@@ -4,7 +4,6 @@ import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -26,13 +25,12 @@ from .errors import CompileError
 from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
-from .restraints import AS_WRITTEN, MERGING_LESS, Restraint, least_restrained
+from .restraints import AS_WRITTEN, MERGING_LESS, Explained, Restraint, least_restrained
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
 
 Product = TypeVar("Product")
-Explained = TypeVar("Explained", Compilation, Software)
 
 
 def program_names(path: Path, library: Path) -> list[str]:
@@ -117,9 +115,7 @@ def _fitted(
     restraints: tuple[Restraint, ...],
 ) -> Explained:
     def fitting(wide_words: bool) -> Explained:
-        attempt: Callable[[Restraint], Explained] = partial(build, wide_words)
-        product, remarks = least_restrained(attempt, restraints if options.optimise else ())
-        return replace(product, explanation=(*product.explanation, *remarks))
+        return least_restrained(partial(build, wide_words), restraints if options.optimise else ())
 
     return _built(modules, errors, fitting)
 

@@ -5,12 +5,20 @@ holds, or how deep loops come to nest. The last attempt is the very build of `-O
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from .errors import OutOfRoom
 
-Product = TypeVar("Product")
+
+class _HasExplanation(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def explanation(self) -> tuple[str, ...]: ...
+
+
+Explained = TypeVar("Explained", bound=_HasExplanation)
 
 
 @dataclass(frozen=True)
@@ -38,12 +46,10 @@ MERGING_LESS = (
 AS_WRITTEN = (Restraint("formulas stay as they are written", 0, sharing=False, pinned=True), UNOPTIMISED)
 
 
-def least_restrained(
-    build: Callable[[Restraint], Product], restraints: tuple[Restraint, ...]
-) -> tuple[Product, tuple[str, ...]]:
-    """What the first build that fits gives, with a remark if it held back. If none does, this raises the first's error."""
+def least_restrained(build: Callable[[Restraint], Explained], restraints: tuple[Restraint, ...]) -> Explained:
+    """The first build that fits, with a remark if it held back. If none does, this raises the first one's error."""
     try:
-        return build(UNRESTRAINED), ()
+        return build(UNRESTRAINED)
     except OutOfRoom as error:
         shortage = error
     for restraint in restraints:
@@ -51,5 +57,6 @@ def least_restrained(
             product = build(restraint)
         except OutOfRoom:
             continue
-        return product, (f"the optimiser held back: {restraint.text}, since otherwise {shortage.message}",)
+        remark = f"the optimiser held back: {restraint.text}, since otherwise {shortage.message}"
+        return replace(product, explanation=(*product.explanation, remark))
     raise shortage
