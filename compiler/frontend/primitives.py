@@ -198,7 +198,7 @@ def _indices(context: Context, name: str, left: Typed, right: Typed) -> Typed:
 
 
 def _product(context: Context, left: Typed, right: Typed) -> Typed:
-    """By shifts and sums, which `pairc check` can follow: a term for each bit of the known factor, or of the smaller."""
+    """By shifts and sums, which `pairc check` can follow: a term for each bit of the known or smaller factor."""
 
     def known_then_small(factor: Typed) -> tuple[bool, int]:
         low, high = context.bounds(factor)

@@ -21,8 +21,8 @@ def share_calls(
 ) -> tuple[Function, list[str]]:
     """The function, and remarks on what was merged.
 
-    Each round doubles the calls that share their work, and what waits for it. So the rounds stop before more than `room`
-    words are live at once, unless as many were before.
+    Each round doubles the calls that share their work, and what waits for it. So the rounds stop before more than
+    `room` words are live at once, unless as many were before.
     """
     if not room or sum(_leads_to_shared(callee) for callee in function.callees) < 2:
         return function, []

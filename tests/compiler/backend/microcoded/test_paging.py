@@ -252,7 +252,10 @@ def test_faulty_tables(lines, message):
 MAIN = """
 #include "p.h"
 #include "lookup.h"
-static void show(const pairc_fq *y) { for (int i = 28; i < 32; i++) { host_print_number(y->bytes[i]); host_print(" "); } }
+static void show(const pairc_fq *y)
+{
+    for (int i = 28; i < 32; i++) { host_print_number(y->bytes[i]); host_print(" "); }
+}
 int main(void)
 {
     static pairc_fq x, y;
