@@ -110,7 +110,7 @@ def headlines(measured: Measured) -> str:
     for title, baseline, program in HEADLINES:
         before, after = measured(baseline), measured(program)
         changes = [f"{before[key]:,} → {after[key]:,}" for key in ("multiplications", "additions", "cycles")]
-        lines.append(_line(title, _published(baseline), *changes, f"{after['cycles'] / before['cycles']:.3f}"))
+        lines.append(table_line(title, _published(baseline), *changes, f"{after['cycles'] / before['cycles']:.3f}"))
     return "\n".join(lines) + "\n"
 
 
@@ -119,20 +119,20 @@ def ratios(measured: Measured) -> str:
     for program, other in RATIOS:
         over, under = measured(program), measured(other)
         cells = [f"{over[key] / under[key]:.3f}" for key in ("multiplications", "additions", "cycles")]
-        lines.append(_line(program, other, *cells))
+        lines.append(table_line(program, other, *cells))
     return "\n".join(lines) + "\n"
 
 
 def untrusted(_: Measured) -> str:
     """Each program does nothing but check its input."""
     keys = ("multiplications", "additions", "cycles", "instruction_words")
-    lines = [_line("Input", *(COLUMNS[key] for key in keys)), "|---|" + "--:|" * len(keys)]
+    lines = [table_line("Input", *(COLUMNS[key] for key in keys)), "|---|" + "--:|" * len(keys)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "checked.pair"
         for type_ in CHECKED_TYPES:
             path.write_text(f"use bls12_381; program checked(untrusted x: {type_}) -> () {{}}")
             figures = _figures(pairc.compile(path).cost())
-            lines.append(_line(f"`{type_}`", *(f"{figures[key]:,}" for key in keys)))
+            lines.append(table_line(f"`{type_}`", *(f"{figures[key]:,}" for key in keys)))
     return "\n".join(lines) + "\n"
 
 
@@ -141,7 +141,7 @@ def _published(title: str) -> str:
     return f"{count:,}" if count else ""
 
 
-def _line(*cells: str) -> str:
+def table_line(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
@@ -150,7 +150,7 @@ def table(page: Path, name: str) -> str:
     return page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")[2].partition("<!-- end -->")[0]
 
 
-def _rewrite(page: Path, name: str, text: str) -> None:
+def rewrite(page: Path, name: str, text: str) -> None:
     mark = f"<!-- {name} -->\n"
     whole = page.read_text(encoding="utf-8")
     page.write_text(whole.replace(mark + table(page, name), mark + text), encoding="utf-8")
@@ -165,16 +165,16 @@ def recorded() -> dict[str, Figures]:
 
 
 def main() -> None:
-    lines = [_line("Program", "Authors' M", *COLUMNS.values()), "|---|" + "--:|" * (len(COLUMNS) + 1)]
+    lines = [table_line("Program", "Authors' M", *COLUMNS.values()), "|---|" + "--:|" * (len(COLUMNS) + 1)]
     measured = {}
     for title, measure in rows():
         measured[title] = measure(pairc.compile)
-        lines.append(_line(title, _published(title), *(f"{n:,}" for n in measured[title].values())))
+        lines.append(table_line(title, _published(title), *(f"{n:,}" for n in measured[title].values())))
         print(lines[-1], flush=True)
-    _rewrite(FIGURES, "costs", "\n".join(lines) + "\n")
-    _rewrite(FIGURES, "ratios", ratios(measured.__getitem__))
-    _rewrite(FIGURES, "untrusted", untrusted(measured.__getitem__))
-    _rewrite(README, "headlines", headlines(measured.__getitem__))
+    rewrite(FIGURES, "costs", "\n".join(lines) + "\n")
+    rewrite(FIGURES, "ratios", ratios(measured.__getitem__))
+    rewrite(FIGURES, "untrusted", untrusted(measured.__getitem__))
+    rewrite(README, "headlines", headlines(measured.__getitem__))
 
 
 if __name__ == "__main__":
