@@ -23,7 +23,8 @@ class Stack(wiring.Component):
 
     def __init__(self, frame: StructLayout, depth: int) -> None:
         self._depth = depth
-        self.frames, self.count = Signal(frame.size * depth), Signal(range(depth + 1))
+        self.frames = Signal(frame.size * depth)
+        self.count = Signal(range(depth + 1))
         commands = dict.fromkeys(("push", "pop", "replace"), In(1))
         super().__init__({**commands, "frame": In(frame), "top": Out(frame), "empty": Out(1), "full": Out(1)})
 

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-import pairc
+import pairc.assembler
 from pairc.hardware import AmaranthBench, Core, CoreEngine, Refused, lock_step, system_rdl
 from pairc.hardware.core import core_key
 from pairc.hardware.host_interface import MAP
