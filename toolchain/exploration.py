@@ -276,10 +276,13 @@ def _library(liberty: str | Path | None) -> "Library":
 def _area(executable: Executable, cycles: int, library: "Library") -> dict[str, float]:
     """Of the core with the program's own ROM, and Wishbone."""
     from pairc.hardware import Core, design
+    from pairc.hardware.core import check_buildable
     from pairc.hardware.synthesis import count_gates
 
-    core = Core(microcoded(executable.machine, "a generated core"), executable.image.rom)
-    area = count_gates(design(core), library)
+    machine = microcoded(executable.machine, "a generated core")
+    # Amaranth would warn of a core that is refused half-built.
+    check_buildable(machine)
+    area = count_gates(design(Core(machine, executable.image.rom)), library)
     return {
         "gates": area.gates,
         "memory_bits": area.memory_bits,
