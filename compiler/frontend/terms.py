@@ -28,7 +28,8 @@ class Terms:
 
     def remember(self, result: Typed, derivation: Derivation) -> None:
         """Keep a call that a staged rule may look into, even from within an inline function."""
-        if derivation.function.name in self._names and not result.is_constant and self.groups.of(result.type):
+        is_new = not result.is_constant and result not in derivation.arguments
+        if derivation.function.name in self._names and is_new and self.groups.of(result.type):
             self._context.body.ledger.derivations.setdefault(result, []).append(derivation)
 
     def is_written(self, name: str, arguments: tuple[Typed, ...]) -> bool:
@@ -73,7 +74,8 @@ class Terms:
     def _note_constant(self, term: Term) -> None:
         """Rules see how a constant was written, so that it merges wherever an input in its place would."""
         derivations = self._context.body.ledger.derivations
-        if term.function and not term.joins and term.value not in derivations:
+        is_folded = all(argument.is_constant for argument in term.arguments)
+        if term.function and is_folded and not term.joins and term.value not in derivations:
             for argument in term.arguments:
                 derivations.setdefault(argument, [])  # It gets none later, so that derivations form no cycle.
             derivations[term.value] = [Derivation(term.function, term.arguments, term.ops, None)]

@@ -232,6 +232,7 @@ class _Search:
         if obstacle:
             self._obstacles[obstacle] = None
             return None
+        self._context.work = 0
         with self._terms.writing_in_rule():
             return rewrites.replacement(rule, solution, place)
 

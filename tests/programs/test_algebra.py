@@ -48,6 +48,7 @@ def remarks(source):
         ("GT", "pairing(a * p, q) * inverse(pairing(-p, b * q))", "(a + b) * p * q", "pairing(k * p, q)", 0.01),
         ("GT", "pairing(p, q) * (g * pairing(r, s))", "p * q + g + r * s", "g * pairing_product([p, r], [q, s])", 0),
         ("GT", "g ** a * inverse(g ** b) * g", "(a - b + 1) * g", "g ** a", 0.01),
+        ("GT", "(g ** 1) ** a * g ** 0 * GT.one", "a * g", "g ** a", 0),
         ("GT", "pairing(k * G1.generator, G2.generator)", "k", "g ** a", 0),
         ("Bool", "a * p + r == r + b * p", "False", "is_infinite(a * p)", 0.01),
         (
