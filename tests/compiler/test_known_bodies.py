@@ -4,7 +4,7 @@ import pytest
 
 import pairc
 from support.groups import P
-from support.programs import compiled
+from support.programs import compiled, table_words
 
 # x^k for a k of 12 bits, from a table of x^(2^i) that holds the highest `stored` of them.
 POWER = """
@@ -36,10 +36,6 @@ fn passing(x: Fp, k: Word) -> Fp { let y = raised(x, k); let z = y + x; return z
 def built(body, table_bytes, library=POWER, **options):
     source = f"{library} program f(secret k: Word, l: Word, x: Fp) -> (y: Fp) {{ {body} }}"
     return compiled(source, table_bytes=table_bytes, **options)
-
-
-def table_words(program):
-    return sorted(sum(map(len, table.entries)) for table in program.image.program.tables)
 
 
 def value(program):

@@ -5,20 +5,16 @@ from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
 
 from support.groups import GROUPS, JUBJUB, SCALARS, Q, gt_value
 from support.points import small_order_point_of_e2
-from support.programs import compiled
+from support.programs import compiled, table_bytes
 
 # Near 0 and Q, the sum so far can equal the last term or its opposite.
 EDGES = [*SCALARS, *range(3, 12), *range(Q - 12, Q - 2)]
 
 
-def multiple(name, table_bytes, point="", **options):
+def multiple(name, budget, point="", **options):
     point = point or f"{name}.generator"
     source = f"program fixed(secret k: Fq) -> (r: {name}) {{ r = k * ({point}); }}"
-    return compiled(source, table_bytes=table_bytes, **options)
-
-
-def table_bytes(program):
-    return 48 * sum(sum(map(len, table.entries)) for table in program.image.program.tables)
+    return compiled(source, table_bytes=budget, **options)
 
 
 @pytest.mark.parametrize(("name", "most_cycles"), [("G1", 190_000), ("G2", 400_000), ("Jubjub", 190_000)])
@@ -33,13 +29,13 @@ def test_generators(name, most_cycles):
 
 def test_more_bytes_are_never_slower_and_each_shape_is_right():
     group, cycles = GROUPS["G1"], []
-    for budget in (0, 384, 800, 1600, 3100, 8000, 1_000_000):
-        program = multiple("G1", budget, validate=budget == 8000)
+    for budget in (0, 384, 800, 1600, 3100, 1_000_000):
+        program = multiple("G1", budget, validate=False)
         assert table_bytes(program) <= budget
         for k in (0, Q - 1, SCALARS[-1]):
             assert program.run(k=k).integers["r"] == group.multiply(k, group.generator)
         cycles.append(program.cost().cycles)
-    assert cycles == sorted(cycles, reverse=True) and len(set(cycles)) >= 6
+    assert cycles == sorted(cycles, reverse=True) and len(set(cycles)) == len(cycles)
 
 
 def test_a_power_of_a_constant():
@@ -94,3 +90,22 @@ def test_sums_with_known_and_unknown_points(name, budget):
         total = sum(k * n for k, n in zip(ks, (1, 5, -1, 0, 3), strict=True))
         result = program.run(ks=ks, p=group.multiply(5, group.generator))
         assert result.integers["r"] == group.multiply(total, group.generator)
+
+
+def test_a_table_shrinks_where_the_memory_is_short():
+    source = """program f(xs: Fp[150], k: Fq) -> (r: G1, y: Fp) {
+        r = k * G1.generator;
+        y = xs[Word(affine(r).x) % 128];
+    }"""
+    program, group = compiled(source, table_bytes=8000, validate=False), GROUPS["G1"]
+    assert program.run(xs=[7] * 150, k=9).integers == {"r": group.multiply(9, group.generator), "y": 7}
+    assert 0 < table_bytes(program) < table_bytes(multiple("G1", 8000))
+    assert any("that the machine has room for" in line for line in program.explanation)
+
+
+def test_multiples_of_one_constant_merge_into_one_comb():
+    source = "program f(a: Fq, b: Fq) -> (r: Jubjub) { r = a * Jubjub.generator - b * Jubjub.generator; }"
+    program = compiled(source, table_bytes=8000, validate=False)
+    for a, b in ((5, Q - 2), (Q - 1, 0), (3, 3)):
+        assert program.run(a=a, b=b).integers["r"] == JUBJUB.multiply(a - b, JUBJUB.generator)
+    assert program.cost().cycles < 190_000

@@ -3,7 +3,7 @@
 from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
 
 from support.groups import GROUPS, Q, gt_value
-from support.programs import compiled
+from support.programs import compiled, table_bytes
 
 G1, G2 = GROUPS["G1"], GROUPS["G2"]
 LINES_BYTES = 68 * 4 * 48
@@ -11,10 +11,6 @@ LINES_BYTES = 68 * 4 * 48
 
 def pairing_to_the(k):
     return gt_value(GT.pairing(G1Point() * Scalar(k % Q), G2Point()))
-
-
-def table_bytes(program):
-    return 48 * sum(len(entry) for table in program.image.program.tables for entry in table.entries)
 
 
 def test_one_pairing():

@@ -83,3 +83,10 @@ def test_protocols_are_listed():
     listed = json.loads(command("list", "--json").stdout)["protocols"]
     assert listed["drand"]["summary"] == "Verification of drand's randomness beacons"
     assert not any("*" in each["summary"] for each in listed.values())
+
+
+def test_the_tables_of_a_protocol_can_be_left_out(tmp_path):
+    pairc.write_protocols(["joux"], tmp_path / "usual")
+    pairc.write_protocols(["joux"], tmp_path / "none", table_bytes=0)
+    usual, none = ((tmp_path / each / "joux_halves.h").read_text().count("0x") for each in ("usual", "none"))
+    assert usual - none > 1000 // 4
