@@ -123,7 +123,8 @@ def test_one_scrub_parts_two_products():
 def test_inversions_of_two_shares_are_not_merged():
     body = "y = inverse(k.a); z = inverse(k.b);"
     apart = compiled(source(body))
-    together = compiled(source(body).replace("#[shares] record Two", "record Two"))
+    # A program with shares inverts by Fermat's power, and so does any other where memory is slow.
+    together = compiled(source(body).replace("#[shares] record Two", "record Two"), timing="slow-memory")
     assert not apart.check().shares.recombinations
     assert apart.cost().multiplications > 1.5 * together.cost().multiplications
     one_share = compiled(source("y = inverse(k.a); z = inverse(k.a + 1);"))

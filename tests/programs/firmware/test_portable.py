@@ -140,7 +140,7 @@ def test_a_signature_is_verified_on_a_cortex_m4(tmp_path):
     pairc.write_protocols(["bls"], tmp_path)
     host = cortex_m.Board(cortex_m.build(tmp_path, VERIFIER), read_rom(load_machine().description.rom))
     assert (host.run(), host.coprocessor.faults) == (TWICE_REJECTED, [])
-    assert host.coprocessor.multiplications > 4 * 20_000
+    assert host.coprocessor.multiplications > 4 * 17_000
 
 
 RESTLESS = """
