@@ -286,7 +286,7 @@ class MicrocodedBuild(_Build[Machine]):
         # Software can have a kernel for any operation. The linear steps that suit the machine's tower suit it too.
         unit = ArithmeticUnit(Target(self._machine, Rom()).arithmetic_unit.linear_steps)
         costs = HostCosts(description)
-        host = TableHost(description.word_bits // 8, UNLIMITED, lambda _: 0, with_constants)
+        host = TableHost(description.word_bits // 8, UNLIMITED, lambda _: 0, with_constants, copies=True)
         plan = next(self._table_budget(entry, costs, unit, host).plans())
         self._accept(plan)
         entry = plan.entry

@@ -1,6 +1,7 @@
 """Picks the bodies for known arguments that make a program fastest, within the bytes that its tables may take."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,12 +15,16 @@ MAX_PARTIAL_PLANS = 1000
 
 
 class TableHost(NamedTuple):
-    """How a target gets at tables: `room` is the most words that it holds at once, and `loading` the cycles for one."""
+    """How a target gets at tables: `room` is the most words that it holds at once, and `loading` the cycles for one.
+
+    If it `copies`, each body holds its tables joined into arrays of its own, so two bodies cannot share one.
+    """
 
     word_bytes: int
     room: int
     loading: Callable[[Table], int]
     furnish: Furnish
+    copies: bool = False
 
 
 class _Option(NamedTuple):
@@ -89,7 +94,7 @@ class TableBudget:
         yield _Option(None, self._cycles(site.callee), frozenset())
         for reference in site.callee.known_bodies:
             for body in self._entry.resolver.known_bodies(reference, site.arguments):
-                tables = frozenset(body.tables)
+                tables = frozenset(map(copy, body.tables) if self._host.copies else body.tables)
                 is_over = self._bytes(tables) > self._most_bytes
                 if is_over or any(table.page > self._host.room for table in tables):
                     yield _Option(body, None, tables)
