@@ -88,5 +88,5 @@ def test_protocols_are_listed():
 def test_the_tables_of_a_protocol_can_be_left_out(tmp_path):
     pairc.write_protocols(["joux"], tmp_path / "usual")
     pairc.write_protocols(["joux"], tmp_path / "none", table_bytes=0)
-    usual, none = ((tmp_path / each / "joux_halves.h").read_text().count("0x") for each in ("usual", "none"))
-    assert usual - none > 1000 // 4
+    usual, none = ((tmp_path / each / "joux_halves.h").read_text() for each in ("usual", "none"))
+    assert "pairc2_table tables_" in usual and "pairc2_table tables_" not in none
