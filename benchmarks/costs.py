@@ -99,6 +99,7 @@ def rows() -> Iterator[tuple[str, Callable[[Build], Figures]]]:
     yield "`pairing(a, b) == pairing(c, d)`", _comparison
     yield GENERATED, _program("pairing", timing="generated")
     yield "`pairing_paper`, `generated`", _program("pairing_paper", timing="generated")
+    yield "`bn254_optimal_ate` on `universal`", _program("bn254_optimal_ate", machine="universal")
     yield SLOW_MEMORY, _program("pairing", timing="slow-memory", microcode="custom")
     yield "`pairing_paper`, `slow-memory`", _program("pairing_paper", timing="slow-memory")
     yield KARATSUBA, _karatsuba()

@@ -126,11 +126,11 @@ class Unifier:
         """The arguments with which the pattern's record, or its generic `type`, gives this type."""
         with self._context.entering(self._owner.name, pattern.record):
             declaration = declaration_of(self._context, pattern.record)
-        if not isinstance(declaration, syntax.Alias):
-            return record.arguments if declaration is record.declaration else None
-        inner = Unifier(self._context, declaration, declaration.generics)
-        if not inner.attempt(declaration.type, record) or len(inner.bindings) != len(declaration.generics):
-            return None
+            if not isinstance(declaration, syntax.Alias):
+                return record.arguments if declaration is record.declaration else None
+            inner = Unifier(self._context, declaration, declaration.generics)
+            if not inner.attempt(declaration.type, record) or len(inner.bindings) != len(declaration.generics):
+                return None
         return tuple(inner.bindings[name] for name in declaration.generics)
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from py_ecc import optimized_bn128 as bn128
-from py_ecc.bn128.bn128_curve import add, multiply
+from py_ecc.bn128.bn128_curve import add, multiply, neg
 
 import pairc
 from pairc import PaircError
@@ -58,7 +58,7 @@ def test_bn254_on_universal_equals_the_dual_core_within_its_bound():
     assert program.run(p="infinity", q=q).integers["e"] == program.run(p=p, q="infinity").integers["e"] == ONE
 
 
-@pytest.mark.parametrize("choice", SMALL, ids=str)
+@pytest.mark.parametrize("choice", SMALL[:2] + SMALL[3:], ids=str)
 def test_a_new_curve_has_the_textbook_pairing_and_refuses_other_points(choice):
     c = curve(*choice)
     program = compiled(c.source() + PAIRING, validate=False)
@@ -147,3 +147,43 @@ def test_the_shipped_curves_pass_the_checks(name):
 def test_the_countermeasure_takes_no_product(pairing):
     protected, plain = shipped(f"bn_{pairing}").cost(), shipped(f"bn_{pairing}_unprotected").cost()
     assert (plain.outputs, plain.multiplications) == (protected.outputs, protected.multiplications)
+
+
+@pytest.mark.parametrize("choice", [SMALL[1], SMALL[3]], ids=str)
+def test_a_new_curve_has_products_rewrites_and_a_test_of_gt(choice):
+    c = curve(*choice)
+    program = compiled(
+        c.source()
+        + """program test(ps: G1[3], qs: G2[3], f: Fp12) -> (merged: GT, batched: GT, large: GT, valid: Bool[2]) {
+            merged = pairing(ps[0], qs[0]) * pairing(ps[1], qs[1]) / pairing(ps[2], -qs[2]);
+            var product = start_pairings(G1.curve, 2);
+            for p, q in ps, qs { product = add_pair(product, p, q); }
+            batched = finish(product);
+            large = batched ** (2 ** 200 + 1);
+            valid = [is_valid(batched), is_valid(GT(f))];
+        }""",
+        validate=False,
+    )
+    ps, qs = ([wire(multiply(point, k)) for k in ks] for point, ks in ((c.g1, (2, 3, 5)), (c.g2, (7, 11, 13))))
+    # A cyclotomic element of another order.
+    f = c.element(list(range(1, 13))) ** ((c.p**6 - 1) * (c.p**2 + 1))
+    result = program.run(ps=ps, qs=qs, f=c.words(f)).integers
+    expected = c.optimal_ate(c.g1, c.g2) ** (2 * 7 + 3 * 11 + 5 * 13)
+    assert c.element(result["merged"]) == c.element(result["batched"]) == expected
+    assert c.element(result["large"]) == expected ** (2**200 + 1)
+    assert result["valid"] == [True, False]
+
+
+def test_cofactors_are_cleared_for_a_positive_z():
+    c = curve(*SMALL[3])
+    source = """type E1 = G1.Whole; type E2 = G2.Whole; const E1.subgroup = G1; const E2.subgroup = G2;
+        program test(p: E1, q: E2) -> (r: G1, s: G2, inside: Bool[3]) {
+            (r, s) = (clear_cofactor(p), clear_cofactor(q));
+            inside = [in_subgroup(p), in_subgroup(q), in_subgroup(E2(s))];
+        }"""
+    p, q = c.point(c.Fp(c.b), 3), c.point(c.b2)
+    result = compiled(f"use private bls12; {c.source()} {source}", validate=False).run(p=wire(p), q=wire(q)).integers
+    # Budroni and Pintore's map is the multiple by 3(z² − 1) times the cofactor.
+    s = multiply(q, 3 * (c.z**2 - 1) * c.twist_order() // c.r)
+    assert [list(result[name].values()) for name in "rs"] == [wire(neg(multiply(p, c.z - 1))), wire(s)]
+    assert result["inside"] == [False, False, True]

@@ -45,12 +45,12 @@ class Curve:
             if any(self.xi ** ((p * p - 1) // n) == self.Fp2.one() for n in (2, 3)):
                 continue
             self.b2 = self.xi * self.b if self.twist == "M" else self.Fp2([self.b, 0]) / self.xi
-            self.g2 = multiply(self.point(self.b2), self._twist_order() // r)
+            self.g2 = multiply(self.point(self.b2), self.twist_order() // r)
             if self.g2 and multiply(self.g2, r) is None:
                 return True
         return False
 
-    def _twist_order(self):
+    def twist_order(self):
         """Of the two sextic twists, that of the one whose order r divides (Hess, Smart and Vercauteren)."""
         trace = self.trace**2 - 2 * self.p
         f = isqrt((4 * self.p**2 - trace**2) // 3)
@@ -79,6 +79,10 @@ class Curve:
         """Of the words of a `Tower`."""
         pairs = [words[2 * i : 2 * i + 2] for i in (0, 3, 1, 4, 2, 5)]
         return self.Fp12([c0 - self.xi.coeffs[0] * c1 for c0, c1 in pairs] + [c1 for _, c1 in pairs])
+
+    def words(self, element):
+        low, high = element.coeffs[:6], element.coeffs[6:]
+        return [word for i in (0, 2, 4, 1, 3, 5) for word in ((low[i] + self.xi.coeffs[0] * high[i]) % self.p, high[i])]
 
     def _embedded(self, p, q):
         gamma = self.Fp12([0, 1] + [0] * 10)
