@@ -59,10 +59,10 @@ class Curve:
 
     def point(self, b, start=1):
         """Some point of y² = x³ + b."""
-        for n in count(start):
-            x = b.one() * n
-            if (y := self._root(x**3 + b)) is not None:
-                return x, y
+        x = b.one() * start
+        while (y := self._root(x**3 + b)) is None:
+            x += b.one()
+        return x, y
 
     def _root(self, a):
         if isinstance(a, FQ):
