@@ -19,7 +19,6 @@ EXPRESSIONS = [
     ("GT", "pairing(p, k * q)"),
     ("GT", "pairing(p, q) ** k"),
     ("GT", "pairing(p, q) * pairing(r, q)"),
-    ("Bool", "pairing(p, q) == pairing(r, s - k * q)"),
 ]
 
 
