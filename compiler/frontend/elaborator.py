@@ -8,6 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from pairc import isa
+from pairc.isa.machine.description import MAX_MODULI
 
 from .. import ir
 from ..errors import CompileError
@@ -258,7 +259,15 @@ class Elaborator(Context):
 
 
 def declared_primes(modules: Modules, machine: isa.Machine, defines: Mapping[str, str]) -> dict[int, str]:
-    """A modulus is an Int, so it can be worked out before the machine has any."""
+    """A modulus may follow from another field, as `GT.order` does. So each round has those found so far."""
+    moduli = list(machine.moduli) or [machine.radix - 1]
     if not machine.moduli:
-        machine = machine.with_moduli({"p": machine.radix - 1})
-    return Elaborator(modules, machine, defines, [], Mode()).primes()
+        machine = machine.with_moduli({"m0": moduli[0]})
+    while True:
+        primes = Elaborator(modules, machine, defines, [], Mode()).primes()
+        found = [prime for prime in primes if prime not in moduli and machine.can_reduce_by(prime)]
+        moduli += found
+        if not found or len(moduli) > MAX_MODULI:
+            return primes
+        described = replace(machine.description, loadable_moduli=MAX_MODULI)
+        machine = isa.Machine(described).with_moduli({f"m{number}": each for number, each in enumerate(moduli)})

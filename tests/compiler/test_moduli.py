@@ -107,6 +107,11 @@ def test_a_modulus_that_cannot_be_had_says_why(compiled, primes, options, hint):
         compiled(fields(*primes) + "program t(a: F0) -> (y: F0) { y = a; }", **options)
 
 
+def test_a_modulus_may_follow_from_another_field(compiled):
+    head = fields(107) + "field G = prime((modulus(F0) - 1) / 2); field H = prime(2 * modulus(G) - 3);"
+    assert compiled(head + "program t(a: H) -> (y: H) { y = a * a; }").run(a=11).integers["y"] == 121 % 103
+
+
 def test_the_standard_rom_stays_resident_unless_another_repays_its_loading(compiled):
     source = "use bls12_381; program t(a: Fp6, b: Fp6) -> (y: Fp6) { y = a * b; }"
     usual = compiled(source, machine="universal")
