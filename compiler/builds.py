@@ -40,6 +40,8 @@ from .validation import Report, validate, validate_software
 UNLIMITED = 1 << 30
 # Loading overlays for no more than this share of the cycles is not worth trying smaller bodies.
 NEGLIGIBLE = 0.005
+# The host's code memory is scarce, and holds a firmware's other programs too. So a larger body must save this share.
+LEAST_HOST_GAIN = 0.03
 
 Architecture = TypeVar("Architecture", Machine, ParallelMachine)
 Form = TypeVar("Form")
@@ -284,7 +286,7 @@ class MicrocodedBuild(_Build[Machine]):
             entry = self._elaborator.program(self._program, UNLIMITED)
         description = self._machine.description
         # Software can have a kernel for any operation. The linear steps that suit the machine's tower suit it too.
-        unit = ArithmeticUnit(Target(self._machine, Rom()).arithmetic_unit.linear_steps)
+        unit = ArithmeticUnit(Target(self._machine, Rom()).arithmetic_unit.linear_steps, least_gain=LEAST_HOST_GAIN)
         costs = HostCosts(description)
         host = TableHost(description.word_bits // 8, UNLIMITED, lambda _: 0, with_constants, copies=True)
         plan = next(self._table_budget(entry, costs, unit, host).plans())

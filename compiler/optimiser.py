@@ -23,12 +23,14 @@ class ArithmeticUnit(NamedTuple):
 
     Without `residues`, a body that reads the bits of a field's elements is no candidate. `formula_cycles` estimates a
     formula as a whole, where units work side by side and so the costs of its operations do not add up.
+    A body is worth more words than another only if it saves the share `least_gain` of that one's cycles.
     """
 
     linear_steps: LinearSteps = integer_steps
     keeps_whole: Callable[[Op], bool] = lambda _: True
     residues: bool = False
     formula_cycles: Callable[[Function], int] | None = None
+    least_gain: float = 0
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,9 @@ class Optimiser:
         candidates = [self._candidate(function, each) for each in (None, *alternatives)]
         limit = min(each.words for each in candidates) + self.room
         fitting = [each for each in candidates if each.words <= limit]
-        chosen = min(fitting, key=lambda each: (each.cycles, each.words))
+        fewest_cycles = min(each.cycles for each in fitting)
+        fast = [each for each in fitting if each.cycles * (1 - self._unit.least_gain) <= fewest_cycles]
+        chosen = min(fast, key=lambda each: (each.words, each.cycles))
         self._choices[function] = _Choice(chosen, candidates)
         return chosen.function
 

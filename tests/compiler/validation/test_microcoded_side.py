@@ -123,10 +123,10 @@ def forgets_clobbers(routine, label, original=convention.Interface.of_routine):
     return original(replace(routine, clobbers=()), label)
 
 
-def keeps_the_flag(self, condition, original=emission.Emitter._set_flag):
+def keeps_the_flag(self, word, position=0, original=emission.Emitter._set_flag):
     if self._flag is None:
-        self._flag = condition
-    original(self, condition)
+        self._flag = word, position
+    original(self, word, position)
 
 
 @pytest.mark.parametrize(
