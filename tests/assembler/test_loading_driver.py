@@ -108,7 +108,8 @@ def test_a_program_for_another_core_does_not_run(tmp_path):
     body = "show(pairc_a(&x, &y)); show(pairc_usual(&u, &u)); show(pairc_bare(&u, &u)); show(pairc_narrow(&n, &n));"
     elf = firmware(tmp_path, body + "show(pairc_a(&x, &y));", extra)
     assert numbers(elf) == [57, 1002, 1006, 1002, 57]
-    assert pairc.run_firmware(elf).output.split() == [b"1002", b"0", b"0", b"1002", b"1002"]
+    assert pairc.run_firmware(elf).output == b"57 1002 1006 1002 57 "
+    assert pairc.run_firmware(elf, machine="bls12-381").output.split() == [b"1002", b"0", b"0", b"1002", b"1002"]
     with pytest.raises(pairc.PaircError, match="each program's header brings its own"):
         pairc.run_firmware(elf, machine="universal", microcode="other.rom")
 
