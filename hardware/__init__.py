@@ -8,6 +8,7 @@ if find_spec("amaranth") is None:
     raise PaircError(Diagnostic("generating hardware needs Amaranth", hint="install pairc with the extra `hardware`"))
 
 from .core import Core
+from .cores import core_of
 from .driver import Bench, CoreEngine, Refused, Sample
 from .lockstep import LockStep, lock_step
 from .rdl import system_rdl
@@ -27,6 +28,7 @@ __all__ = [
     "ScheduledCore",
     "ScheduledEngine",
     "VerilatorBench",
+    "core_of",
     "design",
     "lock_step",
     "rtl_engine",

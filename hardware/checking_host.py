@@ -49,7 +49,7 @@ class CheckingEngine(CoreEngine):
         stream = request.operation, request.n
         count = self._elements[stream]
         self._elements[stream] += 1
-        is_counted = stream in list(self._elements)[: self.machine.description.counted_streams]
+        is_counted = stream in list(self._elements)[: self.machine.counted_streams]
         if is_counted and count < (1 << ELEMENT_BITS) - 1:
             self._expect("element", count)
 

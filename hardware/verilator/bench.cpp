@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "Vtop.h"
-#include "pins.h"  // SAMPLED and TALLIED, which bench.py writes: each applies a macro to names of the retirement port.
+// bench.py writes SAMPLED, STROBES and TALLIED there: each applies a macro to names of the retirement port.
+#include "pins.h"
 
 // No access takes this long, unless the core is broken.
 constexpr int PATIENCE = 16;
@@ -57,12 +58,13 @@ struct Bench {
     void tick() {
         core.clk = 0;
         core.eval();
-        if (traces && (core.retire_issue | core.retire_valid | core.retire_m0_write | core.retire_memory_write)) {
-            sample(samples);
-        }
+#define OR(name) || core.retire_##name
+        if (traces && (false STROBES(OR))) sample(samples);
+#ifdef MICROCODED
 #define COUNT(name) tally.name += core.retire_##name;
         TALLIED(COUNT)
         tally.transfers[core.retire_memory] += core.retire_transfer;
+#endif
         core.clk = 1;
         core.eval();
         cycle++;

@@ -6,16 +6,21 @@ import weakref
 from collections import Counter
 from ctypes import POINTER, c_bool, c_char_p, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any
 
-from pairc.isa import Machine, PaircError, Rom, read_rom
+import msgspec
+
+from pairc.isa import AnyMachine, Machine, PaircError, Rom, read_rom
 from pairc.simulator.engines.interface import stop_if_abandoned
 
 from ..core import Core, core_key
-from ..driver import TALLIED, Refused, Sample
+from ..cores import core_of
+from ..driver import TALLIED, Refused
 from ..formats import MEMORIES
+from ..pins import CoreOnBus
 from ..roms import check_fits
 from ..verilog import TOP, verilog
-from .build import BUILDING, Prototypes, library, load, require_tools
+from .build import BUILDING, FOR_SIZE, FOR_SPEED, Prototypes, library, load, require_tools
 from .patch import PatchedCore
 
 # Ctrl-C is noticed between two slices.
@@ -45,30 +50,33 @@ class BuiltCore:
     `sources` has files to build with, or in place of, the usual ones.
     """
 
-    def __init__(self, machine: Machine, sources: dict[str, str] | None = None) -> None:
-        self.rom = _standard_rom(machine)
-        prototypes = PROTOTYPES if machine.loadable else PROTOTYPES | PATCH_PROTOTYPES
-        self.functions = load(library(TOP, _sources(machine, self.rom) | (sources or {})), prototypes)
-        sizes = self.functions.bench_sizes()[: len(Sample._fields) - 1]
+    def __init__(self, machine: AnyMachine, sources: dict[str, str] | None = None) -> None:
+        self.rom = _standard_rom(machine) if isinstance(machine, Machine) else Rom()
+        core = _core(machine, self.rom)
+        self.is_patched, self._sample = isinstance(core, PatchedCore), core.sample
+        prototypes = PROTOTYPES | PATCH_PROTOTYPES if self.is_patched else PROTOTYPES
+        effort = FOR_SPEED if isinstance(machine, Machine) else FOR_SIZE
+        self.functions = load(library(TOP, _sources(core) | (sources or {}), effort), prototypes)
+        sizes = self.functions.bench_sizes()[: len(core.sample._fields) - 1]
         self.layout = struct.Struct("<Q" + "".join(INTEGER_FORMATS.get(size, f"{size}s") for size in sizes))
         self._wide_fields = [number for number, size in enumerate(sizes, 1) if size not in INTEGER_FORMATS]
 
-    def samples(self, data: bytes) -> list[Sample]:
+    def samples(self, data: bytes) -> list[Any]:
         samples = []
         for record in self.layout.iter_unpack(data):
             fields = list(record)
             for number in self._wide_fields:
                 fields[number] = int.from_bytes(fields[number], "little")
-            samples.append(Sample._make(fields))
+            samples.append(self._sample._make(fields))
         return samples
 
 
 _built: dict[bytes, BuiltCore] = {}
 
 
-def built_core(machine: Machine) -> BuiltCore:
+def built_core(machine: AnyMachine) -> BuiltCore:
     """Once in a process, however many threads of a batch ask."""
-    key = core_key(machine, Rom())
+    key = core_key(machine, Rom()) if isinstance(machine, Machine) else msgspec.json.encode(machine.description)
     with BUILDING:
         if key not in _built:
             require_tools()
@@ -81,8 +89,9 @@ class VerilatorBench:
 
     lead = 0
 
-    def __init__(self, machine: Machine, rom: Rom, traces: bool = False, core: BuiltCore | None = None) -> None:
-        check_fits(machine, rom)
+    def __init__(self, machine: AnyMachine, rom: Rom, traces: bool = False, core: BuiltCore | None = None) -> None:
+        if isinstance(machine, Machine):
+            check_fits(machine, rom)
         self._core = core or built_core(machine)
         self._functions = self._core.functions
         self._handle = self._functions.bench_open(traces)
@@ -90,7 +99,7 @@ class VerilatorBench:
         weakref.finalize(self, self._functions.bench_close, self._handle).atexit = False
         self.cycle = 0
         is_built_in = (rom.code.words, rom.constants) == (self._core.rom.code.words, self._core.rom.constants)
-        if not is_built_in and not machine.loadable:
+        if not is_built_in and self._core.is_patched:
             self._patch(rom)
 
     def read(self, offset: int) -> int:
@@ -105,12 +114,12 @@ class VerilatorBench:
     def await_interrupt(self, cycles: int) -> bool:
         return self._run(cycles, until_interrupt=True)
 
-    def peek(self) -> Sample:
+    def peek(self) -> Any:
         buffer = ctypes.create_string_buffer(self._core.layout.size)
         self._functions.bench_peek(self._handle, buffer)
         return self._core.samples(buffer.raw)[0]
 
-    def take_samples(self) -> list[Sample]:
+    def take_samples(self) -> list[Any]:
         buffer = ctypes.create_string_buffer(self._functions.bench_sample_bytes(self._handle))
         self._functions.bench_take_samples(self._handle, buffer)
         return self._core.samples(buffer.raw)
@@ -161,15 +170,20 @@ def _standard_rom(machine: Machine) -> Rom:
     return rom
 
 
-def _sources(machine: Machine, rom: Rom) -> dict[str, str]:
+def _core(machine: AnyMachine, rom: Rom) -> CoreOnBus:
+    return PatchedCore(machine, rom) if isinstance(machine, Machine) and not machine.loadable else core_of(machine, rom)
+
+
+def _sources(core: CoreOnBus) -> dict[str, str]:
+    is_microcoded = isinstance(core, Core)
+    lists = {"SAMPLED": core.sample._fields[1:], "STROBES": core.strobes, "TALLIED": TALLIED}
     macros = []
-    for macro, names in (("SAMPLED", Sample._fields[1:]), ("TALLIED", TALLIED)):
+    for macro, names in lists.items():
         calls = " ".join(f"each({name})" for name in names)
         macros.append(f"#define {macro}(each) {calls}\n")
-    bench = Path(__file__).with_name("bench.cpp").read_text(encoding="utf-8")
-    if machine.loadable:
-        core = Core(machine, rom)
-    else:
-        core = PatchedCore(machine, rom)
+    if is_microcoded:
+        macros.append("#define MICROCODED\n")
+    if isinstance(core, PatchedCore):
         macros.append("#define PATCHED\n")
+    bench = Path(__file__).with_name("bench.cpp").read_text(encoding="utf-8")
     return {"core.v": verilog(core), "bench.cpp": bench, "pins.h": "".join(macros)}

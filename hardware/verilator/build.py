@@ -25,8 +25,11 @@ OPTIONS = (
     *("-O3", "--x-assign", "fast", "--output-split", "0", "-Wno-fatal"),
     # Hidden symbols keep the libraries of two machines apart in one process.
     *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"),
-    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1 CXX=c++ LINK=c++"),
 )
+_MAKE = "OPT_GLOBAL=-O1 CXX=c++ LINK=c++"
+FOR_SPEED = ("-MAKEFLAGS", f"OPT_FAST=-O2 {_MAKE}")
+# For a large design that runs for few cycles. Wide operations stay loops, and functions stay short.
+FOR_SIZE = ("-MAKEFLAGS", f"OPT_FAST=-O1 {_MAKE}", "--expand-limit", "2", "--output-split-cfuncs", "500")
 TOOLS = {"verilator": "Verilator", "c++": "a C++ compiler", "make": "make"}
 HOW_TO_INSTALL = "`apt install verilator g++ make`, `dnf install verilator gcc-c++ make` or `brew install verilator`"
 # What Verilator and its makefile take from the environment.
@@ -43,9 +46,10 @@ def require_tools() -> None:
             raise PaircError(Diagnostic(message, hint=f"install it with {HOW_TO_INSTALL}"))
 
 
-def library(top: str, sources: dict[str, str]) -> bytes:
+def library(top: str, sources: dict[str, str], effort: tuple[str, ...] = FOR_SPEED) -> bytes:
     """`sources` has texts by their files' names: Verilog, C++ in which the module `top` is `Vtop`, and headers."""
-    return cached(f"rtl-{_key(top, sources)}", lambda: _build(top, sources))
+    options = (*OPTIONS, *effort)
+    return cached(f"rtl-{_key(top, sources, options)}", lambda: _build(top, sources, options))
 
 
 def load(contents: bytes, prototypes: Prototypes) -> ctypes.CDLL:
@@ -63,20 +67,20 @@ def load(contents: bytes, prototypes: Prototypes) -> ctypes.CDLL:
     return functions
 
 
-def _key(top: str, sources: dict[str, str]) -> str:
+def _key(top: str, sources: dict[str, str], options: tuple[str, ...]) -> str:
     """The Verilog itself stands for the machine, its timing, its ROM and the generator."""
     versions = [_run(command, "--version") for command in ("verilator", "c++")]
     computer = (platform.system(), platform.machine(), platform.libc_ver())
     environment = [os.environ.get(name) for name in VARIABLES]
-    return hashlib.sha256(json.dumps([top, sources, OPTIONS, versions, computer, environment]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([top, sources, options, versions, computer, environment]).encode()).hexdigest()
 
 
-def _build(top: str, sources: dict[str, str]) -> bytes:
+def _build(top: str, sources: dict[str, str], options: tuple[str, ...]) -> bytes:
     with TemporaryDirectory(prefix="pairc-rtl-") as folder:
         for name, text in sources.items():
             Path(folder, name).write_text(text, encoding="utf-8")
         names = [name for name in sources if name.endswith((".v", ".cpp"))]
-        _run("verilator", *OPTIONS, "--top-module", top, *names, folder=folder)
+        _run("verilator", *options, "--top-module", top, *names, folder=folder)
         return Path(folder, "objects", LIBRARY).read_bytes()
 
 

@@ -6,6 +6,7 @@ import click
 
 from pairc.isa import (
     DEFAULT_MACHINE,
+    AnyMachine,
     Machine,
     Rom,
     load_machine,
@@ -41,13 +42,15 @@ core_options = _together(
 
 def chosen_core(
     machine: str | None, timing: str | None, settings: dict[str, str], microcode: str
-) -> tuple[Machine, Rom]:
+) -> tuple[AnyMachine, Rom]:
     image = read_image(Path(microcode)) if Path(microcode).suffix == ".pimg" else None
     if image and not machine:
         any_machine = machine_of(with_settings(image.machine, settings), timing)
     else:
         any_machine = load_machine(machine or DEFAULT_MACHINE, timing, settings)
-    chosen = microcoded(any_machine, "a generated core")
+    if not isinstance(any_machine, Machine) and (image or microcode == "standard"):
+        return any_machine, Rom()
+    chosen = microcoded(any_machine, "`--microcode`")
     if image:
         return chosen, image.rom
     return chosen, read_rom(chosen.standard_rom if microcode == "standard" else microcode)
@@ -71,16 +74,18 @@ def generate(
     machine: str | None, timing: str | None, settings: dict[str, str], microcode: str, bus: str, directory: Path
 ) -> None:
     """Write the core as pairc_core.v, and its registers as pairc_core.rdl."""
-    from pairc.hardware import Core, system_rdl, verilog
+    from pairc.hardware import core_of, system_rdl, verilog
 
     chosen, rom = chosen_core(machine, timing, settings, microcode)
     files: dict[Path, str | bytes] = {
-        directory / "pairc_core.v": verilog(Core(chosen, rom, bus)),
+        directory / "pairc_core.v": verilog(core_of(chosen, rom, bus)),
         directory / "pairc_core.rdl": system_rdl(chosen, rom.identity),
     }
     write_files(files)
     for path in files:
         click.echo(f"wrote {path}")
+    if not isinstance(chosen, Machine):
+        return
     cycles, own = chosen.multiplication_cycles, chosen.multiplier.cycles
     padding = f"; with `--timing generated` it takes {own}" if cycles != own else ""
     click.echo(f"timing {chosen.timing}: a product takes {cycles} cycles{padding}")
@@ -111,18 +116,21 @@ def report(
     Example:
       pairc hardware report --timing generated --set multiply_adds=2
     """
-    from pairc.hardware import Core, design
+    from pairc.hardware import core_of, design
     from pairc.hardware.synthesis import FAMILIES, count_gates, read_library
 
     library = read_library(liberty)
     chosen, rom = chosen_core(machine, timing, settings, microcode)
-    core = design(Core(chosen, rom, bus))
+    core = design(core_of(chosen, rom, bus))
     area = count_gates(core, library)
     if as_json:
         fit = asdict(FAMILIES[fpga](core)) if fpga else {}
         echo_json({"machine": chosen.name, "timing": chosen.timing, "bus": bus} | asdict(area) | fit)
         return
-    click.echo(f"{chosen.name}, timing {chosen.timing}, {bus}: a product takes {chosen.multiplication_cycles} cycles")
+    heading = f"{chosen.name}, {bus}"
+    if isinstance(chosen, Machine):
+        heading = f"{chosen.name}, timing {chosen.timing}, {bus}: a product takes {chosen.multiplication_cycles} cycles"
+    click.echo(heading)
     click.echo("\n".join(_area_lines(area)))
     if fpga:
         click.echo("\n".join(_fit_lines(FAMILIES[fpga](core))))
