@@ -151,6 +151,14 @@ def _test_primality(context: Context, subject: Typed) -> Typed:
     return context.truth(is_prime(number))
 
 
+def _is_field(context: Context, subject: Typed) -> Typed:
+    """Whether a type is a declared field, or an extension of one."""
+    type_ = subject.type.type if isinstance(subject.type, Meta) else None
+    while isinstance(type_, Record) and "extension" in type_.attributes:
+        type_ = type_.parts[0]
+    return context.truth(isinstance(type_, Scalar) and type_.is_field)
+
+
 def _has_pairs(context: Context, field: Typed, non_residue: Typed) -> Typed:
     """Whether the machine's operations on pairs serve the extension of this field by a root of this constant."""
     type_ = field.type.type if isinstance(field.type, Meta) else None
@@ -267,6 +275,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "modulus": (1, _modulus),
     "@known": (1, lambda context, value: context.truth(value.is_constant)),
     "@is_prime": (1, _test_primality),
+    "@is_field": (1, _is_field),
     "@is_shipped": (1, _is_shipped),
     "@has_pairs": (2, _has_pairs),
     "@batch": (1, lambda context, size: integer(1) if context.is_scheduled else size),

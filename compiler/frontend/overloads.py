@@ -210,6 +210,7 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
 
     Two kinds are a last resort: what is private to the library, for the user; and what only the arguments' types bring
     into sight, for a caller that has a private function of its own. So a name that nobody was offered captures no call.
+    The library's `/` is one too, since release 0.1 had none, and a user's may take its operands by conversion.
     """
     caller = context.module
     viewer = scope or caller
@@ -234,6 +235,7 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
     def rank(match: Match) -> Rank:
         function, module = match.function, context.modules.of(match.function)
         is_last_resort = caller.access(module, name) is Access.TOLERATED or (has_private and function not in in_sight)
+        is_last_resort |= name == "/" and module.is_library
         patterns = [parameter.type for parameter in function.parameters]
         bare = sum(isinstance(each, syntax.Name) and each.name in function.generics for each in patterns)
         distance = viewer.visible.get(module, len(viewer.visible))
@@ -290,8 +292,8 @@ def _operator_hint(context: Context, name: str, given: Sequence[Type]) -> str | 
         return "take a tuple apart first, with `let (a, b) = …;`"
     if any(isinstance(type_, Power) for type_ in given):
         return POWER_HINT
-    if name == "/":
-        return "write `a * inverse(b)`"
+    if name == "/" and any(isinstance(type_, Record) for type_ in given):
+        return "`/` is for two elements of one field; in another group, write `a * inverse(b)`"
     if name == "*" and given[0] != given[-1] and context.can_call(name, *map(Typed, given[::-1])):
         return "swap the operands"
     if name == "<" and any(isinstance(type_, Scalar) and type_.is_field for type_ in given):
