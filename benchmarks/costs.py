@@ -93,7 +93,7 @@ def rows() -> Iterator[tuple[str, Callable[[Build], Figures]]]:
         yield from (
             (f"`{name}`", _program(name))
             for name, path in shipped.items()
-            if path.parent.name == folder and name != "eta_t"
+            if path.parent.name == folder and not name.startswith("eta_t")
         )
     yield f"Each further pair of `pairing_product`, from {PAIRS[0]} to {PAIRS[1]}", _further_pair
     yield "`pairing(a, b) == pairing(c, d)`", _comparison

@@ -103,9 +103,17 @@ class Result:
         machine = self.executable.machine
         return round(estimate(machine, self.counters).microjoules, 6) if machine.power else None
 
+    @property
+    def milliseconds(self) -> float | None:
+        """The time of `cycles`. None on a machine whose description has no `clock`."""
+        clock = self.executable.machine.clock
+        return self.cycles / clock.megahertz / 1000 if clock else None
+
     def figures(self) -> dict[str, float | None]:
         """The cost of the run and the size of the program, by the keys of `--json`."""
         keys = (*COSTS, "interval") if self.counters.stage_cycles else COSTS
+        if self.executable.machine.clock:
+            keys = (*keys, "milliseconds")
         loading = {"rom_cycles": self.rom_cycles} if self.rom_cycles else {}
         return {key: getattr(self, key) for key in keys} | loading | self.executable.sizes()
 

@@ -9,7 +9,7 @@ from .description import AnyDescription, EnergyWeights, Memories, OperatingPoint
 from .encoding import Instruction, Level, LevelName
 from .expansion import Cost, Expansion
 from .micro_operations import Unit
-from .parallel_description import Operation, SequencerDescription
+from .parallel_description import Clock, Operation, SequencerDescription
 from .schema import Space
 
 
@@ -51,6 +51,8 @@ class MachineInterface(ABC):
     description: AnyDescription
     # The timing that was chosen, if the description has any to choose from.
     timing: str | None = None
+    # The one clock of a machine that has no operating points.
+    clock: Clock | None = None
 
     # Memories. `data` is the space that holds ports and data, and `memories` also has the depths of the two stacks.
     memories: Memories | SequencerDescription

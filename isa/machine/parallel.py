@@ -16,6 +16,7 @@ from .interface import FunctionalUnit, HostTiming, MachineInterface
 from .micro_operations import Start, Transfer, Wait
 from .operations import LOOP_COUNT_BITS
 from .parallel_description import (
+    Clock,
     Equal,
     FieldDescription,
     Operation,
@@ -61,6 +62,7 @@ class ParallelMachine(MachineInterface):
         self.description = description
         self.name = description.name
         self.memories = description.sequencer
+        self.clock = description.clock if description.clock.megahertz else None
         self.field = _field(description.field)
         self.moduli = (self.field.order, *map(_prime, description.field.more_moduli))
         self.word_bits = self.field.order.bit_length()
@@ -112,7 +114,7 @@ class ParallelMachine(MachineInterface):
     @property
     def identity(self) -> int:
         """32 bits that tell its core from that of another description."""
-        own = structs.replace(self.description, name="", summary="", library="", parameters={})
+        own = structs.replace(self.description, name="", summary="", library="", parameters={}, clock=Clock())
         return int.from_bytes(hashlib.sha256(msgspec.json.encode(own)).digest()[:4])
 
     def _lay_out_files(self) -> None:

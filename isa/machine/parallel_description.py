@@ -202,6 +202,13 @@ class Stage(TomlTable, frozen=True):
     setup: Cycles = 0
 
 
+class Clock(TomlTable, frozen=True):
+    """It turns cycles into time, and changes nothing else. `device` says what reaches it. With 0 MHz there is none."""
+
+    megahertz: Cycles = 0
+    device: str = ""
+
+
 class ParallelDescription(TomlTable, frozen=True, tag_field="architecture", tag="parallel"):
     """The encoding follows from the rest: an opcode for each control word and for each operation of each unit.
 
@@ -220,3 +227,4 @@ class ParallelDescription(TomlTable, frozen=True, tag_field="architecture", tag=
     units: Annotated[dict[Mnemonic, UnitDescription], Meta(min_length=1, max_length=16)]
     stages: Annotated[dict[Mnemonic, Stage], Meta(max_length=8)] = msgspec.field(default_factory=dict)
     parameters: Annotated[dict[Mnemonic, int], Meta(max_length=64)] = msgspec.field(default_factory=dict)
+    clock: Clock = Clock()

@@ -34,14 +34,17 @@ class Field:
             result = self.multiply(result, a) if bit == "1" else result
         return result
 
-    def add_points(self, first, second):
-        """On y² + y = x³ + x + b, or on y² = x³ − x + b. Neither is infinite, and nor is the sum."""
+    def slope(self, first, second):
+        """On y² + y = x³ + x + b, or on y² = x³ − x + b. Neither point is infinite, and nor is their sum."""
         (x1, y1), (x2, y2) = first, second
         if first != second:
             rise, run = self.sum((1, y2), (-1, y1)), self.sum((1, x2), (-1, x1))
         else:
             rise, run = (self.multiply(x1, x1) ^ 1, 1) if self.p == 2 else (1, y1)
-        slope = self.multiply(rise, run if run == 1 else self.power(run, self.order - 2))
+        return self.multiply(rise, run if run == 1 else self.power(run, self.order - 2))
+
+    def add_points(self, first, second):
+        (x1, y1), (x2, _), slope = first, second, self.slope(first, second)
         x = self.sum((1, self.multiply(slope, slope)), (-1, x1), (-1, x2))
         return x, self.sum((1, self.multiply(slope, self.sum((1, x1), (-1, x)))), (-1, y1), (self.p == 2, 1))
 

@@ -9,7 +9,7 @@ import click
 
 from pairc import Executable, PaircError, Result
 from pairc.executable import COSTS
-from pairc.isa import Diagnostic, warn, write_files
+from pairc.isa import AnyMachine, Diagnostic, warn, write_files
 
 ENERGY_BASIS = "an estimate, from the published chip's power"
 
@@ -41,12 +41,29 @@ def cost_lines(result: Result) -> list[str]:
     return [
         f"cycles           {result.cycles:,}{timing}",
         *[f"interval         {result.interval:,}"] * (result.interval != result.cycles),
+        *time_lines(machine, result.cycles, result.interval),
         *[f"loading the ROM  {result.rom_cycles:,} more, unless it is resident"] * (result.rom_cycles > 0),
         f"multiplications  {result.multiplications:,}",
         f"additions        {result.additions:,}",
         f"transfers        {result.transfers:,}",
         *([] if result.energy_uj is None else [f"energy           {result.energy_uj:,.3f} µJ ({ENERGY_BASIS})"]),
     ]
+
+
+def time_lines(machine: AnyMachine, cycles: int, interval: int) -> list[str]:
+    clock = machine.clock
+    if not clock:
+        return []
+    line = f"time             {_duration(cycles / clock.megahertz)} at {clock.megahertz} MHz"
+    if clock.device:
+        line += f" ({clock.device})"
+    if interval != cycles:
+        line += f", and {_duration(interval / clock.megahertz)} between results"
+    return [line]
+
+
+def _duration(microseconds: float) -> str:
+    return f"{microseconds:.2f} µs" if microseconds < 1000 else f"{microseconds / 1000:,.2f} ms"
 
 
 def size_lines(executable: Executable) -> list[str]:

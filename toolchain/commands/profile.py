@@ -8,7 +8,7 @@ from pairc.isa import write_files
 
 from ._inspection import inspection_options
 from ._options import json_option
-from ._reports import ENERGY_BASIS, echo_json
+from ._reports import ENERGY_BASIS, echo_json, time_lines
 
 if TYPE_CHECKING:
     from pairc.simulator import Profile, Row
@@ -59,6 +59,7 @@ def _summary(profile: "Profile") -> list[str]:
         return [
             f"cycles           {counters.cycles:,}",
             *[f"interval         {interval:,}"] * (interval != counters.cycles),
+            *time_lines(machine, counters.cycles, interval),
             f"multiplications  {counters.multiplications:,}",
             *(f"{unit:<16} {share:.1%} at work" for unit, share in profile.occupancy().items()),
         ]
