@@ -13,12 +13,14 @@ from pairc.isa import (
     Image,
     Instruction,
     Level,
+    LevelName,
     Machine,
     Program,
     Rom,
     Sources,
     did_you_mean,
     machine_of,
+    stand_in,
     validate_image,
 )
 
@@ -74,9 +76,9 @@ class Linker:
         image = Image(
             module.machine,
             module.rom,
-            self._program(module.program),
-            {name: self._program(unit) for name, unit in module.checks.items()},
-            self._program(module.instrumented) if module.instrumented else None,
+            self._program(module.program, self._machine),
+            {name: self._program(unit, self._machine) for name, unit in module.checks.items()},
+            self._program(module.instrumented, stand_in(self._machine)) if module.instrumented else None,
             module.probes,
             module.sources,
         )
@@ -86,15 +88,15 @@ class Linker:
 
     def microcode(self, items: Sequence[Item]) -> Code:
         self._rom_labels = self._labels(items)
-        code = self._code(self._machine.levels["microcode"], items, self._rom_labels, [])
+        code = self._code(self._machine, "microcode", items, self._rom_labels, [])
         self._errors.raise_any()
         return code
 
-    def _program(self, unit: UnlinkedProgram) -> Program:
+    def _program(self, unit: UnlinkedProgram, machine: AnyMachine) -> Program:
         labels = [self._labels(items) for items in unit.overlays]
         overlays = []
         for items, own in zip(unit.overlays, labels, strict=True):
-            overlays.append(self._code(self._machine.instruction, items, own, labels))
+            overlays.append(self._code(machine, "instruction", items, own, labels))
         return Program(unit.name, unit.signature, tuple(overlays), dict(sorted(unit.data.items())), unit.tables)
 
     def _labels(self, items: Sequence[Item]) -> dict[str, int]:
@@ -110,10 +112,16 @@ class Linker:
         return labels
 
     def _code(
-        self, level: Level, items: Sequence[Item], labels: dict[str, int], overlays: list[dict[str, int]]
+        self,
+        machine: AnyMachine,
+        name: LevelName,
+        items: Sequence[Item],
+        labels: dict[str, int],
+        overlays: list[dict[str, int]],
     ) -> Code:
+        level = machine.level(name)
         statements = [item for item in items if isinstance(item, Statement)]
-        if not self._fits(level, statements):
+        if not self._fits(level, machine.code_sizes[name], statements):
             return Code()
         words, annotations, names = [], [], []
         for item in items:
@@ -130,8 +138,8 @@ class Linker:
             self._fault(statements[position], "this `next` ends no loop" if stray else "this loop has no `next`")
         return Code(tuple(words), tuple(annotations))
 
-    def _fits(self, level: Level, statements: list[Statement]) -> bool:
-        room, memory, hint = self._machine.code_sizes[level.name], "microcode ROM", None
+    def _fits(self, level: Level, room: int, statements: list[Statement]) -> bool:
+        memory, hint = "microcode ROM", None
         if level.name == "instruction":
             memory = "instruction memory"
             if "overlay" in level.forms:

@@ -31,6 +31,7 @@ from pairc.isa import (
     read_rom,
     shipped_machines,
     shipped_roms,
+    stand_in,
     standard_rom,
     warn,
     with_settings,
@@ -240,7 +241,7 @@ class _Reader:
 
     def _level(self) -> Level:
         section = self._section()
-        return section.machine.microcode if isinstance(section, MicrocodeSection) else self._machine.instruction
+        return section.machine.microcode if isinstance(section, MicrocodeSection) else section.machine.instruction
 
     def _section(self) -> Section:
         """The open section. A file that opens none is one program, named after the file."""
@@ -339,11 +340,11 @@ class _Reader:
 
     def _open_program(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         self._refuse_second(self._program, "program")
-        self._current = self._program = self._named_section(site, arguments)
+        self._current = self._program = self._named_section(site, arguments, self._machine)
 
     def _open_instrumented(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         self._refuse_second(self._instrumented, "instrumented program")
-        self._current = self._instrumented = self._named_section(site, arguments)
+        self._current = self._instrumented = self._named_section(site, arguments, stand_in(self._machine))
 
     def _open_check(self, site: Site, arguments: tuple[Argument, ...]) -> None:
         given, scope = bind(arguments, ["type"], 0, ["name"]), self._scope(site)
@@ -367,8 +368,8 @@ class _Reader:
         elif number != 0 or overlays != [[]]:
             raise LineError(f"overlays come in order, and the next is {len(overlays)}", node.column)
 
-    def _named_section(self, site: Site, arguments: tuple[Argument, ...]) -> ProgramSection:
-        return ProgramSection(self._scope(site).text(bind(arguments, ["name"], 0)["name"]), self._machine)
+    def _named_section(self, site: Site, arguments: tuple[Argument, ...], machine: AnyMachine) -> ProgramSection:
+        return ProgramSection(self._scope(site).text(bind(arguments, ["name"], 0)["name"]), machine)
 
     def _refuse_second(self, first: object, what: str) -> None:
         if first is not None:

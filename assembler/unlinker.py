@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pairc.isa import AnyMachine, Code, EncodingError, Image, Instruction, Level, Operand, Program, machine_of
+from pairc.isa import AnyMachine, Code, EncodingError, Image, Instruction, Level, Operand, Program, machine_of, stand_in
 
 from .linker import rom_labels, unmatched_loops
 from .module import RAW_WORD, Item, Label, Module, Statement, UnlinkedProgram
@@ -13,8 +13,8 @@ def unlink(image: Image) -> Module:
     entries = {address: name for name, address in rom_labels(image.rom).items()}
     inventor = _Inventor(image)
 
-    def unit(program: Program) -> UnlinkedProgram:
-        overlays = _Unlinker(machine.instruction, program.overlays, entries, inventor).overlays()
+    def unit(program: Program, runs_on: AnyMachine = machine) -> UnlinkedProgram:
+        overlays = _Unlinker(runs_on.instruction, program.overlays, entries, inventor).overlays()
         return UnlinkedProgram(program.name, program.signature, overlays, program.data, program.tables)
 
     return Module(
@@ -22,7 +22,7 @@ def unlink(image: Image) -> Module:
         image.rom,
         unit(image.program),
         {name: unit(program) for name, program in image.checks.items()},
-        unit(image.instrumented) if image.instrumented else None,
+        unit(image.instrumented, stand_in(machine)) if image.instrumented else None,
         image.probes,
         image.sources,
         frozenset(inventor.invented),

@@ -11,14 +11,17 @@ from msgspec import structs
 
 from pairc.assembler import Module, Statement, UnlinkedProgram, format_module, link
 from pairc.isa import (
+    BoolType,
     Frame,
     Image,
     Machine,
     ParallelMachine,
+    Port,
     Probe,
     Rom,
     did_you_mean,
     read_rom,
+    stand_in,
     standard_rom,
     warn,
 )
@@ -164,6 +167,19 @@ class _Build(Generic[Architecture]):
             yield optimiser
             room = optimiser.smaller_room(entry.function)
 
+    def _instrumented(self, with_probes: Callable[[frozenset[str]], Built], tests_limits: bool = True) -> Built:
+        """The program again, with its probes. The tests of limits give way if they alone make it too large."""
+        wanted = [probe for probe, _ in self._elaborator.probes.values()]
+        kinds = frozenset(probe.kind for probe in wanted)
+        if "limit" in kinds and tests_limits:
+            try:
+                return with_probes(kinds)
+            except OutOfRoom as error:
+                first = next(probe for probe in wanted if probe.kind == "limit")
+                message = f"simulation will not test counts and indices, since with the tests {error.message}"
+                self._modules.warn(CompileError(message, (Frame("", first.location),), "bound them, as in `t[i % 8]`"))
+        return with_probes(kinds - {"limit"})
+
     def _finished(
         self, module: Module, function: Function, checks: Mapping[str, Function], instrumented: Function | None = None
     ) -> Compilation:
@@ -197,18 +213,34 @@ class ParallelBuild(_Build[ParallelMachine]):
                 raise CompileError(message, (Frame("", parameter.location),), hint)
         self._elaborator.check_declarations()
         entry = self._elaborator.program(self._program, UNLIMITED)
-        for probe, _ in self._elaborator.probes.values():
-            if probe.kind == "limit":
-                continue  # Every count and index is resolved at compile time here, and is tested then.
-            message = f"`{probe.kind}` needs a microcoded machine, and {self._machine.name} is a parallel one"
-            raise CompileError(message, (Frame("", probe.location),), "make the value an output")
-        unit, function, self._explanation = self._link(entry)
-        checks = {name: self._link(each) for name, each in self._elaborator.checks(self._program, entry).items()}
+        target = scheduled.Target(self._machine)
+        unit, function, self._explanation = self._link(entry, target)
+        checks = {}
+        for name, check in self._elaborator.checks(self._program, entry).items():
+            checks[name] = self._link(check, target)
         module = Module(self._machine.description, Rom(), unit, {name: each[0] for name, each in checks.items()})
+        # Without operations on words, every count and index is resolved at compile time, and is tested then.
+        if probing := self._instrumented(self._with_probes, tests_limits=bool(self._machine.word_operations)):
+            module.instrumented, module.probes = probing
         return self._finished(module, function, {name: each[1] for name, each in checks.items()})
 
-    def _link(self, entry: Entry) -> tuple[UnlinkedProgram, Function, list[str]]:
-        target = scheduled.Target(self._machine)
+    def _with_probes(self, kinds: frozenset[str]) -> tuple[UnlinkedProgram, tuple[Probe, ...]] | None:
+        """Its IR sends from one arm of an `if`, and its words from both, so the validator cannot compare the two."""
+        if not kinds:
+            return None
+        elaborator = self._new_elaborator(kinds)
+        entry = elaborator.program(self._program, UNLIMITED)
+        if not elaborator.probes:
+            return None
+        guard = Probe("guard", f"probe{len(elaborator.probes)}_", self._program.location, "")
+        machine = stand_in(self._machine)
+        assert isinstance(machine, ParallelMachine)
+        target = scheduled.Target(machine, guard_port=len(entry.outputs))
+        entry.outputs.append(Port(guard.port, BoolType()))
+        entry.streamed |= {guard.port}
+        return self._link(entry, target)[0], (*(probe for probe, _ in elaborator.probes.values()), guard)
+
+    def _link(self, entry: Entry, target: scheduled.Target) -> tuple[UnlinkedProgram, Function, list[str]]:
         optimising, restructuring = self._options.optimise, self._restructuring
         optimiser = Optimiser(
             target, entry.resolver, UNLIMITED, optimising, restructuring, spills=False, unit=target.arithmetic_unit
@@ -246,23 +278,10 @@ class MicrocodedBuild(_Build[Machine]):
         module = Module(self._machine.description, self._target.rom, linked.unit)
         module.checks = {name: each.unit for name, each in companions.items()}
         instrumented = None
-        if probing := self._instrumented(stream_from, self._target):
+        if probing := self._instrumented(partial(self._with_probes, stream_from=stream_from, target=self._target)):
             module.instrumented, instrumented, module.probes = probing[0].unit, probing[0].function, probing[1]
         functions = {name: each.function for name, each in companions.items()}
         return self._finished(module, linked.function, functions, instrumented)
-
-    def _instrumented(self, stream_from: int, target: Target) -> tuple[Linked, tuple[Probe, ...]] | None:
-        """The program again, with its probes. The tests of limits give way if they alone make it too large."""
-        wanted = [probe for probe, _ in self._elaborator.probes.values()]
-        kinds = frozenset(probe.kind for probe in wanted)
-        if "limit" in kinds:
-            try:
-                return self._with_probes(kinds, stream_from, target)
-            except OutOfRoom as error:
-                first = next(probe for probe in wanted if probe.kind == "limit")
-                message = f"simulation will not test counts and indices, since with the tests {error.message}"
-                self._modules.warn(CompileError(message, (Frame("", first.location),), "bound them, as in `t[i % 8]`"))
-        return self._with_probes(kinds - {"limit"}, stream_from, target)
 
     def _with_probes(
         self, kinds: frozenset[str], stream_from: int, target: Target

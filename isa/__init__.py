@@ -66,6 +66,7 @@ from .machine.parallel_description import Frobenius, Operation, ParallelDescript
 from .machine.pipelines import Arrival, PipelinedStepper
 from .machine.schema import Space
 from .machine.sequencer import Bases, CallFrame, Cause, Fault, LoopFrame, Position, Request, Sequencer, resolve
+from .machine.stand_in import stand_in
 from .machine.stepper import Stepper, number
 from .values.conversion import decode_value, default_words, encode_value
 from .values.polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_field
@@ -219,6 +220,7 @@ __all__ = [
     "shipped_machines",
     "shipped_roms",
     "size_of",
+    "stand_in",
     "standard_rom",
     "storable",
     "strictly",

@@ -30,6 +30,7 @@ from pairc.isa import (
     decode_value,
     machine_of,
     placed,
+    stand_in,
     warn,
     word_limit,
 )
@@ -78,6 +79,7 @@ class Host:
         # That of the latest entry of a table.
         self.last_index = 0
         self._warned: set[Probe] = set()
+        self._guards, self._probes_count = self._probes("guard"), True
         check_fit(self.machine, symbols.image.rom, self.program)
         engine.load(self.program.overlays[0].words)
         for address, word in self.program.data.items():
@@ -127,8 +129,16 @@ class Host:
         return Run(outputs, self.engine.counters(), self._prints())
 
     def _serve(self, request: Request, cycle_limit: int) -> None:
-        if isinstance(self._server.serve(request, cycle_limit), Drain):
+        service = self._server.serve(request, cycle_limit)
+        if not isinstance(service, Drain):
+            return
+        if service.port.name in self._guards:
+            _, words = self._server.discard_sent()
+            self._probes_count = all(words)
+        elif self._probes_count:
             self._check_assertion(*self.sent[-1])
+        else:
+            self._server.discard_sent()
 
     def _look_up(self, service: LoadEntry, index: list[int] | None) -> list[int]:
         self.last_index = index[0] if index else 0
@@ -267,7 +277,10 @@ def run_probes(
     """What the source's `print`s give. The first `assert` that is false is an error."""
     if image.instrumented is None:
         return ()
-    host = Host(Symbols(machine, image, image.instrumented), open_engine(engine, machine, image.rom), inputs, seed)
+    runs_on = stand_in(machine)
+    if runs_on is not machine and callable(engine):
+        engine = "native"  # A stand-in has no core.
+    host = Host(Symbols(runs_on, image, image.instrumented), open_engine(engine, runs_on, image.rom), inputs, seed)
     return host.run(cycle_limit).prints
 
 

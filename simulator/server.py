@@ -96,6 +96,11 @@ class Server(Generic[Element]):
                 engine.wait(service.cycles)
         return service
 
+    def discard_sent(self) -> tuple[Port, Element]:
+        """Take back the latest element, which then counts toward no limit."""
+        self._requests_since_input -= 1
+        return self.sent.pop()
+
     def sent_by(self, port: Port) -> list[Element]:
         return [element for sender, element in self.sent if sender is port]
 

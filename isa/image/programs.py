@@ -80,9 +80,10 @@ class Probe(Struct, frozen=True, omit_defaults=True):
     """A `print` or an `assert` of the source. Each time it is reached, its value goes to the output stream `port`.
 
     A `limit` is the compiler's own, on a count or an index. It sends only when the limit that `text` states is passed.
+    A parallel machine runs both arms of an `if`. There the others count only while the `guard` last sent true.
     """
 
-    kind: Literal["print", "assert", "limit"]
+    kind: Literal["print", "assert", "limit", "guard"]
     port: str
     location: Location
     text: str
@@ -99,7 +100,7 @@ class Image(Struct, frozen=True, omit_defaults=True):
 
     The other programs never reach the chip. `checks` has one for each named type whose inputs can be invalid: it takes
     one value and gives one Bool. It may also have one for a whole input, under the name that `check_of_input` gives.
-    `instrumented` is the program again, with the `probes` as further outputs.
+    `instrumented` is the program again, with the `probes` as further outputs. It is for the machine's `stand_in`.
     """
 
     machine: AnyDescription

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..diagnostics import PaircError
 from ..machine.encoding import Level
 from ..machine.microcoded import AnyMachine, Machine, machine_of
+from ..machine.stand_in import stand_in
 from ..values.signature import (
     ArrayType,
     BoolType,
@@ -160,7 +161,7 @@ def _image_faults(image: Image, machine: AnyMachine) -> Iterator[str]:
         yield f"the program has no modulus that suits the machine {machine.name}"
     yield from rom_faults(image.rom, machine)
     for program in filter(None, (image.program, *image.checks.values(), image.instrumented)):
-        for fault in _program_faults(program, machine):
+        for fault in _program_faults(program, stand_in(machine) if program is image.instrumented else machine):
             yield f"in `{program.name}`, {fault}"
     for name, check in image.checks.items():
         inputs, outputs = check.signature.inputs, check.signature.outputs

@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from pairc.isa import LARGEST_ADDED_NONRESIDUE, Image, Operand, PaircError, ParallelMachine, PipelinedStepper, micro
+from pairc.isa import (
+    LARGEST_ADDED_NONRESIDUE,
+    Diagnostic,
+    Image,
+    Operand,
+    PaircError,
+    ParallelMachine,
+    PipelinedStepper,
+    micro,
+    parallel,
+)
 
 from ..engines.native.replay import ZERO, Kind
 from ..inputs import Values
@@ -15,6 +25,11 @@ LIMB_BITS = 64
 PRIVATE_REGISTERS = 4
 
 
+def _no_model(what: str) -> PaircError:
+    hint = "a microcoded machine has a model of every word, and keeps shares apart"
+    return PaircError(Diagnostic(f"power analysis has no model of {what}", hint=hint))
+
+
 class ParallelRecording(Recording, PipelinedStepper[Source]):
     """The lanes that work in one cycle give a point each, as if each had its own probe, which favours the attacker.
 
@@ -25,6 +40,8 @@ class ParallelRecording(Recording, PipelinedStepper[Source]):
     def __init__(self, machine: ParallelMachine, image: Image, inputs: Values) -> None:
         if machine.description.field.polynomial:
             raise PaircError(f"power analysis needs a prime field, and {machine.name} has none")
+        if machine.radix > 1 or len(machine.moduli) > 1:
+            raise _no_model(f"Montgomery's form or of a second modulus on a parallel machine, as {machine.name} has")
         super().__init__(machine, image, spare_cells=machine.sizes["r"] + PRIVATE_REGISTERS + 2)
         self._private = self._spare + machine.sizes["r"]
         self._difference = self._private + PRIVATE_REGISTERS
@@ -48,10 +65,12 @@ class ParallelRecording(Recording, PipelinedStepper[Source]):
         self._add(self._cell(place), value)
 
     def start(self, operation: micro.Start) -> None:
+        word = self._record.instruction
+        if isinstance(self.machine.starts[word.form.mnemonic][1], parallel.WordOperation):
+            raise _no_model(f"a parallel machine's operations on words, such as `{word}`")
         self._latches, self._operand_count = {}, len(operation.operands)
         for output, result in zip(operation.outputs, map(self.address, operation.results), strict=True):
             if self.awaited[result.offset]:
-                word = self._record.instruction
                 raise PaircError(f"power analysis follows one result at a time to {result}, and `{word}` adds one")
             self._latches[output] = self._spare + result.offset
         super().start(operation)
@@ -77,6 +96,14 @@ class ParallelRecording(Recording, PipelinedStepper[Source]):
             case other:
                 raise AssertionError(f"no unit of a parallel machine computes {other.value}")
         return Source(Kind.TRANSFER, target)
+
+    def call_host(self, operation: micro.CallHost) -> None:
+        if operation.kind != "halt":
+            raise _no_model(f"a parallel machine's streams, as in `{self._record.instruction}`")
+        super().call_host(operation)
+
+    def jump(self, operation: micro.Jump) -> None:
+        raise _no_model(f"a parallel machine's streams, as in `{self._record.instruction}`")
 
     def _inside_unit(self, place: micro.Place) -> int:
         if place in self._latches:

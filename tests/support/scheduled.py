@@ -9,6 +9,9 @@ from support.polynomials import Field
 
 PRIME = 2**19 - 1
 
+P, Q = 2**61 - 1, 2**31 - 1
+SMALL_PIPELINED = {"characteristic": str(P), "more_moduli": [str(Q)], "instructions": 512, "registers": 32, "banks": 4}
+
 
 class Residues:
     """The interface of `Field`, for the prime field."""
@@ -106,6 +109,11 @@ def compile_for_eta_t(folder, source, field="ternary", optimise=True, **settings
     machine = {"binary": "eta-t-2-239", "ternary": "eta-t-3-97"}[field]
     settings["polynomial"] = FIELDS[field].table["polynomial"]
     return pairc.compile(folder / "test.pair", machine=machine, optimise=optimise, settings=settings)
+
+
+def compile_for_pipelined(folder, source, **options):
+    (folder / "test.pair").write_text(f"use core; field Fp = prime({P}); field Fq = prime({Q}); {source}")
+    return pairc.compile(folder / "test.pair", machine="bls12-381-pipelined", settings=SMALL_PIPELINED, **options)
 
 
 def run(program, **inputs):

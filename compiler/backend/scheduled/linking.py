@@ -46,7 +46,8 @@ def compile_entry(entry: Entry, function: Function, target: Target) -> tuple[Unl
         hint = "give each array a length, or set `streams` in the machine's description"
         raise CompileError("this machine has no streams", function.origin, hint)
     # Beside a round of products, the moves and the idle cycles around a call or a loop cost next to nothing.
-    if not target.goes_in_rounds:
+    # A build with probes is only simulated, and the smallest form is the quickest to make.
+    if not target.goes_in_rounds and target.guard_port is None:
         for plan in PLANS[:-1]:
             try:
                 return _compile(entry, function, target, plan)

@@ -14,10 +14,11 @@ from .datapath import Datapath
 
 
 class Target:
-    """It is also the optimiser's cost model."""
+    """It is also the optimiser's cost model. A build with probes tells the output `guard_port` whether they count."""
 
-    def __init__(self, machine: ParallelMachine) -> None:
+    def __init__(self, machine: ParallelMachine, guard_port: int | None = None) -> None:
         self.machine = machine
+        self.guard_port = guard_port
         self.stages = [Datapath(machine, number) for number in range(len(machine.stages))]
         polynomials = machine.field if isinstance(machine.field, PolynomialField) else None
         self.field = Domain(

@@ -67,3 +67,24 @@ def test_the_tape_follows_the_non_residue(tmp_path, nonresidue):
         square = [(a0 * a0 + nonresidue * a1 * a1) % P, 2 * a0 * a1 % P]
         means = program.leak({"a": [a0, a1]}, traces=40, jobs=1).means
         assert list(means[0][-2:]) == [word.bit_count() for word in square]
+
+
+ONE_FIELD = {"montgomery": False, "more_moduli": []} | {
+    f"{name}q.modulus": 0 for name in ("mul", "add", "sub", "negate")
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "settings", "reason"),
+    [
+        ("adder0.zero r[1]", {}, "Montgomery's form or of a second modulus"),
+        ("logic.shl r[1], a, 3", ONE_FIELD, "operations on words, such as `logic.shl"),
+        ("receive r[1], s", ONE_FIELD, "streams"),
+        ("jump end", ONE_FIELD, "streams"),
+    ],
+)
+def test_the_optional_operations_are_refused_with_a_reason(tmp_path, code, settings, reason):
+    (tmp_path / "f.s").write_text(f".input a: Fp, secret\n.input s: Fp, stream\n{code}\nend: wait 2\nhalt\n")
+    program = pairc.compile(tmp_path / "f.s", machine="bls12-381-pipelined", settings=settings)
+    with pytest.raises(PaircError, match=f"power analysis has no model of .*{reason}"):
+        program.leak(traces=40, jobs=1)

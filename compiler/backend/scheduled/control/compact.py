@@ -53,7 +53,7 @@ class _Pieces:
         self.flat: Callable[[Function], Function] = cache(self._flat)
 
     def is_piece(self, function: Function) -> bool:
-        if not function.is_formula:
+        if not function.is_formula or function.has_effects:
             return False
         size = self.size(function)
         return size.operations >= MIN_PIECE_OPERATIONS and size.products <= MAX_PIECE_PRODUCTS

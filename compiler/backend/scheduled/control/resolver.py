@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from pairc.isa import parallel
 
@@ -23,6 +24,8 @@ class Resolver(Folder, ABC):
         self._formulas = formulas
         self._compares = parallel.Equal in formulas.target.machine.word_operations
         self._steps_left = most_steps
+        # Whether the arms that are being resolved are those that count; None outside any arm that has probes.
+        self._guard: Value | None = None
 
     @abstractmethod
     def _resolve_call(self, call: ir.Call) -> Words:
@@ -105,13 +108,31 @@ class Resolver(Folder, ABC):
 
     def _convert_if(self, op: ir.If) -> Words:
         if op.has_effects:
-            hint = "it runs both arms, and selects their results"
-            raise CompileError("this machine cannot call on the host under an `if` that data decides", op.origin, hint)
-        if_true, if_false = (self.splice(block) for block in op.blocks)
+            if_true, if_false = self._guarded_arms(op)
+        else:
+            if_true, if_false = (self.splice(block) for block in op.blocks)
         results: Words = ()
         for yes, no in zip(if_true, if_false, strict=True):
             results += self.emit(ir.Select, (op.condition, yes, no), (yes,))
         return results
+
+    def _guarded_arms(self, op: ir.If) -> list[Words]:
+        """What each arm yields. Before one that has probes, the host is told whether it counts."""
+        port = self._formulas.target.guard_port
+        if port is None:
+            hint = "it runs both arms, and selects their results"
+            raise CompileError("this machine cannot call on the host under an `if` that data decides", op.origin, hint)
+        enclosing, bools = self._guard, op.condition.domain
+        outer, false = enclosing or bools.constant(1), bools.constant(0)
+        yields = []
+        for block, choices in zip(op.blocks, ((outer, false), (false, outer)), strict=True):
+            if any(each.has_effects for each in block.ops):
+                (self._guard,) = self.emit(ir.Select, (op.condition, *choices), (outer,))
+                self.emit(partial(ir.Send, port=port), (self._guard,), ())
+            yields.append(self.splice(block))
+        self._guard = enclosing
+        self.emit(partial(ir.Send, port=port), (outer,), ())
+        return yields
 
     def _compare(self, op: ir.Equal) -> Words:
         """Elements are equal if no word's difference is nonzero. A product of Bools is their conjunction."""

@@ -31,7 +31,6 @@ def test_the_same_source_gives_the_same_image(tmp_path, build, source):
         ("(n: Word, x: Fp) -> (y: Fp) { y = squarings(x, n); }", {}, "needs a loop's count at compile time"),
         ("(n: Word) -> (y: Word) { y = n >> 1; }", {}, "no operation for `shr`"),
         ("(xs: Fp[]) -> (y: Fp) { y = 0; for x in xs { y += x; } }", {"machine": "bn-dual-core"}, "has no streams"),
-        ("(x: Fp) -> (y: Fp) { assert(x == 1); y = x; }", {}, "`assert` needs a microcoded machine"),
         ("(x: Fp) -> (y: Fp) { y = x; }", {"microcode": "custom"}, "`--microcode` needs a microcoded machine"),
         ("(x: Fp) -> (y: Fp) { y = x; }", {"timing": "fast"}, "has no timings"),
         ("(x: Fp) -> (y: Fp) { y = x ** 5; }", {"settings": {"instructions": 4}}, "needs 7 words of instruction"),
