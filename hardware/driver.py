@@ -137,8 +137,9 @@ class CoreEngine:
         first = self._offset(place, "send")
         for offset in range(first, first + count):
             self._put("fetch", offset)
-            numbers = range(-(-self.machine.word_bits // HOST_WORD_BITS))
-            words.append(sum(self._get("word", number) << HOST_WORD_BITS * number for number in numbers))
+            numbers = range(-(-self.machine.stored_bits // HOST_WORD_BITS))
+            stored = sum(self._get("word", number) << HOST_WORD_BITS * number for number in numbers)
+            words.append(self.machine.from_stored(stored))
         return words
 
     def set_flag(self, flag: bool) -> None:
@@ -234,5 +235,5 @@ class CoreEngine:
 
     def _put_word(self, word: int) -> None:
         """Every limb, since `store` leaves zeros but `fetch` does not."""
-        for number, limb in enumerate(to_limbs(word, self.machine.word_bits)):
+        for number, limb in enumerate(to_limbs(self.machine.to_stored(word), self.machine.stored_bits)):
             self._put("word", limb, number)

@@ -45,8 +45,9 @@ class _Loading(NamedTuple):
 
 
 class HostInterface(wiring.Component):
-    def __init__(self, machine: AnyMachine, formats: HostFormats) -> None:
-        self._machine, self._formats = machine, formats
+    def __init__(self, machine: AnyMachine, formats: HostFormats, relays: bool = False) -> None:
+        """A core that `relays` runs between stages takes two more commands."""
+        self._machine, self._formats, self._relays = machine, formats, relays
         super().__init__(
             {
                 "access": In(ACCESS),
@@ -66,6 +67,7 @@ class HostInterface(wiring.Component):
                 "position": In(formats.position),
                 "request": In(formats.n),
                 "request_place": In(formats.place),
+                **dict.fromkeys(("queues", "collects") if relays else (), Out(1)),
                 # The instruction memory.
                 "empties_code": Out(1),
                 "appends_code": Out(1),
@@ -102,11 +104,16 @@ class HostInterface(wiring.Component):
         sets_clock = self._written("clock") & (value[1:] == 0) & (value[0] | ~self.busy)
         sets_resident = self._written("resident") & awake
         loading = self._load_rom(m, awake & (state == State.IDLE), wipes) if self._machine.loadable else _Loading()
+        begins = starts & loading.may_start
+        if self._relays:
+            m.d.comb += self.queues.eq(command(Command.QUEUE, State.IDLE, State.HALT))
+            m.d.comb += self.collects.eq(command(Command.FINISH, State.IDLE, State.HALT))
+            begins |= self.queues | self.collects
         m.d.comb += [
             self.empties_code.eq(command(Command.LOAD, State.IDLE, State.OVERLAY) | loading.empties),
             self.appends_code.eq(self._written("code") & awake & self.code_accepted),
             self.resumes.eq(goes_on | command(Command.RESUME_EMPTY, State.RECEIVE)),
-            self.go.eq((starts & loading.may_start) | self.resumes),
+            self.go.eq(begins | self.resumes),
             self.answers.eq(self.resumes & (state == State.RECEIVE)),
             self.has_element.eq(goes_on),
             self.reads.eq(self._written("fetch") & awake),

@@ -25,7 +25,7 @@ from .files import (
 )
 from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
 from .image.loadable import RomLoad, core_identity, with_moduli_of
-from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input
+from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input, wired_identity
 from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
 from .image.shares import Carrier, ShareBreak
 from .image.storage import deserialise, read_image, read_rom, serialise, shipped_roms, standard_rom
@@ -229,6 +229,7 @@ __all__ = [
     "type_fault",
     "validate_image",
     "warn",
+    "wired_identity",
     "with_moduli_of",
     "with_return",
     "with_settings",

@@ -46,10 +46,13 @@ class Command(IntEnum):
     LOAD_ROM = 11
     ADD_CONSTANT = 12
     ADD_MODULUS = 13
+    QUEUE = 14
 
 
 # Only a coprocessor that loads its ROM takes these.
 LOADING_COMMANDS = (Command.LOAD_ROM, Command.ADD_CONSTANT, Command.ADD_MODULUS)
+# And only a core of several stages these.
+RELAY_COMMANDS = (Command.FINISH, Command.QUEUE)
 
 
 class State(IntEnum):

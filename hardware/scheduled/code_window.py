@@ -23,7 +23,7 @@ class CodeWindow(wiring.Component):
     def __init__(self, machine: ParallelMachine, formats: ScheduledFormats) -> None:
         self._capacity, size = machine.memories.instructions, window_size(formats)
         depth = -(-self._capacity // size)
-        self.srams = [Sram(f"instructions{bank}", depth, formats.code) for bank in range(size)]
+        self.srams = [Sram(f"instructions_{depth}", depth, formats.code) for bank in range(size)]
         super().__init__(
             {
                 **dict.fromkeys(("empty", "append", "fetch"), In(1)),

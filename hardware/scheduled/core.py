@@ -1,31 +1,35 @@
-"""The whole core of a scheduled machine: its blocks, the wires between them, and its ports."""
+"""The whole core of a scheduled machine: its stages, their wires to the host, and its ports."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from amaranth import Cat, EnableInserter, Module, Mux, ResetInserter, Signal
+from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from pairc.isa import FunctionalUnit, PaircError, ParallelMachine
-from pairc.isa.registers import FaultCode
+from pairc.isa import Diagnostic, PaircError, ParallelMachine, Program
+from pairc.isa.registers import FaultCode, State
 
+from ..formats import one_of
 from ..host_interface import HostInterface
 from ..pins import MAX_REGISTER_ENTRIES, CoreOnBus
-from .code_window import CodeWindow
-from .fetcher import Fetcher
-from .formats import PASSED_BITS, ScheduledFormats
-from .issuer import Issuer
-from .register_files import RegisterFiles
-from .unit import Unit
+from .formats import PASSED_BITS
+from .issuer import HANDOVER_CYCLES
+from .paths import Paths
+from .relay import Relay
+from .stage import Stage
 
 
 class ScheduledSample(NamedTuple):
-    """The retirement port in one cycle. `starts` has a word for each slot, and `writes` each port of the files."""
+    """The retirement port in one cycle. docs/hardware.md says when each signal holds."""
 
     cycle: int
     issue: int
     write: int
+    begins: int
+    ends: int
     passed: int
+    handed: int
     starts: int
     writes: int
     address: int
@@ -33,29 +37,25 @@ class ScheduledSample(NamedTuple):
 
 
 class ScheduledCore(CoreOnBus):
+    """With a `program`, it has only the operations, the registers and the paths which that uses."""
+
     machine: ParallelMachine
     sample = ScheduledSample
-    strobes = ("issue", "write")
+    strobes = ("issue", "write", "begins")
 
-    def __init__(self, machine: ParallelMachine, bus: str = "wishbone") -> None:
+    def __init__(self, machine: ParallelMachine, bus: str = "wishbone", program: Program | None = None) -> None:
         _check_buildable(machine)
-        formats = self.formats = ScheduledFormats(machine)
         self.machine = machine
-        self.host = HostInterface(machine, formats)
-        self.code = CodeWindow(machine, formats)
-        self.fetcher = Fetcher(machine, formats)
-        self.issuer = Issuer(machine, formats)
-        self.units = {unit: Unit(machine, formats, unit) for unit in machine.units}
-        # The host comes last.
-        readers: list[FunctionalUnit | None] = [unit for unit, logic in self.units.items() for _ in logic.reads]
-        writers: list[FunctionalUnit | None] = [unit for unit, logic in self.units.items() for _ in logic.writes]
-        self.files = RegisterFiles(machine, formats, [*readers, None], [*writers, None])
+        self.paths = Paths.of(machine, program) if program else Paths.all(machine)
+        self.stages = [Stage(machine, self.paths, number) for number in range(len(machine.stages))]
+        formats = self.formats = self.stages[0].formats
+        self.host = HostInterface(machine, formats, relays=formats.is_relayed)
         widths = {
-            "issue": 1,
-            "write": 1,
-            "passed": PASSED_BITS,
-            "starts": formats.starts.size,
-            "writes": self.files.written.shape().size,
+            **dict.fromkeys(("issue", "write"), 1),
+            **dict.fromkeys(("begins", "ends"), len(self.stages)),
+            **dict.fromkeys(("passed", "handed"), PASSED_BITS),
+            "starts": max(1, sum(stage.formats.starts.size for stage in self.stages)),
+            "writes": max(1, sum(stage.files.written.shape().size for stage in self.stages)),
             "address": formats.address,
             "request_address": formats.register,
         }
@@ -64,84 +64,120 @@ class ScheduledCore(CoreOnBus):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        host, issuer = self.host, self.issuer
-        advances = Signal()
-        m.d.comb += [
-            advances.eq(~issuer.stalls | host.wipe),
-            self.enable.core.eq(host.clocked),
-            self.files.advances.eq(advances),
-        ]
+        host = self.host
         self._wire_bus(m, host)
-        m.submodules.instructions = self.code
-        m.submodules.fetcher = ResetInserter(host.wipe)(self.fetcher)
-        m.submodules.issuer = ResetInserter(host.wipe)(issuer)
-        for name, block in (
-            ("registers", self.files),
-            *((f"unit_{unit.name}", self.units[unit]) for unit in self.units),
-        ):
-            m.submodules[name] = ResetInserter(host.wipe)(EnableInserter(advances)(block))
-        self._wire_sequencer(m)
-        self._wire_data(m)
+        for stage in self.stages:
+            stage.add_to(m, host)
+        fits, register = host.place.offset < self.machine.sizes["r"], host.place.offset[: self.formats.register]
+        stored = Signal(self.formats.write)
+        m.d.comb += [
+            stored.eq(Cat(host.writes & fits, register, host.word)),
+            host.memory_fault.eq(Mux((host.reads | host.writes) & ~fits, FaultCode.ADDRESS, FaultCode.NONE)),
+            host.code_accepted.eq(self.stages[0].code.accepts),
+            host.identity.eq(self.paths.identity),
+            self.enable.core.eq(host.clocked),
+        ]
+        if self.formats.is_relayed:
+            self._wire_relay(m, stored)
+        else:
+            self._wire_only_stage(m, stored, Cat(host.reads & fits, register))
+        self._wire_retirement(m)
         return m
 
-    def _wire_sequencer(self, m: Module) -> None:
-        host, code, fetcher, issuer, port = self.host, self.code, self.fetcher, self.issuer, self.retire
-        latest = Signal(self.formats.row)
-        with m.If(issuer.issues):
-            m.d.sync += [latest[name].eq(issuer.row[name]) for name in ("address", "port", "register")]
-        for block in (fetcher, issuer):
+    def _wire_only_stage(self, m: Module, stored: Signal, fetched: Value) -> None:
+        host, (stage,) = self.host, self.stages
+        for block in (stage.fetcher, stage.issuer):
             m.d.comb += [block.starts.eq(host.go & ~host.resumes), block.resumes.eq(host.resumes)]
         m.d.comb += [
-            code.empty.eq(host.empties_code),
-            code.append.eq(host.appends_code),
-            code.limb.eq(host.access.write_data),
-            code.fetch.eq(fetcher.fetch),
-            code.address.eq(fetcher.address),
-            fetcher.words.eq(code.words),
-            fetcher.length.eq(code.length),
-            fetcher.answers.eq(host.answers),
-            fetcher.has_element.eq(host.has_element),
-            fetcher.has_room.eq(issuer.has_room),
-            issuer.pushes.eq(fetcher.pushes),
-            issuer.pushed.eq(fetcher.row),
-            host.code_accepted.eq(code.accepts),
-            host.identity.eq(self.machine.identity),
-            host.stops.eq(issuer.stops),
-            host.stop_state.eq(issuer.row.state),
-            host.stop_cause.eq(issuer.row.cause),
-            host.position.address.eq(latest.address),
-            host.request.eq(latest.port),
-            host.request_place.offset.eq(latest.register),
-            port.issue.eq(issuer.issues),
-            port.passed.eq(issuer.row.passed),
-            port.starts.eq(Mux(issuer.issues, issuer.row.starts.as_value(), 0)),
-            port.address.eq(latest.address),
-            port.request_address.eq(latest.register),
+            stage.fetcher.answers.eq(host.answers),
+            stage.fetcher.has_element.eq(host.has_element),
+            stage.files.reads[-1].eq(fetched),
+            stage.files.writes[-1].eq(stored),
+            host.fetched.eq(stage.files.operands[-1]),
+            host.stops.eq(stage.issuer.stops),
+            host.stop_state.eq(stage.issuer.row.state),
+            host.stop_cause.eq(stage.issuer.row.cause),
+            host.position.address.eq(stage.latest.address),
+            host.request.eq(stage.latest.port),
+            host.request_place.offset.eq(stage.latest.register),
         ]
 
-    def _wire_data(self, m: Module) -> None:
-        host, files, units = self.host, self.files, self.units.values()
-        fits, register = host.place.offset < self.machine.sizes["r"], host.place.offset[: self.formats.register]
-        stored = Cat(host.writes & fits, register, host.word[: self.formats.element])
+    def _wire_relay(self, m: Module, stored: Signal) -> None:
+        host, relay = self.host, Relay(len(self.stages))
+        m.submodules.relay = ResetInserter(host.wipe | host.empties_code)(relay)
+        faults = [stage.issuer.stops & (stage.issuer.row.state == State.FAULT) for stage in self.stages]
+        has_faulted, address = Signal(), Signal(self.formats.address)
         m.d.comb += [
-            Cat(unit.words for unit in units).eq(self.retire.starts),
-            files.reads.eq(Cat(*(unit.reads for unit in units), host.reads & fits, register)),
-            files.writes.eq(Cat(*(unit.writes for unit in units), stored)),
-            Cat(unit.operands for unit in units).eq(files.operands),
-            files.wipe.eq(host.wipe),
-            files.wiped.eq(host.place.offset),
-            host.fetched.eq(files.operands[-1]),
-            host.memory_fault.eq(Mux((host.reads | host.writes) & ~fits, FaultCode.ADDRESS, FaultCode.NONE)),
-            self.retire.write.eq(
-                Cat(write.valid for write in files.written).any() & files.advances & host.busy & ~host.wipe
-            ),
-            self.retire.writes.eq(files.written),
+            relay.starts.eq(host.go & ~host.queues & ~host.collects),
+            relay.queues.eq(host.queues),
+            relay.collects.eq(host.collects),
+            relay.ends.eq(Cat(stage.issuer.stops for stage in self.stages) & ~Cat(faults)),
+            host.stops.eq((relay.stops | Cat(faults).any()) & ~has_faulted),
+            host.stop_state.eq(Mux(Cat(faults).any(), State.FAULT, relay.state)),
+            host.position.address.eq(Mux(has_faulted, address, self.stages[-1].latest.address)),
+            self.retire.begins.eq(relay.loads),
+        ]
+        launches, origin, handed = relay.launches, Const(0), dict[int, tuple[Value, Value]]()
+        for number, (stage, is_faulting) in enumerate(zip(self.stages, faults, strict=True)):
+            with m.If(is_faulting & ~has_faulted):
+                m.d.comb += host.stop_cause.eq(stage.issuer.row.cause)
+                m.d.sync += [has_faulted.eq(1), address.eq(stage.issuer.row.address)]
+            m.d.comb += [stage.fetcher.starts.eq(launches), stage.fetcher.origin.eq(origin)]
+            m.d.comb += [stage.issuer.starts.eq(relay.takes[number]), stage.files.loads.eq(relay.loads[number])]
+            self._fill(m, stage.files.inbox, stored, handed)
+            launches, origin, handed = stage.fetcher.has_finished, stage.fetcher.row.address + 1, stage.handed_over(m)
+        with m.If(host.wipe):
+            m.d.sync += has_faulted.eq(0)
+        self._wire_outbox(m, self.stages[-1].files.flip_flops, relay.delivers)
+
+    def _fill(
+        self, m: Module, inbox: Mapping[int, Signal], stored: Signal, handed: Mapping[int, tuple[Value, Value]]
+    ) -> None:
+        for register, word in inbox.items():
+            sources = [handed[register]] if register in handed else []
+            if register in self.paths.entries:
+                sources.append((stored.valid & (stored.register == register), stored.data))
+            self._hold(m, word, sources)
+
+    def _wire_outbox(self, m: Module, registers: Mapping[int, Signal], delivers: Value) -> None:
+        host, address = self.host, Signal(self.formats.offset)
+        m.d.sync += address.eq(host.place.offset)
+        outbox = {each: Signal(self.formats.element, name=f"outbox{each}") for each in sorted(self.paths.exits)}
+        for register, word in outbox.items():
+            self._hold(m, word, [(delivers, registers.get(register, Const(0)))])
+        with m.Switch(address):
+            for register, word in outbox.items():
+                with m.Case(register):
+                    m.d.comb += host.fetched.eq(word)
+
+    def _hold(self, m: Module, word: Signal, sources: Sequence[tuple[Value, Value]]) -> None:
+        for is_there, source in (*sources, (self.host.wipe, Const(0))):
+            with m.If(is_there):
+                m.d.sync += word.eq(source)
+
+    def _wire_retirement(self, m: Module) -> None:
+        port, host, stages = self.retire, self.host, self.stages
+        writes = [write.valid & stage.files.advances for stage in stages for write in stage.files.written]
+        # Only in a core of one stage does the host write a file itself.
+        is_running = (host.busy | self.formats.is_relayed) & ~host.wipe
+        m.d.comb += [
+            port.issue.eq(Cat(stage.issuer.issues for stage in stages).any()),
+            port.ends.eq(Cat(stage.issuer.stops for stage in stages)),
+            port.passed.eq(sum(one_of([(stage.issuer.issues, stage.issuer.row.passed)]) for stage in stages)),
+            port.handed.eq(sum(one_of([(stage.issuer.issues, stage.issuer.row.handovers)]) for stage in stages)),
+            port.starts.eq(Cat(stage.started for stage in stages)),
+            port.write.eq(Cat(writes).any() & is_running),
+            port.writes.eq(Cat(stage.files.written for stage in stages)),
+            port.address.eq(host.position.address),
+            port.request_address.eq(host.request_place.offset),
         ]
 
 
 def _check_buildable(machine: ParallelMachine) -> None:
-    if len(machine.stages) > 1 or machine.description.field.polynomial:
-        raise PaircError("a core needs a prime field, and one stage")
+    for name, stage in list(machine.stages.items())[:-1]:
+        if stage.setup < HANDOVER_CYCLES:
+            message = f"a core takes {HANDOVER_CYCLES} cycles to hand over, and `{name}` has a `setup` of {stage.setup}"
+            raise PaircError(Diagnostic(message, hint=f"`--set {name}.setup={HANDOVER_CYCLES}` makes room for them"))
     for name in ("call_stack", "loop_stack"):
         if (entries := getattr(machine.memories, name)) > MAX_REGISTER_ENTRIES:
             raise PaircError(f"`{name}` is {entries}, and a core can have at most {MAX_REGISTER_ENTRIES}")

@@ -4,7 +4,7 @@ In one cycle it takes the starts at the head of the window, the `wait` that foll
 further control word costs it a cycle, which a longer `wait` must have won before.
 """
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.lib.wiring import In, Out
@@ -15,14 +15,17 @@ from pairc.isa.registers import FaultCode, State
 from ..formats import one_of, wire
 from ..stacks import Stack
 from .code_window import window_size
-from .formats import PASSED_BITS, ScheduledFormats, field_among
+from .formats import PASSED_BITS, ScheduledFormats, field_among, fields_of, is_form
 
 STEERING = ("loop", "next", "call", "return", "jump", "branchnot")
-REQUESTS = {"halt": State.HALT, "receive": State.RECEIVE, "send": State.SEND}
+REQUESTS = {"receive": State.RECEIVE, "send": State.SEND}
 
 
 class Fetcher(wiring.Component):
-    """`starts` begins at address 0, and `resumes` after the word that stopped. A `row` is taken when `pushes`."""
+    """`starts` begins at `origin`, and `resumes` after the word that stopped. A `row` is taken when `pushes`.
+
+    That of one stage among several goes back to its origin by itself. `has_finished` marks the first time that it does.
+    """
 
     def __init__(self, machine: ParallelMachine, formats: ScheduledFormats) -> None:
         self._machine, self._formats = machine, formats
@@ -30,11 +33,11 @@ class Fetcher(wiring.Component):
             {
                 **dict.fromkeys(("starts", "resumes", "answers", "has_element", "has_room"), In(1)),
                 "words": In(ArrayLayout(formats.code, window_size(formats))),
-                "length": In(formats.address),
+                **dict.fromkeys(("length", "origin"), In(formats.address)),
                 "fetch": Out(1),
                 "address": Out(formats.address),
                 "row": Out(formats.row),
-                "pushes": Out(1),
+                **dict.fromkeys(("pushes", "has_finished"), Out(1)),
             }
         )
 
@@ -61,12 +64,12 @@ class Fetcher(wiring.Component):
         address = wire(m, "control_address", (position + offset)[: formats.address])
         has_control = wire(m, "has_control", (offset < len(words)) & is_in_code)
 
-        target, cause, can_steer = self._steer(m, control, address, moves_on & has_control)
+        restarts, origin, has_restarted = Signal(), Signal(formats.address), Signal()
+        target, cause, can_steer = self._steer(m, control, address, moves_on & has_control, restarts)
         steers = wire(m, "steers", has_control & can_steer)
         stops = wire(m, "stops", has_first & ~waits & ~steers)
-        requests = [
-            (formats.is_legal(control, self._forms(name)) & is_in_code, state) for name, state in REQUESTS.items()
-        ]
+        endings = REQUESTS | {"halt" if formats.is_last else "stage": State.HALT}
+        requests = [(formats.is_legal(control, self._forms(name)) & is_in_code, endings[name]) for name in endings]
         is_request = wire(m, "is_request", Cat(test for test, _ in requests).any())
 
         passed = Signal(PASSED_BITS)
@@ -81,18 +84,27 @@ class Fetcher(wiring.Component):
             row.port.eq(field_among(control, self._forms("receive", "send"), "n")),
             row.register.eq(formats.register_of(field_among(control, self._forms("receive", "send"), "da"))),
             self.fetch.eq(self.starts | self.resumes | moves_on),
-            self.address.eq(Mux(self.starts, 0, Mux(moves_on, Mux(steers, target, address + stops), position))),
+            restarts.eq(self.pushes & (row.state == State.HALT) & formats.is_relayed),
+            self.has_finished.eq(restarts & ~has_restarted),
         ]
+        following = Mux(restarts, origin, Mux(steers, target, address + stops))
+        m.d.comb += self.address.eq(Mux(self.starts, self.origin, Mux(moves_on, following, position)))
+        self._gather_handovers(m, words, taken, moves_on)
+        with m.If(self.starts):
+            m.d.sync += origin.eq(self.origin)
+        with m.If(restarts):
+            m.d.sync += has_restarted.eq(1)
         m.d.sync += position.eq(self.address)
         with m.If(self.starts | self.resumes):
             m.d.sync += is_active.eq(1)
         with m.Elif(moves_on):
-            m.d.sync += [is_active.eq(~stops), passed.eq(Mux(self.pushes, 0, passed + count) + steers)]
+            m.d.sync += [is_active.eq(~stops | restarts), passed.eq(Mux(self.pushes, 0, passed + count) + steers)]
         return m
 
     def _leading_starts(self, m: Module, words: list[Signal], left: Value) -> tuple[list[Signal], Value]:
-        """For each word, whether it and all before it are starts; and how many such there are."""
-        forms, taken, so_far = self._forms(*self._machine.starts), [], Const(1)
+        """For each word, whether it and all before it are starts or hand-overs; and how many such there are."""
+        mnemonics = [f"{unit.name}.{name}" for unit in self._formats.units for name in unit.operations]
+        forms, taken, so_far = self._forms(*mnemonics, *["handover"] * bool(self._formats.handed)), [], Const(1)
         for number, word in enumerate(words):
             so_far = wire(m, f"taken{number}", so_far & (left > number) & self._formats.is_legal(word, forms))
             taken.append(so_far)
@@ -100,8 +112,8 @@ class Fetcher(wiring.Component):
 
     def _gather(self, m: Module, words: list[Signal], taken: list[Signal], moves_on: Value) -> Value:
         """Each start takes its unit's next free lanes, and lies in the slot of the first."""
-        machine, slots = self._machine, []
-        for unit in machine.units:
+        slots = []
+        for unit in self._formats.units:
             lanes_before = Signal(range(unit.lanes + 1), name=f"{unit.name}_lanes")
             used, arrivals = lanes_before, []
             for number, (word, is_taken) in enumerate(zip(words, taken, strict=True)):
@@ -122,12 +134,38 @@ class Fetcher(wiring.Component):
                 m.d.sync += lanes_before.eq(Mux(self.pushes, 0, used))
         return Cat(slots)
 
-    def _steer(self, m: Module, word: Value, address: Value, commits: Value) -> tuple[Value, Value, Value]:
+    def _gather_handovers(self, m: Module, words: list[Signal], taken: list[Signal], moves_on: Value) -> None:
+        """The row says for each register of the next stage which one of this stage it takes."""
+        formats, row = self._formats, self.row
+        if not formats.handed:
+            return
+        (form,) = self._forms("handover")
+        handovers = []
+        for number, (word, is_taken) in enumerate(zip(words, taken, strict=True)):
+            target, source = fields_of(word, form, "da")
+            read = wire(m, f"handover{number}", Cat(is_taken & is_form(word, form), formats.register_of(source)))
+            handovers.append((read, target))
+        held, count = Signal.like(row.handed), Signal(PASSED_BITS)
+        m.d.comb += [row.handed.eq(held), row.handovers.eq(sum((read[0] for read, _ in handovers), count))]
+        for position, register in enumerate(formats.handed):
+            for read, target in handovers:
+                with m.If(read[0] & (target == register)):
+                    m.d.comb += row.handed[position].eq(read)
+        with m.If(moves_on):
+            m.d.sync += [
+                held.eq(Mux(self.pushes, 0, row.handed.as_value())),
+                count.eq(Mux(self.pushes, 0, row.handovers)),
+            ]
+
+    def _steer(
+        self, m: Module, word: Value, address: Value, commits: Value, restarts: Value
+    ) -> tuple[Value, Value, Value]:
         """Where a control word leads, the cause if it faults instead, and whether it is one that can be followed."""
         formats, room = self._formats, self._machine.memories
-        calls = m.submodules.call_stack = Stack(StructLayout({"address": formats.address}), room.call_stack)
+        calls = Stack(StructLayout({"address": formats.address}), room.call_stack)
         loop_frame = StructLayout({"start": formats.address, "left": LOOP_COUNT_BITS})
-        loops = m.submodules.loop_stack = Stack(loop_frame, room.loop_stack)
+        loops = Stack(loop_frame, room.loop_stack)
+        m.submodules.call_stack, m.submodules.loop_stack = map(ResetInserter(restarts), (calls, loops))
         is_ = {name: wire(m, f"is_{name}", formats.is_legal(word, self._forms(name))) for name in STEERING}
         faults = [
             (is_["loop"] & loops.full, FaultCode.LOOP_OVERFLOW),

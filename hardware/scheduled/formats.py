@@ -1,38 +1,52 @@
 """The shapes of what the blocks of a scheduled core pass to one another, and the decoding of words."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from amaranth import Cat, Const, Mux, Value
 from amaranth.lib.data import ArrayLayout, StructLayout
 
-from pairc.isa import LOOP_COUNT_BITS, Form, ParallelMachine
+from pairc.isa import LOOP_COUNT_BITS, Form, FunctionalUnit, ParallelMachine
 from pairc.isa.machine.microcoded import HOST_WORD_BITS
 from pairc.isa.registers import FaultCode, State
 
 from ..formats import one_of
+from .paths import Paths, registers_of
 
 # Counts the words that pass in one cycle.
 PASSED_BITS = 11
 
 
 class ScheduledFormats:
-    """A *slot* is one lane of one unit. A *row* has all that happens from one `wait` to the next.
+    """Those of one stage. A *slot* is one lane of one unit. A *row* has all from one `wait` to the next.
 
     A slot that starts nothing holds the word 0, which is `halt`. A row's `state` is `BUSY` unless the core stops there.
     """
 
-    def __init__(self, machine: ParallelMachine) -> None:
-        self._registers = machine.sizes["r"]
-        self.slots = [(unit, lane) for unit in machine.units for lane in range(unit.lanes)]
+    def __init__(self, machine: ParallelMachine, paths: Paths, stage: int = 0) -> None:
+        self._machine, self._registers = machine, machine.sizes["r"]
+        self.paths, self.stage = paths, stage
+        self.is_relayed, self.is_last = len(machine.stages) > 1, stage == len(machine.stages) - 1
+        self.units: list[FunctionalUnit] = []
+        for unit in machine.units:
+            used = {name: each for name, each in unit.operations.items() if f"{unit.name}.{name}" in paths.mnemonics}
+            if used and unit.stage == stage:
+                self.units.append(replace(unit, operations=used))
+        self.slots = [(unit, lane) for unit in self.units for lane in range(unit.lanes)]
+        # The registers of the next stage to which this one can hand over.
+        self.handed = sorted(registers_of(machine, stage + 1).intersection(paths.handovers))
         self.code = machine.instruction.bits
-        self.element = machine.word_bits
+        self.element = machine.stored_bits
         self.register = max(1, (self._registers - 1).bit_length())
         # One past the last word is an address too, at which the core faults.
         self.address = machine.memories.instructions.bit_length()
         self.starts = ArrayLayout(self.code, len(self.slots))
+        self.read = StructLayout({"valid": 1, "register": self.register})
         self.row = StructLayout(
             {
                 "starts": self.starts,
+                "handed": ArrayLayout(self.read, len(self.handed)),
+                "handovers": PASSED_BITS if self.handed else 0,
                 "cycles": LOOP_COUNT_BITS,
                 "passed": PASSED_BITS,
                 "state": State,
@@ -42,14 +56,28 @@ class ScheduledFormats:
                 "register": self.register,
             }
         )
-        self.read = StructLayout({"valid": 1, "register": self.register})
         self.write = StructLayout({"valid": 1, "register": self.register, "data": self.element})
         # What the host interface needs.
-        self.word = machine.word_bits + -machine.word_bits % HOST_WORD_BITS
+        self.word = self.element + -self.element % HOST_WORD_BITS
         self.n = self.port = LOOP_COUNT_BITS
         self.position = StructLayout({"address": self.address, "microcode": 1})
         self.offset = self._registers.bit_length()
         self.place = StructLayout({"offset": self.offset, "memory": 2})
+
+    def is_ram(self, name: str) -> bool:
+        machine, file = self._machine, self._machine.files[name]
+        if self.is_relayed and self.paths.is_buffered(machine.registers[name]):
+            return False
+        latencies = [each.latency for unit in machine.units if name in unit.writes for each in unit.operations.values()]
+        return file.registers > 1 and file.write_ports == 1 and min(latencies, default=2) + file.delay >= 2
+
+    def slack(self, name: str) -> int:
+        """How many cycles after its operation's latency a result must be written. A RAM is addressed a cycle early."""
+        return self._machine.files[name].delay - self.is_ram(name)
+
+    def compute_cycles(self, unit: FunctionalUnit, latency: int) -> int:
+        """The cycles that a unit has for an operation, if the result is to be in time for any of its files."""
+        return latency + min(0, *map(self.slack, unit.writes))
 
     def is_legal(self, word: Value, forms: Iterable[Form]) -> Value:
         """Whether it is a word of one of these forms that the encoder could have written."""

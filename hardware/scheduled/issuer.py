@@ -14,6 +14,8 @@ from .formats import ScheduledFormats
 RESUME_LEAD = 2
 # How far the sequencer runs ahead where control words may share a cycle.
 QUEUED_ROWS = 16
+# From the end of one stage to the beginning of the next. The core takes them out of the earlier one's `setup`.
+HANDOVER_CYCLES = 2
 
 
 def start_lead(machine: ParallelMachine) -> int:
@@ -25,9 +27,12 @@ class Issuer(wiring.Component):
     """`row` holds while `issues`. If no row is there when one is due, the core `stalls`: all its units stand still."""
 
     def __init__(self, machine: ParallelMachine, formats: ScheduledFormats) -> None:
-        self._lead = start_lead(machine)
-        (self._setup,) = (stage.setup for stage in machine.stages.values())
-        self._depth = self._lead + 1
+        self._depth = start_lead(machine) + 1
+        self._first_wait = list(machine.stages.values())[formats.stage].setup
+        if not formats.is_relayed:
+            self._first_wait += start_lead(machine)
+        elif not formats.is_last:
+            self._first_wait -= HANDOVER_CYCLES
         super().__init__(
             {
                 **dict.fromkeys(("starts", "resumes", "pushes"), In(1)),
@@ -40,7 +45,7 @@ class Issuer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         queue = m.submodules.queue = SyncFIFO(width=self.row.shape().size, depth=self._depth)
-        is_running, waiting = Signal(), Signal(max(len(self.row.cycles), (self._lead + self._setup).bit_length()))
+        is_running, waiting = Signal(), Signal(max(len(self.row.cycles), self._first_wait.bit_length()))
         is_due = is_running & (waiting == 0)
         m.d.comb += [
             queue.w_en.eq(self.pushes),
@@ -53,7 +58,7 @@ class Issuer(wiring.Component):
             self.stops.eq(self.issues & (self.row.state != State.BUSY)),
         ]
         with m.If(self.starts | self.resumes):
-            m.d.sync += [is_running.eq(1), waiting.eq(Mux(self.starts, self._lead + self._setup, RESUME_LEAD))]
+            m.d.sync += [is_running.eq(1), waiting.eq(Mux(self.starts, self._first_wait, RESUME_LEAD))]
         with m.Elif(self.stops):
             m.d.sync += is_running.eq(0)
         with m.Elif(self.issues):

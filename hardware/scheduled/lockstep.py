@@ -14,8 +14,7 @@ from pairc.simulator.symbols import Symbols
 from ..driver import Bench
 from ..lockstep import LockStep, fault_of
 from .engine import ScheduledEngine
-from .formats import ScheduledFormats
-from .register_files import is_ram
+from .issuer import QUEUED_ROWS
 
 
 class _Event(NamedTuple):
@@ -36,17 +35,18 @@ def scheduled_lock_step(
     bench: Bench,
     seed: int = 0,
     cycle_limit: int = DEFAULT_CYCLE_LIMIT,
+    is_wired_for_it: bool = False,
 ) -> LockStep:
     """A core trusts the schedule, so a program that breaks the rules of units or ports is an error."""
     symbols = Symbols(machine, image)
     model = Host(symbols, ParallelEngine(machine), inputs, seed)
     expected_events, expected = _run_model(machine, model, cycle_limit)
     cycles = model.engine.counters().cycles
-    engine = ScheduledEngine(machine, bench)
+    engine = ScheduledEngine(machine, bench, image.program if is_wired_for_it else None)
     outcome: Run | Fault
     try:
         # A core that has gone astray might never stop.
-        outcome = Host(symbols, engine, inputs, seed).run(2 * cycles + machine.wipe_cycles)
+        outcome = Host(symbols, engine, inputs, seed).run(2 * (cycles + QUEUED_ROWS))
     except PaircError as error:
         outcome = fault_of(error)
     events = [_Event(cycle, _START, word) for cycle, word in engine.started()]
@@ -79,7 +79,8 @@ def _run_model(machine: ParallelMachine, host: Host, cycle_limit: int) -> tuple[
                     for result in record.instruction.results:
                         delay = machine.files[machine.file_of[result.offset]].delay
                         heappush(awaited[result.offset], record.cycle + operation.latency + delay)
-            for event in record.events:
+            # What is handed over shows in the results that follow from it.
+            for event in filter(lambda each: each.source is None, record.events):
                 assert event.target is not None
                 events.append(_Event(heappop(awaited[event.target.offset]), event.target.offset, event.new))
     except PaircError as error:
@@ -103,15 +104,15 @@ _FAULTS_OF_A_CORE = (
 
 def _arrivals(machine: ParallelMachine, engine: ScheduledEngine) -> Iterator[_Event]:
     """What a RAM takes can be addressed in the next cycle. Flip-flops are read a cycle later, and so lose none."""
-    write = ScheduledFormats(machine).write
-    lags = {name: int(is_ram(machine, name)) for name in machine.files}
+    write, origins = engine.formats[0].write, engine.origins()
+    lags = {name: engine.formats[0].is_ram(name) - origins[file.stage] for name, file in machine.files.items()}
     for sample in engine.samples:
         ports = sample.writes if sample.write else 0
         while ports:
             port, ports = write.from_bits(ports % (1 << write.size)), ports >> write.size
             if port.valid:
-                cycle = sample.cycle - engine.first_cycle + lags[machine.file_of[port.register]]
-                yield _Event(cycle, port.register, port.data)
+                cycle = sample.cycle + lags[machine.file_of[port.register]]
+                yield _Event(cycle, port.register, machine.from_stored(port.data))
 
 
 def _worded(machine: ParallelMachine, event: _Event | None) -> str:

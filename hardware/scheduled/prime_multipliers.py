@@ -21,13 +21,13 @@ class Multiplier(wiring.Component):
     """`modulus` is the number of one of the machine's."""
 
     def __init__(self, machine: ParallelMachine, cycles: int) -> None:
-        self._machine, self._cycles, self._bits = machine, cycles, machine.word_bits
+        self._machine, self._cycles, self._bits = machine, cycles, machine.stored_bits
         super().__init__(
             {
                 "start": In(1),
-                **dict.fromkeys(("a", "b"), In(machine.word_bits)),
+                **dict.fromkeys(("a", "b"), In(machine.stored_bits)),
                 "modulus": In(range(len(machine.moduli))),
-                "product": Out(machine.word_bits),
+                "product": Out(machine.stored_bits),
             }
         )
 
@@ -111,12 +111,6 @@ class SerialMultiplier(Multiplier):
             m.d.sync += number.eq(self.modulus)
         m.d.comb += self.product.eq(total)
         return m
-
-
-def prime_multiplier(machine: ParallelMachine, cycles: int, is_pipelined: bool) -> Multiplier:
-    if is_pipelined or machine.radix > 1:
-        return PipelinedMultiplier(machine, cycles)
-    return SerialMultiplier(machine, cycles)
 
 
 def _product_of_digits(m: Module, platform: Macros | None, a: Value, b: Value) -> Value:

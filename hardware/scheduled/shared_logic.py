@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 
-from pairc.isa import LARGEST_ADDED_NONRESIDUE, PaircError, ParallelMachine, micro
+from pairc.isa import LARGEST_ADDED_NONRESIDUE, PaircError, ParallelMachine, PolynomialField, micro, number
 
 from ..adder import ModularAdder
 from ..formats import one_of, saturated, wire
+from .polynomials import PolynomialLogic, negated
 
 Function = micro.Function
 # What one operation asks of a shared part: whether it is the one at work, and the part's inputs.
@@ -20,6 +22,8 @@ class SharedLogic:
 
     def __init__(self, m: Module, machine: ParallelMachine, name: str) -> None:
         self._m, self._machine, self._name = m, machine, name
+        field = machine.field
+        self._polynomials = PolynomialLogic(m, field, f"{name}_term") if isinstance(field, PolynomialField) else None
         self._uses: dict[tuple[str, int], list[_Use]] = defaultdict(list)
         self._results: dict[tuple[str, int], Signal] = {}
         self._taken: Counter[tuple[str, str]] = Counter()
@@ -35,11 +39,13 @@ class SharedLogic:
             key = part, self._taken[operation, part]
             self._taken[operation, part] += 1
             self._uses[key].append((is_active, inputs))
-            return self._results.setdefault(key, Signal(word_bits, name=f"{self._name}_{part}{key[1]}"))
+            return self._results.setdefault(key, Signal(self._machine.stored_bits, name=f"{self._name}_{part}{key[1]}"))
 
         match step.function:
             case Function.ADD | Function.SUBTRACT:
                 return shared("adder", *values, Const(step.function is Function.SUBTRACT), Const(modulus))
+            case Function.FROBENIUS if logic := self._polynomials:
+                return Cat(logic.frobenius(logic.planes(values[0]), number(step.n)))
             # In a prime field, Frobenius's map is the identity.
             case Function.MOVE | Function.FROBENIUS:
                 return values[0]
@@ -64,17 +70,21 @@ class SharedLogic:
         raise PaircError(f"a core needs a non-residue from -{limit} to {limit}")
 
     def finish(self) -> None:
-        for (part, number), uses in self._uses.items():
+        for (part, nth), uses in self._uses.items():
             inputs = []
             for position in range(len(uses[0][1])):
                 chosen = one_of((is_active, given[position]) for is_active, given in uses)
-                inputs.append(wire(self._m, f"{self._name}_{part}{number}_input{position}", chosen))
-            result = self._sum(number, *inputs) if part == "adder" else self._bits(*inputs)
-            self._m.d.comb += self._results[part, number].eq(result)
+                inputs.append(wire(self._m, f"{self._name}_{part}{nth}_input{position}", chosen))
+            result = self._sum(nth, *inputs) if part == "adder" else self._bits(*inputs)
+            self._m.d.comb += self._results[part, nth].eq(result)
 
-    def _sum(self, number: int, a: Value, b: Value, subtracts: Value, modulus: Value) -> Value:
+    def _sum(self, nth: int, a: Value, b: Value, subtracts: Value, modulus: Value) -> Value:
+        if logic := self._polynomials:
+            left, right = logic.planes(a), logic.planes(b)
+            signed = logic.named(tuple(map(partial(Mux, subtracts), negated(right), right)))
+            return Cat(logic.add(left, signed))
         m, word_bits = self._m, self._machine.word_bits
-        adder = m.submodules[f"{self._name}_modular_adder{number}"] = ModularAdder(word_bits)
+        adder = m.submodules[f"{self._name}_modular_adder{nth}"] = ModularAdder(word_bits)
         moduli = Array(Const(each, word_bits) for each in self._machine.moduli)
         m.d.comb += [adder.a.eq(a), adder.b.eq(b), adder.subtracts.eq(subtracts), adder.modulus.eq(moduli[modulus])]
         return adder.result

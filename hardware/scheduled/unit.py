@@ -20,8 +20,8 @@ from pairc.isa.machine.expansion import formula_of
 from ..formats import one_of, wire
 from .delays import later, shifted
 from .formats import ScheduledFormats, field_among, fields_of, is_form
-from .prime_multipliers import Multiplier, prime_multiplier
-from .register_files import compute_cycles
+from .polynomials import DigitSerialMultiplier, KaratsubaMultiplier
+from .prime_multipliers import Multiplier, PipelinedMultiplier, SerialMultiplier
 from .shared_logic import SharedLogic
 
 Values = dict[micro.Place, Value]
@@ -48,7 +48,8 @@ class Unit(wiring.Component):
         for lane in range(unit.lanes):
             for name, form in self._forms(lane).items():
                 self._outlets |= {self._outlet(name, lane, each): [] for each in range(_count(form, "d"))}
-        reads = sum(self._operand_count(lane) for lane in range(unit.lanes))
+        self.operand_positions = [each for lane in range(unit.lanes) for each in range(self._operand_count(lane))]
+        reads = len(self.operand_positions)
         super().__init__(
             {
                 "words": In(ArrayLayout(formats.code, unit.lanes)),
@@ -68,7 +69,7 @@ class Unit(wiring.Component):
         return max((_count(form, "a") for form in self._forms(lane).values()), default=0)
 
     def _cycles(self, name: str) -> int:
-        return compute_cycles(self._machine, self._unit, self._unit.operations[name].latency)
+        return self._formats.compute_cycles(self._unit, self._unit.operations[name].latency)
 
     def _spread(self, name: str, lane: int, number: int) -> tuple[int, int]:
         """An operation's nth product or result takes its lanes in turn."""
@@ -179,13 +180,19 @@ class Unit(wiring.Component):
     def _product(self, m: Module, started: _Started, number: int, step: micro.Compute, values: Values) -> Value:
         key = self._spread(started.name, started.lane, number)
         if key not in self._multipliers:
-            made = prime_multiplier(self._machine, self._multiplier_cycles(), self._unit.pipelined)
+            made = _multiplier_kind(self._machine, self._unit.pipelined)(self._machine, self._multiplier_cycles())
             m.submodules[f"multiplier{len(self._multipliers)}"] = made
             self._multipliers[key] = made, []
         multiplier, uses = self._multipliers[key]
         modulus = Const(modulus_of(self._unit.operations[started.name]), len(multiplier.modulus))
         uses.append((started.is_active, Cat(*(values[place] for place in step.operands), modulus)))
         return multiplier.product
+
+
+def _multiplier_kind(machine: ParallelMachine, is_pipelined: bool) -> type[Multiplier]:
+    if machine.description.field.polynomial:
+        return KaratsubaMultiplier if is_pipelined else DigitSerialMultiplier
+    return PipelinedMultiplier if is_pipelined or machine.radix > 1 else SerialMultiplier
 
 
 def _is_product(step: micro.Compute) -> bool:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..diagnostics import Location
 from ..machine.description import AnyDescription
+from ..machine.parallel import ParallelMachine
 from ..structs import share_default
 from ..values.signature import Signature
 from .debug_table import Code, Sources
@@ -110,3 +111,10 @@ class Image(Struct, frozen=True, omit_defaults=True):
     instrumented: Program | None = None
     probes: tuple[Probe, ...] = ()
     sources: Sources = {}
+
+
+def wired_identity(machine: ParallelMachine, program: Program) -> int:
+    """What the register `rom` holds in a core that has only the paths which this program uses."""
+    ports = [[port.address, port.words] for port in (*program.signature.inputs, *program.signature.outputs)]
+    uses = [machine.identity, [f"{word:x}" for word in program.overlays[0].words], sorted(program.data), ports]
+    return int.from_bytes(hashlib.sha256(msgspec.json.encode(uses)).digest()[:4])

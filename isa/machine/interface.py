@@ -107,6 +107,17 @@ class MachineInterface(ABC):
     def settled_description(self) -> AnyDescription:
         """The description, with the chosen timing as its default. An image keeps this."""
 
+    @property
+    def stored_bits(self) -> int:
+        """The size of a word as logic holds it, and as it crosses the bus."""
+        return self.word_bits
+
+    def to_stored(self, word: int) -> int:
+        return word
+
+    def from_stored(self, stored: int) -> int:
+        return stored
+
     def reach(self) -> dict[str, int]:
         """How many words of each memory an instruction can name, if its encoding does not grow with the memories."""
         return {}

@@ -77,7 +77,7 @@ class ParallelMachine(MachineInterface):
             self.parameters = {**self.parameters, "polynomial": polynomial, "degree": self.field.degree}
         if self.memories.streams:
             self.counted_streams = COUNTED_STREAMS
-            per_word = HOST_ACCESS_CYCLES * -(-self.word_bits // HOST_WORD_BITS)
+            per_word = HOST_ACCESS_CYCLES * -(-self.stored_bits // HOST_WORD_BITS)
             self.host = HostTiming(HOST_ACCESS_CYCLES, per_word, cycles_per_request=2 * HOST_ACCESS_CYCLES)
         self.stages = description.stages or {"main": Stage()}
         if self.memories.streams and len(self.stages) > 1:
@@ -116,6 +116,17 @@ class ParallelMachine(MachineInterface):
         """32 bits that tell its core from that of another description."""
         own = structs.replace(self.description, name="", summary="", library="", parameters={}, clock=Clock())
         return int.from_bytes(hashlib.sha256(msgspec.json.encode(own)).digest()[:4])
+
+    @property
+    def stored_bits(self) -> int:
+        field = self.field
+        return field.degree * (field.characteristic - 1) if isinstance(field, PolynomialField) else self.word_bits
+
+    def to_stored(self, word: int) -> int:
+        return self.field.to_planes(word) if isinstance(self.field, PolynomialField) else word
+
+    def from_stored(self, stored: int) -> int:
+        return self.field.from_planes(stored) if isinstance(self.field, PolynomialField) else stored
 
     def _lay_out_files(self) -> None:
         """Registers are numbered through all the files, in the order of the description."""

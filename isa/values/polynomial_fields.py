@@ -81,6 +81,15 @@ class PolynomialField:
             a = step(a)
         return a
 
+    def to_planes(self, a: int) -> int:
+        """As logic holds it: bit i is set if coefficient i is 1, and bit `degree` + i if it is 2."""
+        text = digits(a, self.characteristic)
+        return int(text.replace("2", "0"), 2) | int(text.replace("1", "0").replace("2", "1"), 2) << self.degree
+
+    def from_planes(self, planes: int) -> int:
+        twos, ones = divmod(planes, 1 << self.degree)
+        return int(f"{ones:b}", self.characteristic) + 2 * int(f"{twos:b}", self.characteristic)
+
     def is_irreducible(self) -> bool:
         """For a prime degree. The polynomial divides x^q − x only if its factors have degree 1 or that prime."""
         p = self.characteristic

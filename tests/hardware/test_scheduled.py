@@ -1,21 +1,23 @@
 """The cores of scheduled machines in lock-step with the model, on Amaranth's simulator and in small fields."""
 
+from itertools import pairwise
+
 import pytest
 from msgspec.structs import replace
 
 import pairc
-from pairc.hardware import AmaranthBench, ScheduledCore, scheduled_lock_step
+from pairc.hardware import AmaranthBench, ScheduledCore, ScheduledEngine, scheduled_lock_step
 from pairc.isa import Cause, Fault
-from support.scheduled import PRIME, compile_for, describe, stage
+from support.scheduled import PRIME, compile_for, compile_for_eta_t, describe, stage
 
 P, Q = 2**61 - 1, 2**31 - 1
 SMALL_PIPELINED = {"characteristic": str(P), "more_moduli": [str(Q)], "instructions": 512, "registers": 32, "banks": 4}
 FIELDS = f"use core; field Fp = prime({P}); field Fq = prime({Q});"
 
 
-def agrees(program, inputs, bus="wishbone", image=None):
-    bench = AmaranthBench(ScheduledCore(program.machine, bus))
-    result = scheduled_lock_step(program.machine, image or program.image, inputs, bench)
+def agrees(program, inputs, bus="wishbone", image=None, is_wired=False):
+    bench = AmaranthBench(ScheduledCore(program.machine, bus, program.image.program if is_wired else None))
+    result = scheduled_lock_step(program.machine, image or program.image, inputs, bench, is_wired_for_it=is_wired)
     assert result.difference is None
     return result.outcome
 
@@ -100,3 +102,28 @@ def test_faults_have_the_model_s_cause_and_address(tmp_path, code, cause):
         image = replace(image, program=replace(image.program, overlays=(damaged,)))
     outcome = agrees(program, {}, image=image)
     assert isinstance(outcome, Fault) and outcome.cause is cause
+
+
+TWO_STAGES = """program f(x: Fq, y: Fq) -> (z: Fq, w: Fq) {
+    var u = x; rolled for _ in 0..12 { u = @frobenius(u, -1) * y - @frobenius(u, 1) + 1; }
+    z = u * x + @frobenius(u, machine.direction) - 1; w = -z;
+}"""
+SMALL_FILES = {"first.registers": 4, "second.registers": 2, "ram.registers": 8, "instructions": 256}
+
+
+@pytest.mark.parametrize(("field", "is_wired"), [("binary", False), ("ternary", True)])
+def test_two_stages_in_a_binary_or_ternary_field(tmp_path, field, is_wired):
+    settings = {key: value for key, value in SMALL_FILES.items() if field == "ternary" or key[0] not in "fs"}
+    program = compile_for_eta_t(tmp_path, TWO_STAGES, field, **settings)
+    agrees(program, {"x": [123_456], "y": [98_765]}, is_wired=is_wired)
+
+
+def test_overlapped_runs_follow_one_another_at_the_model_s_interval(tmp_path):
+    program = compile_for_eta_t(tmp_path, TWO_STAGES, "binary", instructions=256)
+    machine, code = program.machine, program.image.program
+    runs = [{"x": [1000 * n + 7], "y": [99_999 - n]} for n in range(4)]
+    expected = [pairc.simulator.run(program.image, inputs) for inputs in runs]
+    engine = ScheduledEngine(machine, AmaranthBench(ScheduledCore(machine, program=code)), code)
+    assert list(engine.overlapped(code, runs, 1000)) == [run.outputs for run in expected]
+    intervals = {later - earlier for earlier, later in pairwise(engine.beginnings(1))}
+    assert intervals == {max(expected[0].counters.stage_cycles)}
