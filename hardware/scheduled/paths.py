@@ -31,7 +31,7 @@ class Paths:
         def within(files: frozenset[str]) -> Registers:
             return frozenset(register for name in files for register in machine.registers[name])
 
-        reads = {}
+        reads: dict[tuple[str, int], Registers] = {}
         for mnemonic, (unit, _) in machine.starts.items():
             operands = [field for field in machine.instruction.forms[mnemonic].fields if field.letter == "a"]
             reads |= {(unit.name, position): within(unit.reads) for position in range(len(operands))}

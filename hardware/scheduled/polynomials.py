@@ -42,11 +42,11 @@ class PolynomialLogic:
         return self.named((differs ^ (a2 | b2), differs ^ (a1 | b1)))
 
     def schoolbook(self, a: Planes, b: Planes, stride: int = 1) -> Planes:
-        """With a `stride`, that many products side by side: each coefficient is followed by the same one of the others."""
+        """With a `stride`, that many products side by side: those of one power of x lie together."""
         total = tuple(Const(0, 1) for _ in a)
         for start in range(0, len(b[0]), stride):
             factor = self.named(tuple(plane[start:][:stride].replicate(len(a[0]) // stride) for plane in b))
-            row = (a[0] & factor[0],)
+            row: Planes = (a[0] & factor[0],)
             if len(a) == 2:
                 row = (row[0] | a[1] & factor[1], a[0] & factor[1] | a[1] & factor[0])
             row = moved(self.named(row), start)

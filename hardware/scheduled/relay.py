@@ -1,6 +1,6 @@
 """Passes runs from stage to stage, so that each works on another.
 
-Each stage has an *inbox*, which the stage before or the host fills, and which is copied to its registers when it begins.
+Each stage has an *inbox*, which the stage before or the host fills. It is copied to the registers at the start.
 The outputs wait in an *outbox*. So the host can bring the next inputs, and fetch the last results, during a run.
 """
 
@@ -14,7 +14,7 @@ from .issuer import QUEUED_ROWS
 
 
 class Relay(wiring.Component):
-    """`queues` hands in the inbox, and the core stops in `IDLE` once that is taken. `collects` waits for the next result,
+    """`queues` hands in the inbox, and the core stops in `IDLE` once that is taken. `collects` waits for a result,
     and `starts` does both. Any of them frees the outbox, if the core has stopped in `HALT` for it.
 
     Each stage has a bit in `takes`, which starts its issuer, and in `loads`, which copies its inbox a cycle later.

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from pairc.isa import AnyMachine, Machine, PaircError, Rom, read_rom
+from pairc.isa import AnyMachine, Machine, PaircError, Program, Rom, read_rom
 from pairc.simulator.engines.interface import stop_if_abandoned
 
 from ..core import Core, core_key
@@ -47,12 +47,14 @@ INTEGER_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
 class BuiltCore:
     """A machine's core, loaded into this process. `rom` is the one that it has as logic.
 
-    `sources` has files to build with, or in place of, the usual ones.
+    `sources` has files to build with, or in place of, the usual ones. `program` is as for `core_of`.
     """
 
-    def __init__(self, machine: AnyMachine, sources: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, machine: AnyMachine, sources: dict[str, str] | None = None, program: Program | None = None
+    ) -> None:
         self.rom = _standard_rom(machine) if isinstance(machine, Machine) else Rom()
-        core = _core(machine, self.rom)
+        core = _core(machine, self.rom, program)
         self.is_patched, self._sample = isinstance(core, PatchedCore), core.sample
         prototypes = PROTOTYPES | PATCH_PROTOTYPES if self.is_patched else PROTOTYPES
         effort = FOR_SPEED if isinstance(machine, Machine) else FOR_SIZE
@@ -170,8 +172,10 @@ def _standard_rom(machine: Machine) -> Rom:
     return rom
 
 
-def _core(machine: AnyMachine, rom: Rom) -> CoreOnBus:
-    return PatchedCore(machine, rom) if isinstance(machine, Machine) and not machine.loadable else core_of(machine, rom)
+def _core(machine: AnyMachine, rom: Rom, program: Program | None) -> CoreOnBus:
+    if isinstance(machine, Machine) and not machine.loadable:
+        return PatchedCore(machine, rom)
+    return core_of(machine, rom, program=program)
 
 
 def _sources(core: CoreOnBus) -> dict[str, str]:

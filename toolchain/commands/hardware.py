@@ -8,16 +8,19 @@ from pairc.isa import (
     DEFAULT_MACHINE,
     AnyMachine,
     Machine,
+    Program,
     Rom,
     load_machine,
     machine_of,
     microcoded,
     read_image,
     read_rom,
+    wired_identity,
     with_settings,
     write_files,
 )
 
+from .. import building
 from ._options import _together, assignments, json_option, liberty_option, output_option
 from ._reports import echo_json
 
@@ -35,6 +38,9 @@ core_options = _together(
         metavar="standard|FILE",
         default="standard",
         help="The machine's ROM, or the one in a ROM's file or in an image. An image also gives the machine.",
+    ),
+    click.option(
+        "--wired-for", metavar="PROGRAM", help="On a scheduled machine, build only the paths that this program uses."
     ),
     click.option("--bus", type=click.Choice(["wishbone", "axi4-lite"]), default="wishbone", show_default=True),
 )
@@ -56,6 +62,23 @@ def chosen_core(
     return chosen, read_rom(chosen.standard_rom if microcode == "standard" else microcode)
 
 
+def chosen_design(
+    machine: str | None, timing: str | None, settings: dict[str, str], microcode: str, wired_for: str | None
+) -> tuple[AnyMachine, Rom, Program | None]:
+    if wired_for is None:
+        return (*chosen_core(machine, timing, settings, microcode), None)
+    executable = building.compile(wired_for, machine=machine, timing=timing, settings=settings, microcode=microcode)
+    if isinstance(executable.machine, Machine):
+        raise click.UsageError(f"--wired-for needs a scheduled machine, and {executable.machine.name} is microcoded")
+    return executable.machine, Rom(), executable.image.program
+
+
+def _identity(machine: AnyMachine, rom: Rom, program: Program | None) -> int:
+    if isinstance(machine, Machine):
+        return rom.identity
+    return wired_identity(machine, program) if program else machine.identity
+
+
 @click.group("hardware")
 def command() -> None:
     """Generate the coprocessor itself, as Verilog, and measure it.
@@ -71,15 +94,21 @@ def command() -> None:
 @core_options
 @output_option
 def generate(
-    machine: str | None, timing: str | None, settings: dict[str, str], microcode: str, bus: str, directory: Path
+    machine: str | None,
+    timing: str | None,
+    settings: dict[str, str],
+    microcode: str,
+    wired_for: str | None,
+    bus: str,
+    directory: Path,
 ) -> None:
     """Write the core as pairc_core.v, and its registers as pairc_core.rdl."""
     from pairc.hardware import core_of, system_rdl, verilog
 
-    chosen, rom = chosen_core(machine, timing, settings, microcode)
+    chosen, rom, program = chosen_design(machine, timing, settings, microcode, wired_for)
     files: dict[Path, str | bytes] = {
-        directory / "pairc_core.v": verilog(core_of(chosen, rom, bus)),
-        directory / "pairc_core.rdl": system_rdl(chosen, rom.identity),
+        directory / "pairc_core.v": verilog(core_of(chosen, rom, bus, program)),
+        directory / "pairc_core.rdl": system_rdl(chosen, _identity(chosen, rom, program)),
     }
     write_files(files)
     for path in files:
@@ -103,6 +132,7 @@ def report(
     timing: str | None,
     settings: dict[str, str],
     microcode: str,
+    wired_for: str | None,
     bus: str,
     liberty: Path | None,
     fpga: str | None,
@@ -120,8 +150,8 @@ def report(
     from pairc.hardware.synthesis import FAMILIES, count_gates, read_library
 
     library = read_library(liberty)
-    chosen, rom = chosen_core(machine, timing, settings, microcode)
-    core = design(core_of(chosen, rom, bus))
+    chosen, rom, program = chosen_design(machine, timing, settings, microcode, wired_for)
+    core = design(core_of(chosen, rom, bus, program))
     area = count_gates(core, library)
     if as_json:
         fit = asdict(FAMILIES[fpga](core)) if fpga else {}
