@@ -23,7 +23,7 @@ from pairc import PaircError
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support import bls, schemes
+from support import bls, ecdsa, schemes
 from support.protocols import OK, POLLING, Firmware
 
 CYCLE_LIMIT = 1 << 40
@@ -107,6 +107,17 @@ def drand_operations() -> Iterator[Operation]:
         yield Operation(title, code, (placement.public_key(secret), signature, previous), sha256(signature).digest())
 
 
+def ecdsa_operations() -> Iterator[Operation]:
+    secret, message = int.from_bytes(bls.secret_key("ecdsa")), bytes(range(32))
+    for curve, title in zip(ecdsa.CURVES, ("P-256", "secp256k1"), strict=True):
+        key = ecdsa.uncompressed(curve.public(secret))
+        signature = ecdsa.numbers(*curve.sign(secret, sha256(message).digest()))
+        code = f"ecdsa_{curve.name}_sign(in[0], in[1], 32, out)"
+        yield Operation(f"Sign on {title}", code, (secret.to_bytes(32), message), signature)
+        code = f"ecdsa_{curve.name}_verify(in[0], in[1], 32, in[2])"
+        yield Operation(f"Verify on {title}", code, (key, message, signature))
+
+
 def ibs_operations() -> Iterator[Operation]:
     secret, identity, message = bls.secret_key("master"), bytes(32), bytes(range(32))
     master, key = schemes.times(secret, schemes.G2), schemes.times(secret, schemes.ibs_identity(identity))
@@ -163,6 +174,7 @@ PROTOCOLS: dict[str, Callable[[], Iterator[Operation]]] = {
     "bls": partial(bls_operations, bls.LONG),
     "bls_short": partial(bls_operations, bls.SHORT),
     "drand": drand_operations,
+    "ecdsa": ecdsa_operations,
     "ibe": partial(ibe_operations, bls.LONG),
     "ibe_short": partial(ibe_operations, bls.SHORT),
     "ibs": ibs_operations,

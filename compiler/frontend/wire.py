@@ -124,7 +124,7 @@ def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.Point
         layout = layout.parts[0]
     if not layout.parts or (on_wire and len(layout.parts) != 2):
         raise context.error(f"the point {type_} needs a `to_wire` that gives its two affine coordinates")
-    coordinate = layout.parts[0]
+    coordinate, is_edwards = layout.parts[0], "edwards" in type_.attributes
 
     def member(name: str) -> tuple[int, ...]:
         if (name == "generator" and not on_wire) or not context.can_call(f".{name}", type_value(type_)):
@@ -135,14 +135,24 @@ def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.Point
     return isa.PointType(
         name=str(type_),
         coordinate=describe(context, coordinate, on_wire),
-        model="edwards" if "edwards" in type_.attributes else "weierstrass",
+        model="edwards" if is_edwards else "weierstrass",
         identity=_neutral_words(type_, coordinate),
         generator=member("generator"),
         b=member("b"),
         coordinates=len(layout.parts),
-        a=_signed(member("a"), coordinate) if "edwards" in type_.attributes else -1,
+        a=_signed(member("a"), coordinate) if is_edwards else _linear_term(context, type_, coordinate),
         nonresidue=-1 if on_wire else _signed(_square_of_root(context, coordinate), coordinate),
     )
+
+
+def _linear_term(context: Context, point: Record, field: Type) -> int:
+    """The a of a Weierstrass curve over a prime field, as a signature has it: −1 if it has none, or else its residue."""
+    if field.size != 1 or not context.can_call(".a", type_value(point)):
+        return -1
+    with context.apart():
+        a = context.call(".a", type_value(point))
+        words = constants(give(context, a)) if a.type == field else None
+    return words[0] if words and words[0] else -1
 
 
 def _square_of_root(context: Context, field: Type) -> tuple[int, ...]:

@@ -1,10 +1,12 @@
-"""Zcash's compressed points, for Weierstrass and for Edwards curves."""
+"""Zcash's compressed points, for Weierstrass and for Edwards curves, and the points of SEC 1."""
 
 from math import gcd
 
 from .signature import PointType, characteristic, size_of
 
 COMPRESSED, INFINITY, LARGER = 0x80, 0x40, 0x20
+# How many coordinates follow each first byte.
+SEC1_COORDINATES = {b"\x00": 0, b"\x02": 1, b"\x03": 1, b"\x04": 2}
 # Half of all numbers are non-squares, so this many tries fail only if the modulus is no prime.
 TRIES = 128
 
@@ -14,6 +16,8 @@ Pair = tuple[int, int]
 
 def decompress(point: PointType, encoding: bytes) -> list[int]:
     """The words of x and y. Raises `ValueError` for any encoding but the canonical one of a point on the curve."""
+    if _takes_sec1(point):
+        return _sec1(point, characteristic(point), encoding)
     return (_weierstrass if point.model == "weierstrass" else _edwards)(point, characteristic(point), encoding)
 
 
@@ -46,6 +50,34 @@ def _weierstrass(point: PointType, p: int, encoding: bytes) -> list[int]:
         raise ValueError("no point of the curve has its x")
     smaller, larger = sorted([y, (-y[0] % p, -y[1] % p)], key=lambda root: root[::-1])
     return [*x, *(larger if flags & LARGER else smaller)[:degree]]
+
+
+def _takes_sec1(point: PointType) -> bool:
+    """The other forms are for a = 0, and need spare bits for their flags."""
+    if point.model != "weierstrass" or len(point.b) != 1:
+        return False
+    return point.linear_term != 0 or characteristic(point).bit_length() % 8 == 0
+
+
+def _sec1(point: PointType, p: int, encoding: bytes) -> list[int]:
+    """A byte of 0 for infinity; or of 2 or 3 for an even or an odd y, and x; or of 4, x and y. They are big-endian."""
+    length = -(-p.bit_length() // 8)
+    coordinates = SEC1_COORDINATES.get(encoding[:1])
+    if coordinates is None:
+        raise ValueError("it does not begin with 00, 02, 03 or 04, as in SEC 1")
+    _expect_length(encoding, 1 + coordinates * length)
+    if not coordinates:
+        return list(point.identity)
+    x = int.from_bytes(encoding[1 : 1 + length])
+    square = (x**3 + point.linear_term * x + point.b[0]) % p
+    if coordinates == 2:
+        y = int.from_bytes(encoding[1 + length :])
+    else:
+        root = _root(square, p)
+        y = root if root % 2 == encoding[0] % 2 else p - root
+    if max(x, y) >= p or y * y % p != square:
+        raise ValueError("it is no point of the curve")
+    return [x, y]
 
 
 def _edwards(point: PointType, p: int, encoding: bytes) -> list[int]:

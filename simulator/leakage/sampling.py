@@ -36,12 +36,12 @@ def _walk(type_: PointType, generator: random.Random) -> Iterator[list[int]]:
     square = _nonresidue(type_, p) if degree == 2 and type_.b else -1
     base = point = (x[0], x[1]), (y[0], y[1])
     for _ in range(WALK_BITS):
-        point = _add(point, point, p, square)
+        point = _add(point, point, p, square, type_.linear_term)
         if generator.getrandbits(1):
-            point = _add(point, base, p, square)
+            point = _add(point, base, p, square, type_.linear_term)
     while True:
         yield [*point[0][:degree], *point[1][:degree]]
-        point = _add(point, base, p, square)
+        point = _add(point, base, p, square, type_.linear_term)
 
 
 def _nonresidue(type_: PointType, p: int) -> int:
@@ -51,8 +51,8 @@ def _nonresidue(type_: PointType, p: int) -> int:
     return (x0**3 + type_.b[0] - y0**2) * pow(factor, -1, p) % p if gcd(factor, p) == 1 else -1
 
 
-def _add(first: Point, second: Point, p: int, square: int) -> Point:
-    """On y² = x³ + b, for finite points that are not opposite."""
+def _add(first: Point, second: Point, p: int, square: int, linear_term: int) -> Point:
+    """On y² = x³ + a·x + b, for finite points that are not opposite."""
 
     def times(a: Element, b: Element) -> Element:
         return (a[0] * b[0] + square * a[1] * b[1]) % p, (a[0] * b[1] + a[1] * b[0]) % p
@@ -62,8 +62,8 @@ def _add(first: Point, second: Point, p: int, square: int) -> Point:
 
     (x1, y1), (x2, y2) = first, second
     if x1 == x2:
-        # The slope of the tangent is 3x² / 2y.
-        rise, run = times((3, 0), times(x1, x1)), times((2, 0), y1)
+        # The slope of the tangent is (3x² + a) / 2y.
+        rise, run = minus(times((3, 0), times(x1, x1)), (-linear_term, 0)), times((2, 0), y1)
     else:
         rise, run = minus(y2, y1), minus(x2, x1)
     # To divide, multiply by the conjugate and by the inverse of the norm.

@@ -1,8 +1,9 @@
-"""Several curves in turn on one build of the Verilog of `universal`. py_ecc and Python's integers are the oracles."""
+"""Several curves in turn on one build of the Verilog of `universal`. The oracles are py_ecc, cryptography and Python."""
 
 import shutil
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
 from py_ecc import bls12_381, bn128
 
 import pairc
@@ -27,9 +28,11 @@ def test_curves_in_turn_on_one_core(tmp_path):
     def tripled(curve):
         return {"r": [each.n for each in curve.multiply(curve.G1, 3)]}
 
+    nist = ec.derive_private_key(3, ec.SECP256R1()).public_key().public_numbers()
     cases = [
         (f"use bls12_381; {TRIPLE}", {"p": "generator"}, tripled(bls12_381)),
         (f"use bn254; {TRIPLE}", {"p": "generator"}, tripled(bn128)),
+        (f"use p256; {TRIPLE.replace('G1', 'P256')}", {"p": "generator"}, {"r": [nist.x, nist.y]}),
         (FIELDS, {"a": P384 - 2, "b": P256 - 2, "c": 100}, {"x": [2], "y": [6], "z": [1]}),
     ]
     for source, inputs, expected in cases:

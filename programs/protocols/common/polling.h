@@ -67,6 +67,9 @@ struct protocol_job {
             uint8_t *randomness, round[8], message[32];
         } drand;
         struct {
+            const uint8_t *key, *signature;
+        } ecdsa;
+        struct {
             const uint8_t *master_key, *signature;
             protocol_piece message;
             uint8_t challenge[PROTOCOL_SCALAR_SIZE];

@@ -82,6 +82,11 @@ static void subtract(uint8_t *n, uint32_t factor, const uint8_t *modulus, size_t
     }
 }
 
+void protocol_reduce_once(uint8_t *n, const uint8_t *modulus, size_t size)
+{
+    subtract(n, 1 - is_below(n, modulus, size), modulus, size);
+}
+
 /* Long division by bytes. A digit of the quotient is estimated from above the modulus's top two bytes, and is at most 1
  * too small. So the remainder stays below twice the modulus, which for P and Q still fits `size` bytes. */
 static void reduce(const uint8_t *wide, size_t wide_size, const uint8_t *modulus, size_t size, void *result)
@@ -94,7 +99,7 @@ static void reduce(const uint8_t *wide, size_t wide_size, const uint8_t *modulus
         uint32_t top = (uint32_t)(window[0] << 16 | window[1] << 8 | window[2]);
         subtract(window + 1, (uint32_t)((uint64_t)top * reciprocal >> 32), modulus, size);
     }
-    subtract(window, 1 - is_below(window, modulus, size), modulus, size);
+    protocol_reduce_once(window, modulus, size);
     memcpy(result, window, size);
     host_wipe(n, sizeof n);
 }
@@ -115,10 +120,12 @@ void protocol_random_scalar(void *scalar)
 
 bool protocol_is_scalar(const void *scalar) { return is_below((const uint8_t *)scalar, Q, sizeof Q); }
 
-bool protocol_is_secret_key(const void *scalar)
+bool protocol_is_unit(const uint8_t *n, const uint8_t *modulus, size_t size)
 {
-    return opaque(protocol_is_scalar(scalar)) & opaque(!protocol_is_zero(scalar, sizeof Q));
+    return is_below(n, modulus, size) & opaque(!protocol_is_zero(n, size));
 }
+
+bool protocol_is_secret_key(const void *scalar) { return protocol_is_unit((const uint8_t *)scalar, Q, sizeof Q); }
 
 static void hash_byte(size_t value)
 {

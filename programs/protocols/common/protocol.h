@@ -83,6 +83,10 @@ void protocol_hmac_finish(const uint8_t *key, size_t key_size, uint8_t mac[32]);
 void protocol_reduce_fp(const uint8_t *wide, void *element);
 extern const void *volatile protocol_holder;
 
+/* Private. For big-endian numbers: whether n is above 0 and below the modulus; and n less the modulus, unless it is below. */
+bool protocol_is_unit(const uint8_t *n, const uint8_t *modulus, size_t size);
+void protocol_reduce_once(uint8_t *n, const uint8_t *modulus, size_t size);
+
 #ifdef __cplusplus
 }
 #endif
