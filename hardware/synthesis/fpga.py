@@ -10,6 +10,7 @@ from .tools import ECPPACK, LOG, NEXTPNR_ECP5, YOSYS, yosys
 
 # The clock that nextpnr aims for.
 AIM_MEGAHERTZ = 25
+SLOWEST_GRADE = 6
 # Of Xilinx's 7 series: the LUTs that each primitive takes (UG474), and the halves of a block RAM (UG473).
 XC7_LUTS = {
     **dict.fromkeys(("INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "SRL16E", "SRLC32E", "RAM64X1S"), 1),
@@ -33,13 +34,13 @@ class Fit:
 
 
 def fit_ecp5(design: Design) -> Fit:
-    """On the 45k part, with its pins wherever nextpnr puts them."""
-    return _routed(design, 45, {}, "")[0]
+    """On the largest part in its fastest grade, with its pins wherever nextpnr puts them."""
+    return _routed(design, 85, 8, {}, "")[0]
 
 
 def ecp5_bitstream(design: Design, size: int, pins: str, files: Mapping[str, str]) -> tuple[Fit, bytes]:
     """`size` is the part's thousands of LUTs, and `pins` the text of an LPF file. The Verilog may read `files`."""
-    fit, configuration = _routed(design, size, files, pins)
+    fit, configuration = _routed(design, size, SLOWEST_GRADE, files, pins)
     inputs = {"configuration.txt": configuration}
     (bitstream,) = ECPPACK.run(["--compress", "configuration.txt", "design.bit"], inputs, ["design.bit"])
     return fit, bitstream
@@ -74,16 +75,16 @@ def _mapped(design: Design, files: Mapping[str, str], commands: list[str], outpu
     return yosys(script, inputs, [output])[0]
 
 
-def _routed(design: Design, size: int, files: Mapping[str, str], pins: str) -> tuple[Fit, bytes]:
+def _routed(design: Design, size: int, grade: int, files: Mapping[str, str], pins: str) -> tuple[Fit, bytes]:
     tools = f"{YOSYS.version()}, {NEXTPNR_ECP5.version()}"
     # The stage `check` would give every cell a readable name, which is slow.
     synthesis = f"synth_ecp5 -nowidelut -top {design.top} -run :check"
     commands = [synthesis, "blackbox =A:whitebox", "write_json netlist.json"]
     inputs = {"netlist.json": _mapped(design, files, commands, "netlist.json"), "pins.lpf": pins.encode()}
-    arguments = [f"--{size}k", "--package", "CABGA381", "--speed", "6", "--json", "netlist.json", "--seed", "1"]
+    arguments = [f"--{size}k", "--package", "CABGA381", "--speed", str(grade), "--json", "netlist.json", "--seed", "1"]
     arguments += ["--freq", str(AIM_MEGAHERTZ), "--timing-allow-fail", "--lpf", "pins.lpf"]
-    # With buses of hundreds of bits, the default placer packs more tightly than the default router can follow.
-    arguments += ["--placer", "static", "--router", "router2"]
+    # With buses of hundreds of bits, the placer would pack more tightly than a router can follow.
+    arguments += ["--placer-heap-beta", "0.4", "--router", "router2"]
     if not pins:
         arguments.append("--lpf-allow-unconstrained")
     arguments += ["--report", "report.json", "--textcfg", "configuration.txt", "--log", LOG]
@@ -92,7 +93,7 @@ def _routed(design: Design, size: int, files: Mapping[str, str], pins: str) -> t
     used = {name: entry["used"] for name, entry in report["utilization"].items()}
     slowest = min((clock["achieved"] for clock in report["fmax"].values()), default=None)
     fit = Fit(
-        device=f"LFE5U-{size}F, speed grade 6",
+        device=f"LFE5U-{size}F, speed grade {grade}",
         luts=used["TRELLIS_COMB"],
         flip_flops=used["TRELLIS_FF"],
         dsps=used["MULT18X18D"],
