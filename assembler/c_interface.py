@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Literal
 
 from pairc.isa import (
+    BYTES,
     DEFAULT_MACHINE,
     ArrayType,
     BoolType,
@@ -22,6 +23,7 @@ from pairc.isa import (
     Signature,
     Type,
     WordKind,
+    WordType,
     microcoded,
     read_description,
     size_of,
@@ -104,6 +106,8 @@ class CInterface:
         """The size of one word on the host, where it is big-endian and has no padding around it."""
         if isinstance(kind, FieldType):
             return -(-kind.modulus.bit_length() // 8)
+        if isinstance(kind, WordType) and kind.name == BYTES:
+            return -(-(kind.limit - 1).bit_length() // 8)
         return 1 if isinstance(kind, BoolType) else self._word_bytes
 
     def _functions(self, signature: Signature) -> tuple[Function, ...]:

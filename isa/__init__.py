@@ -72,6 +72,7 @@ from .values.conversion import decode_value, default_words, encode_value
 from .values.polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_field
 from .values.primes import is_prime
 from .values.signature import (
+    BYTES,
     ArrayType,
     BoolType,
     ExtensionType,
@@ -92,6 +93,7 @@ from .values.signature import (
 __all__ = [
     "BASES",
     "BUILTINS",
+    "BYTES",
     "DEFAULT_MACHINE",
     "FIELD_KINDS",
     "INDEX_BITS",

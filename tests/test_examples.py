@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
+from py_ecc import bn128
 
 import pairc
-from support.groups import JUBJUB, Q
+from support.groups import JUBJUB, P, Q
+from support.pairing_curves import encoded
 from support.programs import shipped
+from support.vectors import vector
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 JUBJUB_ORDER = 0x0E7DB4EA6533AFA906673B0101343B00A6682093CCC81082D0970E5ED6F72CB7
@@ -56,7 +59,7 @@ def groth16(statement=(35, 3), a=None, **replaced):
     values = {
         "key": {name: compressed(each).hex() for name, each in key.items()}
         | {"bases": [compressed(each).hex() for each in bases]},
-        "statement": list(statement),
+        "statement": {"inputs": list(statement)},
         "proof": {name: each.hex() for name, each in proof.items()},
     }
     points = b"".join(bytes(each.to_xy_bytes_be()) for each in (*key.values(), *bases))
@@ -127,6 +130,44 @@ def test_groth16(run):
         assert run(groth16, **{name: lambda point: flipped(point, 0x20)}) == INVALID
     # Bad bytes decompress to infinity, for which this equation holds.
     assert run(groth16, a=0, a_bytes=lambda point: flipped(point, 0x20)) == INVALID
+
+
+def snarkjs_case(folder, p, change):
+    """The console's bytes for the vector's key, statement and proof, once `change` has seen the last two."""
+    key, proof, public = (vector(f"groth16/{folder}/{name}.json") for name in ("verification_key", "proof", "public"))
+
+    def words(point):
+        return [int(word) for each in point[:2] for word in (each if isinstance(each, list) else [each])]
+
+    points = [key["vk_alpha_1"], key["vk_beta_2"], key["vk_gamma_2"], key["vk_delta_2"], *key["IC"]]
+    console = b"".join(word.to_bytes(-(-p.bit_length() // 8)) for point in points for word in words(point))
+    statement, a, b, c = change(int(public[0]), *(encoded(words(proof[f"pi_{name}"]), p) for name in "abc"))
+    return console + numbers(statement) + a + b + c
+
+
+@pytest.mark.parametrize(
+    ("library", "folder", "p", "q"),
+    [("bls12_381", "bls12-381", P, Q), ("bn254", "bn254", bn128.field_modulus, bn128.curve_order)],
+    ids=["bls12_381", "bn254"],
+)
+def test_groth16_verifies_a_real_proof_as_firmware_on_universal(tmp_path, library, folder, p, q):
+    source = (EXAMPLES / "groth16" / "groth16.pair").read_text(encoding="utf-8")
+    (tmp_path / "groth16.pair").write_text(source.replace("\nuse bls12_381;", f"\nuse {library};"), encoding="utf-8")
+    pairc.compile(tmp_path / "groth16.pair", machine="universal", defines={"INPUTS": 1}, strict=True).write(tmp_path)
+    main = [EXAMPLES / "groth16" / "main.c"]
+    firmware = pairc.build_firmware(main, tmp_path / "main.elf", include=[tmp_path], flags=["-Werror"])
+
+    def verdict(change):
+        return pairc.run_firmware(firmware.path, input=snarkjs_case(folder, p, change), machine="universal").output
+
+    assert verdict(lambda x, a, b, c: (x, a, b, c)) == b"valid\n"
+    for change in (
+        lambda x, a, b, c: (x + 1, a, b, c),
+        lambda x, a, b, c: (x + q, a, b, c),
+        lambda x, a, b, c: (x, c, b, a),
+        lambda x, a, b, c: (x, a, flipped(b, 0x40), c),
+    ):
+        assert verdict(change) == b"invalid\n"
 
 
 def test_schnorr(run):

@@ -143,6 +143,7 @@ class Context(ABC):
         self.masked_inputs: tuple[bool, ...] = ()
         # Whether the machine's schedule is fixed in advance; and whether it also has few registers, or cannot select.
         self.is_scheduled = self.is_thrifty = False
+        self.moduli: tuple[int, ...] = ()
         self.merged_words: int | None = None
         self.word = Scalar("Word", words)
         self.bool = Scalar("Bool", words)

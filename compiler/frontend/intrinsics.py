@@ -277,6 +277,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@is_prime": (1, _test_primality),
     "@is_field": (1, _is_field),
     "@is_shipped": (1, _is_shipped),
+    "@has_modulus": (1, lambda context, n: context.truth(context.known(n, "a modulus") in context.moduli)),
     "@has_pairs": (2, _has_pairs),
     "@batch": (1, lambda context, size: integer(1) if context.is_scheduled else size),
     "@bit_count": (1, _bit_count),

@@ -8,7 +8,7 @@ from pairc import isa
 from .. import ir
 from ..ir.structure import Block, Domain, Value, Words, constants
 from .context import Body, Context
-from .types import Array, Record, Scalar, Type, Typed, elements, joined, type_value, zero
+from .types import Array, Record, Scalar, Type, Typed, elements, integer, joined, type_value, zero
 
 MAX_UNROLLED_ENTRIES = 8
 
@@ -58,6 +58,10 @@ def give(context: Context, value: Typed) -> Words:
     type_ = value.type
     if isinstance(type_, Record) and context.can_call("to_wire", value):
         return give(context, context.call("to_wire", value))
+    if isinstance(type_, Record) and "bytes" in type_.attributes:
+        bits = _field_bits(context, type_)
+        if bits < context.word.domain.bits:
+            return joined(type_, [context.call("%", part, integer(1 << bits)) for part in value.parts()]).words
     if _is_element(type_):
         plain = value.words[0].domain.plain
         return value.words if plain else context.emit(ir.Lower, value.words, [context.word.domain] * type_.size)
@@ -110,12 +114,23 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
     if isinstance(layout, Record) and "bytes" in layout.declaration.attributes:
         if layout.parts[0] != context.word:
             raise context.error(f"the fields of {layout}, which is marked `bytes`, must be Words")
-        whole = isa.WordType(1 << context.word.domain.bits, "Bytes")
+        whole = isa.WordType(1 << _field_bits(context, layout), isa.BYTES)
         return isa.RecordType(name, tuple((field, whole) for field in layout.fields), is_bytes=True)
     names = layout.fields if isinstance(layout, Record) else [f"item{number}" for number in range(len(layout.parts))]
     return isa.RecordType(
         name, tuple(zip(names, (describe(context, part, on_wire) for part in layout.parts), strict=True))
     )
+
+
+def _field_bits(context: Context, record: Record) -> int:
+    """The width on the host of each field of a record marked `bytes`: its `field_bytes`, or else a whole word."""
+    word_bits = context.word.domain.bits
+    if not context.can_call(".field_bytes", type_value(record)):
+        return word_bits
+    count = context.known(context.call(".field_bytes", type_value(record)), f"{record}.field_bytes")
+    if not 0 < 8 * count <= word_bits:
+        raise context.error(f"a field of {record} cannot have {count} bytes, in words of {word_bits} bits")
+    return 8 * count
 
 
 def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.PointType:

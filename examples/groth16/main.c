@@ -6,13 +6,13 @@ int main(void)
 {
     struct {
         pairc_groth16_key key;
-        pairc_fq statement[2];
+        pairc_groth16_statement statement;
         pairc_groth16_proof proof;
     } in;
     if (host_read(&in, sizeof in) != sizeof in)
         return 2;
     bool ok = false; /* An invalid input leaves it so. */
-    const pairc_status status = pairc_groth16(&in.key, in.statement, &in.proof, &ok);
+    const pairc_status status = pairc_groth16(&in.key, &in.statement, &in.proof, &ok);
     if (status != PAIRC_OK && status != PAIRC_INVALID_INPUT)
         return 2;
     host_print(ok ? "valid\n" : "invalid\n");

@@ -1,16 +1,17 @@
-"""Zcash's compressed points, for Weierstrass and for Edwards curves, and the points of SEC 1."""
+"""Compressed points of Weierstrass and Edwards curves: Zcash's, gnark-crypto's where two bits are spare, and SEC 1's."""
 
 from math import gcd
 
 from .signature import PointType, characteristic, size_of
 
-COMPRESSED, INFINITY, LARGER = 0x80, 0x40, 0x20
 # How many coordinates follow each first byte.
 SEC1_COORDINATES = {b"\x00": 0, b"\x02": 1, b"\x03": 1, b"\x04": 2}
+# By their number, the flags of a finite point and of infinity. The first are one more if y is the larger root.
+FLAGS = {3: (0b100, 0b110), 2: (0b10, 0b01)}
 # Half of all numbers are non-squares, so this many tries fail only if the modulus is no prime.
 TRIES = 128
 
-# a + b·√n, where n is −1 in Fp2. An element of the prime field has b = 0.
+# a + b·√n, where n is the non-residue of Fp2. An element of the prime field has b = 0.
 Pair = tuple[int, int]
 
 
@@ -22,34 +23,49 @@ def decompress(point: PointType, encoding: bytes) -> list[int]:
 
 
 def _weierstrass(point: PointType, p: int, encoding: bytes) -> list[int]:
-    """x is big-endian, highest coefficient first, beneath three flags."""
+    """x is big-endian, highest coefficient first, beneath the flags."""
     degree, length = size_of(point.coordinate), -(-p.bit_length() // 8)
+    flag_bits = min(3, 8 * length - p.bit_length())
+    n = _nonresidue(point, p)
 
     def right_side(x: Pair) -> Pair:
-        cube, b = _product(_product(x, x, -1, p), x, -1, p), _pair(point.b)
+        cube, b = _product(_product(x, x, n, p), x, n, p), _pair(point.b)
         return (cube[0] + b[0]) % p, (cube[1] + b[1]) % p
 
     gx, gy = _pair(point.generator[:degree]), _pair(point.generator[degree:])
-    known_curve = point.b and degree <= 2 and (not point.generator or _product(gy, gy, -1, p) == right_side(gx))
-    if not known_curve or 8 * length - p.bit_length() < 3 or (degree == 2 and p % 4 != 3):
+    known_curve = point.b and degree <= 2 and (not point.generator or _product(gy, gy, n, p) == right_side(gx))
+    if not known_curve or flag_bits not in FLAGS or (degree == 2 and pow(n, p // 2, p) != p - 1):
         raise ValueError("this curve has no such encoding")
     _expect_length(encoding, degree * length)
-    flags, body = encoding[0] & 0xE0, bytes([encoding[0] & 0x1F]) + encoding[1:]
-    if not flags & COMPRESSED:
-        raise ValueError("its compression flag is clear")
-    if flags & INFINITY:
-        if flags & LARGER or any(body):
-            raise ValueError("it has the infinity flag, and other bits too")
+    flags, first = divmod(encoding[0], 1 << 8 - flag_bits)
+    body = bytes([first]) + encoding[1:]
+    finite, infinite = FLAGS[flag_bits]
+    if flags == infinite and not any(body):
         return list(point.identity)
+    if flags < min(finite, infinite):
+        raise ValueError("its compression flag is clear")
+    if flags not in (finite, finite + 1):
+        raise ValueError("it has the infinity flag, and other bits too")
     x = tuple(int.from_bytes(body[start : start + length]) for start in reversed(range(0, len(body), length)))
     if max(x) >= p:
         raise ValueError("its x is not below the modulus")
     square = right_side(_pair(x))
-    y = next((root for root in _roots(square, p) if _product(root, root, -1, p) == square), None)
+    y = next((root for root in _roots(square, n, p) if _product(root, root, n, p) == square), None)
     if y is None or any(y[degree:]):
         raise ValueError("no point of the curve has its x")
     smaller, larger = sorted([y, (-y[0] % p, -y[1] % p)], key=lambda root: root[::-1])
-    return [*x, *(larger if flags & LARGER else smaller)[:degree]]
+    return [*x, *(smaller if flags == finite else larger)[:degree]]
+
+
+def _nonresidue(point: PointType, p: int) -> int:
+    """A signature leaves it out, but the generator tells it: the real part of y² = x³ + b is linear in it."""
+    if len(point.generator) != 4 or not point.b:
+        return -1
+    x0, x1, y0, y1 = point.generator
+    factor = y1**2 - 3 * x0 * x1**2
+    if gcd(factor, p) != 1:
+        return -1
+    return (x0**3 + point.b[0] - y0**2) * pow(factor, -1, p) % p
 
 
 def _takes_sec1(point: PointType) -> bool:
@@ -112,12 +128,12 @@ def _product(left: Pair, right: Pair, n: int, p: int) -> Pair:
     return (left[0] * right[0] + n * left[1] * right[1]) % p, (left[0] * right[1] + left[1] * right[0]) % p
 
 
-def _roots(square: Pair, p: int) -> list[Pair]:
+def _roots(square: Pair, n: int, p: int) -> list[Pair]:
     """Candidates for a square root in Fp2, by way of the norm: one of them is right if any root exists."""
     a, b = square
     if b == 0:
-        return [(_root(a, p), 0), (0, _root(-a % p, p))]
-    norm = _root((a * a + b * b) % p, p)
+        return [(_root(a, p), 0), (0, _root(a * pow(n, -1, p) % p, p))]
+    norm = _root((a * a - n * b * b) % p, p)
     reals = (_root((a + sign * norm) * (p + 1) // 2 % p, p) for sign in (1, -1))
     return [(real, b * pow(2 * real, -1, p) % p) for real in reals if real]
 

@@ -13,6 +13,10 @@ Count = Annotated[int, Meta(ge=0, le=1 << 24)]
 _BOOL, _WORD = "Bool", "Word"
 
 
+# The name of the words in a compiled record of bytes, each of which is only as long on the host as its limit needs.
+BYTES = "Bytes"
+
+
 class _Type(Struct, frozen=True, tag_field="kind", omit_defaults=True):
     pass
 

@@ -148,3 +148,16 @@ def miller(n, a, at):
 
 def wire(point):
     return [list(map(int, each.coeffs)) if isinstance(each, FQ2) else each.n for each in point]
+
+
+def encoded(words, p):
+    """The compressed form of the point with these words of x and y, or of infinity if they are all 0.
+
+    It is Zcash's, or that of gnark-crypto's ecc/bn254/marshal.go where the bytes have only two bits to spare.
+    """
+    length = (p.bit_length() + 9) // 8
+    x, y = words[: len(words) // 2][::-1], words[len(words) // 2 :][::-1]
+    smallest, largest, infinity = (0x80, 0xA0, 0xC0) if 8 * length - p.bit_length() > 2 else (0x80, 0xC0, 0x40)
+    flags = largest if y > [-each % p for each in y] else smallest
+    body = b"".join(each.to_bytes(length) for each in x)
+    return bytes([body[0] | (flags if any(y) else infinity)]) + body[1:]
