@@ -111,9 +111,11 @@ class Result:
 
     def figures(self) -> dict[str, float | None]:
         """The cost of the run and the size of the program, by the keys of `--json`."""
-        keys = (*COSTS, "interval") if self.counters.stage_cycles else COSTS
+        keys = list(COSTS)
+        if self.counters.stage_cycles:
+            keys.append("interval")
         if self.executable.machine.clock:
-            keys = (*keys, "milliseconds")
+            keys.append("milliseconds")
         loading = {"rom_cycles": self.rom_cycles} if self.rom_cycles else {}
         return {key: getattr(self, key) for key in keys} | loading | self.executable.sizes()
 
