@@ -14,7 +14,7 @@ def main() -> None:
         protected, plain = (pairc.compile(each).cost() for each in (name, f"{name}_unprotected"))
         cells = [f"{cycles:,}", f"{milliseconds:.2f}", f"{protected.milliseconds:.2f}"]
         for count in ("multiplications", "additions", "cycles"):
-            cells.append(f"{getattr(protected, count) - getattr(plain, count):+,}".replace("-", "−"))
+            cells.append(f"{getattr(protected, count) - getattr(plain, count):,}".replace("-", "−"))
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
