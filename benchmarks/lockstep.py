@@ -15,9 +15,18 @@ import pairc
 from pairc.building import description_for, program_names
 from pairc.catalogue import PROTOCOLS
 from pairc.commands._options import assignments
-from pairc.hardware import VerilatorBench, lock_step, rtl_engine
-from pairc.isa import DEFAULT_MACHINE, Description, Image, Machine, load_machine, microcoded, read_description
-from pairc.simulator import Values, faulting_program, random_program, start, with_random_moduli
+from pairc.hardware import VerilatorBench, lock_step, rtl_engine, scheduled_lock_step
+from pairc.isa import (
+    DEFAULT_MACHINE,
+    AnyMachine,
+    Description,
+    Image,
+    Machine,
+    ParallelMachine,
+    load_machine,
+    read_description,
+)
+from pairc.simulator import Values, faulting_program, faulting_schedule, start
 
 
 @dataclass
@@ -30,8 +39,12 @@ class Total:
     def __str__(self) -> str:
         return f"{self.programs:,} programs, {self.steps:,} steps, {self.cycles:,} cycles, {self.differences} differ"
 
-    def compare(self, machine: Machine, image: Image, inputs: Values, is_quiet: bool = False) -> None:
-        result = lock_step(machine, image, inputs, VerilatorBench(machine, image.rom, traces=True))
+    def compare(self, machine: AnyMachine, image: Image, inputs: Values, is_quiet: bool = False) -> None:
+        bench = VerilatorBench(machine, image.rom, traces=True)
+        if isinstance(machine, Machine):
+            result = lock_step(machine, image, inputs, bench)
+        else:
+            result = scheduled_lock_step(machine, image, inputs, bench)
         self.programs += 1
         self.steps += result.steps
         self.cycles += result.cycles
@@ -42,8 +55,10 @@ class Total:
             print(f"{image.program.name:24} agrees in {result.steps:7,} steps, {result.cycles:10,} cycles", flush=True)
 
 
-def shipped_sources(machine: Machine) -> Iterator[Path]:
+def shipped_sources(machine: AnyMachine) -> Iterator[Path]:
     """Those, the protocols' included, whose usual machine has this one's library. A loadable machine takes all."""
+    if isinstance(machine, ParallelMachine):
+        raise pairc.PaircError(f"name the programs to run on {machine.name}, or give `--no-shipped`")
     for path in (*pairc.shipped_programs().values(), *sorted(PROTOCOLS.glob("*.pair"))):
         try:
             usual = description_for(path) if path.suffix == ".pair" else read_description(DEFAULT_MACHINE)
@@ -55,7 +70,7 @@ def shipped_sources(machine: Machine) -> Iterator[Path]:
             yield path
 
 
-def executables(sources: Iterable[str | Path], machine: Machine) -> Iterator[pairc.Executable]:
+def executables(sources: Iterable[str | Path], machine: AnyMachine) -> Iterator[pairc.Executable]:
     """The model is what they are held to, so they need no validation against their sources."""
     for source in sources:
         for program in program_names(source) or [None]:
@@ -73,7 +88,7 @@ def cycles_a_second(executable: pairc.Executable) -> float:
 @click.command(help=__doc__)
 @click.argument("programs", nargs=-1)
 @click.option("--machine", "name", metavar="NAME|FILE", default=DEFAULT_MACHINE, show_default=True)
-@click.option("--timing", default="generated", show_default=True)
+@click.option("--timing", help="By default `generated`, if the machine has timings.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments)
 @click.option("--no-shipped", is_flag=True, help="Leave out the shipped programs.")
 @click.option("--random", "count", type=click.IntRange(0), default=1000, show_default=True, help="How many.")
@@ -82,26 +97,29 @@ def cycles_a_second(executable: pairc.Executable) -> float:
 def main(
     programs: tuple[str, ...],
     name: str,
-    timing: str,
+    timing: str | None,
     settings: dict[str, str],
     no_shipped: bool,
     count: int,
     faults: int | None,
     seed: int,
 ) -> None:
-    machine = microcoded(load_machine(name, timing, settings), "lock-step")
+    if isinstance(read_description(name), Description):
+        timing = timing or "generated"
+    machine = load_machine(name, timing, settings)
     named, random, faulting = Total(), Total(), Total()
     for executable in executables(programs or (() if no_shipped else shipped_sources(machine)), machine):
-        named.compare(microcoded(executable.machine, "lock-step"), executable.image, executable.default_inputs())
+        named.compare(executable.machine, executable.image, executable.default_inputs())
         if executable.name == "pairing":
             print(f"Verilator runs it at {cycles_a_second(executable):,.0f} cycles a second", flush=True)
     print(f"named: {named}", flush=True)
     for number in range(seed, seed + count):
-        loaded = with_random_moduli(machine, number)
-        random.compare(loaded, random_program(loaded, number), {}, is_quiet=True)
+        drawn = pairc.random_program(number, machine=machine)
+        random.compare(drawn.machine, drawn.image, {}, is_quiet=True)
     print(f"random: {random}", flush=True)
     for number in range(seed, seed + (count if faults is None else faults)):
-        faulting.compare(machine, faulting_program(machine, number), {}, is_quiet=True)
+        draw = faulting_program if isinstance(machine, Machine) else faulting_schedule
+        faulting.compare(machine, draw(machine, number), {}, is_quiet=True)
     print(f"faulting: {faulting}")
     if named.differences or random.differences or faulting.differences:
         raise SystemExit(1)

@@ -11,6 +11,7 @@ from .kit.export import export_run
 from .kit.faulting_programs import faulting_program
 from .kit.random_moduli import with_random_moduli
 from .kit.random_programs import random_program
+from .kit.schedules import ScheduleCoverage, faulting_schedule, random_schedule
 from .observers.debugger import Debugger
 from .observers.energy import Energy, Supply, estimate, supply
 from .observers.profiler import Profile, Row, profile
@@ -35,6 +36,7 @@ __all__ = [
     "Proof",
     "Row",
     "Run",
+    "ScheduleCoverage",
     "Selection",
     "Supply",
     "TraceFormat",
@@ -49,9 +51,11 @@ __all__ = [
     "estimate",
     "export_run",
     "faulting_program",
+    "faulting_schedule",
     "place_name",
     "profile",
     "random_program",
+    "random_schedule",
     "record_run",
     "run",
     "run_batch",

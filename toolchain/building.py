@@ -19,6 +19,7 @@ from pairc.isa import (
     Location,
     Machine,
     PaircError,
+    ParallelMachine,
     Rom,
     ShareBreak,
     load_machine,
@@ -243,16 +244,18 @@ def random_program(
     settings: Mapping[str, object] | None = None,
     faults: bool = False,
 ) -> Executable:
-    """A program for testing hardware: it halts, and executes every opcode of both levels on the way.
+    """A program for testing hardware: it halts, and executes every opcode on the way.
 
     With `faults`, it is a short one that ends in a fault instead.
     """
     from pairc import simulator
 
-    chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "a random program")
-    chosen = simulator.with_random_moduli(chosen, seed)
-    generate = simulator.faulting_program if faults else simulator.random_program
-    image = generate(chosen, seed)
+    chosen = _machine(_description(machine or DEFAULT_MACHINE), timing, settings)
+    if isinstance(chosen, ParallelMachine):
+        image = (simulator.faulting_schedule if faults else simulator.random_schedule)(chosen, seed)
+    else:
+        chosen = simulator.with_random_moduli(chosen, seed)
+        image = (simulator.faulting_program if faults else simulator.random_program)(chosen, seed)
     return Executable(image, chosen, Path(f"{image.program.name}.pimg"))
 
 

@@ -104,7 +104,11 @@ class ParallelEngine:
         self.code, self._stretches = words, {}
 
     def write(self, place: Operand, words: Sequence[int]) -> None:
-        self._stepper.registers[place.offset : place.offset + len(words)] = words
+        registers, events = self._stepper.registers, self._stepper.events
+        if events is not None:
+            for number, word in enumerate(words):
+                events.append(Event("host", place + number, registers[place.offset + number], word))
+        registers[place.offset : place.offset + len(words)] = words
 
     def read(self, place: Operand, count: int) -> list[int]:
         return [self._stepper.settled(place + offset) for offset in range(count)]

@@ -19,14 +19,14 @@ from ..symbols import Symbols
 from .ending import FaultRecord, Steps
 
 DECIMAL_FIELDS = ("step", "cycle", *REGISTERS, "fault")
-IGNORABLE = (*DECIMAL_FIELDS, "word", "m0", "m1", "m2")
+IGNORABLE = (*DECIMAL_FIELDS, "word", "m0", "m1", "m2", "r")
 MAX_LINE_CHARACTERS = 1 << 20
 # What a JSON record says for its reader's sake, like the comment of a text record.
 COMMENTARY = ("cycles", "overlay", "assembly", "function", "file", "line")
 
 # Verilog's `%d` pads a number with spaces, even after the `i` or `u` of a `pc`.
 _FIELD = re.compile(r"\s*(\w++(?:\[\s*\d+\s*\])?)\s*=\s*([iuIU]\s++\d+|[^\s,]+)[\s,]*")
-_WORD = re.compile(r"(m[012])\[\s*(\d{1,9})\s*\]")
+_WORD = re.compile(r"(m[012]|r)\[\s*(\d{1,9})\s*\]")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 
-from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, Image, Machine, Operand, micro
+from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, AnyMachine, Image, Machine, Operand, micro
 
 from ..engines.events import Record, operations_of
 from ..engines.interface import DEFAULT_CYCLE_LIMIT
@@ -38,7 +38,7 @@ class Coverage:
         self._seen: defaultdict[str, set[Hashable]] = defaultdict(set)
         self._highest: defaultdict[str, int] = defaultdict(int)
 
-    def add(self, machine: Machine, image: Image) -> None:
+    def add(self, machine: AnyMachine, image: Image) -> None:
         """Run a program that needs no inputs. Its machine may differ from the first in the moduli that are loaded."""
         steps = Steps(start(image, {}, machine=machine, seed=0), DEFAULT_CYCLE_LIMIT)
         # Whether a call has taken the pending bases, and how many calls were in progress as each loop began.

@@ -47,7 +47,8 @@ class Steps:
         self._host, self._cycle_limit = host, cycle_limit
 
     def __iter__(self) -> Iterator[Record]:
-        host, cycle = self._host, 0
+        host = self._host
+        cycle = cast(SteppingEngine, host.engine).cycles
         try:
             for record in host.records(self._cycle_limit):
                 self.count, cycle = self.count + 1, record.cycle + record.cycles

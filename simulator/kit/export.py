@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from pairc.isa import Diagnostic, Location, PaircError, Space, microcoded, open_output, write_files
+from pairc.isa import Diagnostic, Location, Machine, PaircError, Space, open_output, write_files
 
 from ..engines.interface import DEFAULT_CYCLE_LIMIT
 from ..host import Host
@@ -16,10 +16,14 @@ from ..observers.trace import EVERY_STEP, Selection, text_record
 from .ending import Steps
 from .manifest import INPUT, OUTPUT, OVERLAY, TABLE, manifest
 
-WRITABLE: tuple[Space, ...] = ("m0", "m1", "m2")
+# A fault leaves these undefined: M0, and registers to which results may be on their way.
+VOLATILE: tuple[Space, ...] = ("m0", "r")
 TRACE, MANIFEST = "expected.trace", "manifest.json"
 # The files that one export has and another has not.
-_OPTIONAL = re.compile(r"(overlay|table|input)\d+\.hex|(output\d+|m0)\.expected\.hex|counters\.json")
+_OPTIONAL = re.compile(
+    r"(overlay|table|input)\d+\.hex|output\d+\.expected\.hex|(m[012]|r)\.(initial|expected)\.hex"
+    r"|(microcode|constants)\.hex|counters\.json"
+)
 
 
 def export_run(
@@ -27,9 +31,9 @@ def export_run(
 ) -> list[Path]:
     """Run a freshly loaded program, and return the files written. Each memory's file has a line for all its words.
 
-    After a fault, M0 and the counters are not defined, and have no file.
+    After a fault, the `VOLATILE` memories and the counters are not defined, and have no file.
     """
-    machine, engine, signature = microcoded(host.machine, "the verification kit"), host.engine, host.program.signature
+    machine, engine, signature = host.machine, host.engine, host.program.signature
     memories, bits = machine.memories, machine.word_bits
     files = {
         OVERLAY.format(number): _hex(code.words, machine.instruction.bits, memories.instructions)
@@ -37,9 +41,12 @@ def export_run(
     }
     for number, table in enumerate(host.program.tables, len(signature.inputs)):
         files[TABLE.format(number)] = _hex(chain.from_iterable(table.entries), bits)
-    files["microcode.hex"] = _hex(host.symbols.image.rom.code.words, machine.microcode.bits, memories.microcode)
-    files["constants.hex"] = _hex(engine.memory("c"), bits)
-    files |= {f"{space}.initial.hex": _hex(engine.memory(space), bits) for space in WRITABLE}
+    if isinstance(machine, Machine):
+        rom = host.symbols.image.rom
+        files["microcode.hex"] = _hex(rom.code.words, machine.microcode.bits, machine.memories.microcode)
+        files["constants.hex"] = _hex(engine.memory("c"), bits)
+    writable = [space for space in machine.sizes if space != "c"]
+    files |= {f"{space}.initial.hex": _hex(engine.memory(space), bits) for space in writable}
     steps = Steps(host, cycle_limit)
     records = selection.apply(host.symbols, steps)
     with open_output(folder / TRACE) as trace:
@@ -47,9 +54,10 @@ def export_run(
         if steps.fault:
             trace.write(steps.fault.text())
         else:
-            files["m0.expected.hex"] = _hex(engine.memory("m0"), bits)
             files["counters.json"] = _json(asdict(engine.counters()))
-        files |= {f"{space}.expected.hex": _hex(engine.memory(space), bits) for space in WRITABLE[1:]}
+        for space in writable:
+            if not (steps.fault and space in VOLATILE):
+                files[f"{space}.expected.hex"] = _hex(engine.memory(space), bits)
         for pattern, ports, moved in ((INPUT, signature.inputs, host.received), (OUTPUT, signature.outputs, host.sent)):
             for number, port in enumerate(ports):
                 if port.address is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pairc.isa import Machine, Port, Program, core_identity
+from pairc.isa import AnyMachine, Machine, ParallelMachine, Port, Program, Rom, core_identity
 from pairc.isa.image.serving import entry_cycles
 from pairc.isa.machine.sequencer import RequestKind
 
@@ -18,16 +18,29 @@ OVERLAY, TABLE, INPUT, OUTPUT = "overlay{}.hex", "table{}.hex", "input{}.hex", "
 Json = dict[str, object]
 
 
-def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -> Json:
+def manifest(machine: AnyMachine, host: Host, steps: Steps, selection: Selection) -> Json:
     """Of a run that has ended."""
-    program, rom = host.program, host.symbols.image.rom
+    program = host.program
     overlays = []
     for number, code in enumerate(program.overlays):
-        wait = machine.host_cycles("overlay", len(code.words))
+        wait = machine.host_cycles("overlay", len(code.words)) if isinstance(machine, Machine) else None
         overlays.append({"file": OVERLAY.format(number), "length": len(code.words), "wait": wait})
     return {
         "format": FORMAT,
         "program": program.name,
+        **(_microcoded(machine, host.symbols.image.rom) if isinstance(machine, Machine) else _parallel(machine)),
+        "overlays": overlays,
+        "inputs": _ports(machine, program.signature.inputs, host.received, "receive"),
+        "outputs": _ports(machine, program.signature.outputs, host.sent, "send"),
+        "tables": _tables(machine, program),
+        "steps": steps.count,
+        "is_trace_filtered": selection != EVERY_STEP,
+        "fault": _fault(steps),
+    }
+
+
+def _microcoded(machine: Machine, rom: Rom) -> Json:
+    return {
         "machine": _machine(machine),
         "timing": _timing(machine),
         "rom": {
@@ -37,13 +50,21 @@ def manifest(machine: Machine, host: Host, steps: Steps, selection: Selection) -
             "constants_length": len(rom.constants),
             "is_loaded": machine.loadable,
         },
-        "overlays": overlays,
-        "inputs": _ports(machine, program.signature.inputs, host.received, "receive"),
-        "outputs": _ports(machine, program.signature.outputs, host.sent, "send"),
-        "tables": _tables(machine, program),
-        "steps": steps.count,
-        "is_trace_filtered": selection != EVERY_STEP,
-        "fault": _fault(steps),
+    }
+
+
+def _parallel(machine: ParallelMachine) -> Json:
+    """Its description says all that there is to say of its timing."""
+    return {
+        "machine": {
+            "name": machine.name,
+            "word_bits": machine.word_bits,
+            "instruction_bits": machine.instruction.bits,
+            "moduli": [hex(modulus) for modulus in machine.moduli],
+            "description": msgspec.to_builtins(machine.description),
+        },
+        "timing": {"empty_receive": machine.host_cycles("receive", 0) if machine.host else None},
+        "rom": None,
     }
 
 
@@ -71,7 +92,7 @@ def _timing(machine: Machine) -> Json:
 
 
 def _ports(
-    machine: Machine, ports: Sequence[Port], moved: Sequence[tuple[Port, list[int]]], request: RequestKind
+    machine: AnyMachine, ports: Sequence[Port], moved: Sequence[tuple[Port, list[int]]], request: RequestKind
 ) -> list[Json]:
     described = []
     for number, port in enumerate(ports):
@@ -84,7 +105,7 @@ def _ports(
     return described
 
 
-def _tables(machine: Machine, program: Program) -> list[Json]:
+def _tables(machine: AnyMachine, program: Program) -> list[Json]:
     """A `receive` names them by the numbers after those of the inputs."""
     described: list[Json] = []
     for port, table in enumerate(program.tables, len(program.signature.inputs)):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pairc
-from pairc.isa import microcoded, serialise, write_files
+from pairc.isa import Machine, serialise, write_files
 
 from ._inspection import inspection_options, selection_options
 from ._options import assignments, json_option, output_option
@@ -41,14 +41,16 @@ def command() -> None:
 @json_option
 def generate(seed: int, count: int, faults: int, directory: Path, as_json: bool, **machine: Any) -> None:
     """Write random programs that halt and execute every opcode, as images, and report what they cover."""
-    from pairc.simulator import Coverage
+    from pairc.simulator import Coverage, ScheduleCoverage
 
-    coverage, paths = None, []
+    coverage: Coverage | ScheduleCoverage | None = None
+    paths = []
     for is_faulting, programs in ((False, count), (True, faults)):
         for number in range(seed, seed + programs):
             executable = pairc.random_program(number, faults=is_faulting, **machine)
-            chosen = microcoded(executable.machine, "a random program")
-            coverage = coverage or Coverage(chosen)
+            chosen = executable.machine
+            if coverage is None:
+                coverage = Coverage(chosen) if isinstance(chosen, Machine) else ScheduleCoverage(chosen)
             coverage.add(chosen, executable.image)
             paths.append(directory / f"{executable.name}.pimg")
             write_files({paths[-1]: serialise(executable.image)})
