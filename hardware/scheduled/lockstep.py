@@ -79,8 +79,8 @@ def _run_model(machine: ParallelMachine, host: Host, cycle_limit: int) -> tuple[
                     for result in record.instruction.results:
                         delay = machine.files[machine.file_of[result.offset]].delay
                         heappush(awaited[result.offset], record.cycle + operation.latency + delay)
-            # What is handed over shows in the results that follow from it.
-            for event in filter(lambda each: each.source is None, record.events):
+            # What is handed over or received shows in the results that follow from it.
+            for event in filter(lambda each: each.unit in ("multiplier", "adder"), record.events):
                 assert event.target is not None
                 events.append(_Event(heappop(awaited[event.target.offset]), event.target.offset, event.new))
     except PaircError as error:

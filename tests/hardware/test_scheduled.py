@@ -8,10 +8,8 @@ from msgspec.structs import replace
 import pairc
 from pairc.hardware import AmaranthBench, ScheduledCore, ScheduledEngine, scheduled_lock_step
 from pairc.isa import Cause, Fault
-from support.scheduled import PRIME, compile_for, compile_for_eta_t, describe, stage
+from support.scheduled import PRIME, SMALL, SMALL_PIPELINED, P, Q, compile_for, compile_for_eta_t, describe, stage
 
-P, Q = 2**61 - 1, 2**31 - 1
-SMALL_PIPELINED = {"characteristic": str(P), "more_moduli": [str(Q)], "instructions": 512, "registers": 32, "banks": 4}
 FIELDS = f"use core; field Fp = prime({P}); field Fq = prime({Q});"
 
 
@@ -127,3 +125,12 @@ def test_overlapped_runs_follow_one_another_at_the_model_s_interval(tmp_path):
     assert list(engine.overlapped(code, runs, 1000)) == [run.outputs for run in expected]
     intervals = {later - earlier for earlier, later in pairwise(engine.beginnings(1))}
     assert intervals == {max(expected[0].counters.stage_cycles)}
+
+
+@pytest.mark.parametrize(
+    ("machine", "faults"),
+    [("bls12-381-pipelined", False), ("bn-dual-core", False), ("eta-t-3-97", False), ("bn-dual-core", True)],
+)
+def test_the_kit_s_random_programs(machine, faults):
+    outcome = agrees(pairc.random_program(0, machine=machine, settings=SMALL[machine], faults=faults), {})
+    assert isinstance(outcome, Fault) is faults

@@ -11,6 +11,14 @@ PRIME = 2**19 - 1
 
 P, Q = 2**61 - 1, 2**31 - 1
 SMALL_PIPELINED = {"characteristic": str(P), "more_moduli": [str(Q)], "instructions": 512, "registers": 32, "banks": 4}
+# The shipped machines in small fields, with little room and short latencies.
+SMALL = {
+    "bls12-381-pipelined": SMALL_PIPELINED,
+    "bn-dual-core": {"characteristic": str(PRIME), "mul.latency": 19, "mul2.latency": 22, "instructions": 256},
+    "eta-t-2-239": {"polynomial": "x^17 + x^3 + 1", "ram.registers": 8, "instructions": 256},
+    "eta-t-3-97": {"polynomial": "x^13 - x + 1", "first.registers": 4, "second.registers": 2, "ram.registers": 8}
+    | {"instructions": 256},
+}
 
 
 class Residues:

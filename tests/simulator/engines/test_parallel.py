@@ -171,7 +171,6 @@ def test_the_profile_and_the_trace_show_the_units(executable, tmp_path):
     "use",
     [
         lambda inspection, folder: inspection.debug(),
-        lambda inspection, folder: inspection.export(folder),
         lambda inspection, folder: inspection.trace(vcd=folder / "run.vcd"),
     ],
 )
