@@ -10,6 +10,7 @@ from typing import Literal
 from pairc.isa import (
     BYTES,
     DEFAULT_MACHINE,
+    LITTLE_ENDIAN_BYTES,
     ArrayType,
     BoolType,
     Description,
@@ -103,10 +104,10 @@ class CInterface:
         self.declarations = "\n".join([_claim_functions(self.functions), *self._definitions])
 
     def bytes_of(self, kind: WordKind) -> int:
-        """The size of one word on the host, where it is big-endian and has no padding around it."""
+        """The size of one word on the host, where it has no padding around it."""
         if isinstance(kind, FieldType):
             return -(-kind.modulus.bit_length() // 8)
-        if isinstance(kind, WordType) and kind.name == BYTES:
+        if isinstance(kind, WordType) and kind.name in (BYTES, LITTLE_ENDIAN_BYTES):
             return -(-(kind.limit - 1).bit_length() // 8)
         return 1 if isinstance(kind, BoolType) else self._word_bytes
 

@@ -20,6 +20,7 @@ from pairc.isa import (
     RomLoad,
     Signature,
     Table,
+    byte_order,
     core_identity,
     machine_of,
     micro,
@@ -75,6 +76,7 @@ def c_header(image: Image) -> str:
         _driver(with_random=_draws(ports)),
         NEEDS_RANDOM * _draws(ports),
         OWN_CANCEL,
+        _mixed_moves(ports, HARDWARE),
         _loadable_rom(machine, image.rom) if rom else "",
         _tables(image, machine, interface, rom),
         *(_definition(each, interface.name, ports, HARDWARE, SUMMARIES, together, rom) for each in interface.functions),
@@ -91,6 +93,7 @@ def c_software_header(name: str, signature: Signature, machine: Description, sym
         _driver(with_random=_draws(ports)),
         NEEDS_RANDOM * _draws(ports),
         c_text("software.h") + c_text("software_random.h") * _draws(ports),
+        _mixed_moves(ports, SOFTWARE),
         f'#ifdef __cplusplus\nextern "C"\n#endif\nvoid {symbol}(volatile uint32_t *frame, uint32_t part);',
         _program(
             interface.name,
@@ -124,6 +127,15 @@ def _header(title: str, interface: CInterface, *parts: str) -> str:
 
 def _draws(ports: Iterable[Port]) -> bool:
     return any(port.random or port.shares > 1 for port in ports)
+
+
+def _is_mixed(port: Port) -> bool:
+    """Whether the host has to turn the bytes of some of its words around."""
+    return not _draws([port]) and any(byte_order(kind) == "little" for kind in word_kinds(port.type))
+
+
+def _mixed_moves(ports: Iterable[Port], driver: str) -> str:
+    return c_text("little_endian.h").replace("@", driver) if any(map(_is_mixed, ports)) else ""
 
 
 def _driver(with_random: bool) -> str:
@@ -261,10 +273,13 @@ def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables, d
     runs, total = [], 0
     for kind, words in groupby(word_kinds(port.type)):
         count, size = sum(1 for _ in words), interface.bytes_of(kind)
-        largest = _limbs(word_limit(kind) - 1, -(-size // 4)) if move != plain_move else []
+        is_marked = move != plain_move or byte_order(kind) == "little"
+        largest = _limbs(word_limit(kind) - 1, -(-size // 4)) if is_marked else []
         runs.append(f"{{{count}, {size}, {tables.words('largest', largest)}}},")
         total += count * size
     table = tables.add("pairc1_run", "runs", "\n".join([*runs, "{0, 0, 0},"]))
+    if _is_mixed(port):
+        move += "_mixed"
     numbers = f"{port.length or 0}, {total}, {port.address or 0}, {size_of(port.type)}"
     return f"{{{driver}_{move}, {table}, {numbers}, {_flow(port)}, {port.shares}}}"
 

@@ -73,6 +73,7 @@ from .values.polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_f
 from .values.primes import is_prime
 from .values.signature import (
     BYTES,
+    LITTLE_ENDIAN_BYTES,
     ArrayType,
     BoolType,
     ExtensionType,
@@ -84,6 +85,7 @@ from .values.signature import (
     Type,
     WordKind,
     WordType,
+    byte_order,
     parts,
     size_of,
     word_kinds,
@@ -98,6 +100,7 @@ __all__ = [
     "FIELD_KINDS",
     "INDEX_BITS",
     "LARGEST_ADDED_NONRESIDUE",
+    "LITTLE_ENDIAN_BYTES",
     "LOOP_COUNT_BITS",
     "M0_WORDS",
     "MAX_WORD_BITS",
@@ -182,6 +185,7 @@ __all__ = [
     "WordKind",
     "WordType",
     "abridged",
+    "byte_order",
     "changed_settings",
     "check_of_input",
     "core_identity",

@@ -23,7 +23,17 @@ MAX_DEPTH = 200
 SYMBOLS_PER_LEVEL = 16
 ATTRIBUTES = {
     "function": ("inline", "modulo", "shared", "judges", "table", "tried_on"),
-    "record": ("extension", "transparent", "weierstrass", "edwards", "shares", "bytes", "neutral", "like"),
+    "record": (
+        "extension",
+        "transparent",
+        "weierstrass",
+        "edwards",
+        "shares",
+        "bytes",
+        "little_endian",
+        "neutral",
+        "like",
+    ),
     "rewrite": ("modulo", "abelian", "early", "late"),
     "program": ("pinned", "custom_microcode"),
 }

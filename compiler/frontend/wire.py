@@ -29,10 +29,12 @@ def take(context: Context, type_: Type, raw: Words) -> Typed:
     """The value that the host's words stand for."""
     if outer := wire_type(context, type_):
         return context.convert(context.call("from_wire", type_value(type_), take(context, outer, raw)), type_)
+    if isinstance(type_, Record) and "bytes" in type_.attributes:
+        return Typed(type_, raw)
     if _is_element(type_):
         domains = [scalar.domain for scalar in type_.scalars]
         for word, scalar in zip(raw, type_.scalars, strict=True):
-            if scalar.domain.plain and "bytes" not in getattr(type_, "attributes", ()):
+            if scalar.domain.plain:
                 context.ranges.narrow(word, 0, 1 if scalar == context.bool else scalar.domain.modulus - 1)
         return Typed(type_, raw if domains[0].plain else context.emit(ir.Lift, raw, domains))
     if isinstance(type_, Array) and type_.length > MAX_UNROLLED_ENTRIES and not type_.scalars[0].domain.plain:
@@ -59,9 +61,7 @@ def give(context: Context, value: Typed) -> Words:
     if isinstance(type_, Record) and context.can_call("to_wire", value):
         return give(context, context.call("to_wire", value))
     if isinstance(type_, Record) and "bytes" in type_.attributes:
-        bits = _field_bits(context, type_)
-        if bits < context.word.domain.bits:
-            return joined(type_, [context.call("%", part, integer(1 << bits)) for part in value.parts()]).words
+        return _cut_to_length(context, value, type_)
     if _is_element(type_):
         plain = value.words[0].domain.plain
         return value.words if plain else context.emit(ir.Lower, value.words, [context.word.domain] * type_.size)
@@ -112,25 +112,48 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
     if isinstance(layout, Record) and "extension" in layout.declaration.attributes:
         return isa.ExtensionType(name, describe(context, layout.parts[0], on_wire), len(layout.parts))
     if isinstance(layout, Record) and "bytes" in layout.declaration.attributes:
-        if layout.parts[0] != context.word:
-            raise context.error(f"the fields of {layout}, which is marked `bytes`, must be Words")
-        whole = isa.WordType(1 << _field_bits(context, layout), isa.BYTES)
-        return isa.RecordType(name, tuple((field, whole) for field in layout.fields), is_bytes=True)
+        return _describe_bytes(context, name, layout)
     names = layout.fields if isinstance(layout, Record) else [f"item{number}" for number in range(len(layout.parts))]
     return isa.RecordType(
         name, tuple(zip(names, (describe(context, part, on_wire) for part in layout.parts), strict=True))
     )
 
 
-def _field_bits(context: Context, record: Record) -> int:
-    """The width on the host of each field of a record marked `bytes`: its `field_bytes`, or else a whole word."""
+def _describe_bytes(context: Context, name: str, record: Record) -> isa.RecordType:
+    kind = isa.LITTLE_ENDIAN_BYTES if "little_endian" in record.attributes else isa.BYTES
+    words = [isa.WordType(1 << bits, kind) for bits in _widths(context, record)]
+    names = list(record.fields)
+    if len(names) != len(words):
+        names = [f"word{number}" for number in range(len(words))]
+    return isa.RecordType(name, tuple(zip(names, words, strict=True)), is_bytes=True)
+
+
+def _cut_to_length(context: Context, value: Typed, record: Record) -> Words:
+    words: Words = ()
+    for word, bits in zip(value.words, _widths(context, record), strict=True):
+        cut = Typed(context.word, (word,))
+        if bits < context.word.domain.bits:
+            cut = context.call("%", cut, integer(1 << bits))
+        words += cut.words
+    return words
+
+
+def _widths(context: Context, record: Record) -> list[int]:
+    """The bits on the host of each word of a record marked `bytes`: its `field_bytes`, or else all."""
+    if set(record.scalars) != {context.word}:
+        raise context.error(f"the fields of {record}, which is marked `bytes`, must be Words")
     word_bits = context.word.domain.bits
     if not context.can_call(".field_bytes", type_value(record)):
-        return word_bits
-    count = context.known(context.call(".field_bytes", type_value(record)), f"{record}.field_bytes")
-    if not 0 < 8 * count <= word_bits:
-        raise context.error(f"a field of {record} cannot have {count} bytes, in words of {word_bits} bits")
-    return 8 * count
+        return [word_bits] * record.size
+    stated = context.call(".field_bytes", type_value(record))
+    counts = list(stated.parts()) if isinstance(stated.type, Array) else [stated] * record.size
+    if len(counts) != record.size:
+        raise context.error(f"{record}.field_bytes needs an entry for each of its {record.size} words")
+    widths = [8 * context.known(count, f"{record}.field_bytes") for count in counts]
+    for bits in widths:
+        if not 0 < bits <= word_bits:
+            raise context.error(f"a field of {record} cannot have {bits // 8} bytes, in words of {word_bits} bits")
+    return widths
 
 
 def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.PointType:

@@ -21,6 +21,7 @@ from .signature import (
     Type,
     WordType,
     base_field,
+    byte_order,
     characteristic,
     parts,
     size_of,
@@ -171,7 +172,15 @@ def _from_bytes(type_: RecordType, value: object, name: str) -> list[int]:
     if len(given) != sum(lengths):
         raise _refusal(name, f"must have {sum(lengths)} bytes, not {len(given)}")
     rest = iter(given)
-    return [int.from_bytes(islice(rest, length)) for length in lengths]
+    orders = [byte_order(field) for _, field in type_.fields]
+    return [int.from_bytes(islice(rest, length), order) for length, order in zip(lengths, orders, strict=True)]
+
+
+def _to_bytes(type_: RecordType, words: Iterator[int]) -> bytes:
+    encoding = b""
+    for (_, field), length in zip(type_.fields, _byte_lengths(type_), strict=True):
+        encoding += (next(words) % 256**length).to_bytes(length, byte_order(field))
+    return encoding
 
 
 def _from_message(type_: Type, value: object, name: str) -> list[int]:
@@ -248,7 +257,7 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
         case ArrayType():
             return [_decode(type_.element, words, integers) for _ in range(type_.length)]
         case RecordType(is_bytes=True):
-            return "0x" + "".join(f"{next(words):0{2 * length}x}" for length in _byte_lengths(type_))
+            return "0x" + _to_bytes(type_, words).hex()
         case RecordType():
             return {key: _decode(field, words, integers) for key, field in type_.fields}
         case PointType():

@@ -13,8 +13,8 @@ Count = Annotated[int, Meta(ge=0, le=1 << 24)]
 _BOOL, _WORD = "Bool", "Word"
 
 
-# The name of the words in a compiled record of bytes, each of which is only as long on the host as its limit needs.
-BYTES = "Bytes"
+# The names of the words in a compiled record of bytes, each of which is only as long on the host as its limit needs.
+BYTES, LITTLE_ENDIAN_BYTES = "Bytes", "LittleEndianBytes"
 
 
 class _Type(Struct, frozen=True, tag_field="kind", omit_defaults=True):
@@ -90,7 +90,7 @@ class PointType(_Type, frozen=True, tag="point"):
 
 
 class RecordType(_Type, frozen=True, tag="record"):
-    """With `is_bytes`, its fields are whole words of any value, which users see as one big-endian string of bytes."""
+    """With `is_bytes`, its fields are whole words of any value, which users see as one string of bytes."""
 
     name: str
     fields: tuple[tuple[str, "Type"], ...]
@@ -108,6 +108,11 @@ class ArrayType(_Type, frozen=True, tag="array"):
 
 Type = FieldType | BoolType | WordType | ExtensionType | PointType | RecordType | ArrayType
 WordKind = FieldType | BoolType | WordType
+
+
+def byte_order(kind: Type) -> Literal["big", "little"]:
+    """That of one word on the host."""
+    return "little" if isinstance(kind, WordType) and kind.name == LITTLE_ENDIAN_BYTES else "big"
 
 
 def parts(type_: Type) -> list[tuple[Type, int]]:
