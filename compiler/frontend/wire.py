@@ -184,7 +184,7 @@ def _describe_point(context: Context, type_: Record, on_wire: bool) -> isa.Point
 
 
 def _linear_term(context: Context, point: Record, field: Type) -> int:
-    """The a of a Weierstrass curve over a prime field, as a signature has it: −1 if it has none, or else its residue."""
+    """The a of a Weierstrass curve over a prime field, as a signature has it: −1 for 0, or else its residue."""
     if field.size != 1 or not context.can_call(".a", type_value(point)):
         return -1
     with context.apart():

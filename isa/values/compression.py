@@ -1,4 +1,4 @@
-"""Compressed points of Weierstrass and Edwards curves: Zcash's, gnark-crypto's where two bits are spare, and SEC 1's."""
+"""Points as bytes: Zcash's, gnark-crypto's where two bits are spare, and SEC 1's."""
 
 from math import gcd
 

@@ -66,7 +66,7 @@ class ExtensionType(_Type, frozen=True, tag="extension"):
 class PointType(_Type, frozen=True, tag="point"):
     """A curve point: x and y. `identity` and `generator` hold the words of those points, and `b` those of y² = x³ + b.
 
-    Over a prime field, a Weierstrass curve may be y² = x³ + a·x + b. There `a` is a residue, and its default stands for 0.
+    Over a prime field, a Weierstrass curve may be y² = x³ + a·x + b. There the default of `a` stands for 0.
     An Edwards curve is a·x² + y² = 1 + d·x²·y², whose d follows from `a` and the generator.
 
     Only debug tables have `coordinates` above 2: then the third is z, and the point is (x/z, y/z). If the coordinates

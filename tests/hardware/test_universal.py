@@ -1,4 +1,4 @@
-"""Several curves in turn on one build of the Verilog of `universal`. The oracles are py_ecc, cryptography and Python."""
+"""Several curves in turn on one build of the Verilog of `universal`. py_ecc and cryptography are the oracles."""
 
 import shutil
 

@@ -64,7 +64,8 @@ def test_redjubjub_signatures(tmp_path):
 
 def test_jubjubs_encoding_on_the_fixed_chip():
     program = compiled("""
-        program t(bytes: LittleEndian<32>) -> (on_curve: Bool, is_member: Bool, is_jubjub: Bool, again: LittleEndian<32>) {
+        program t(bytes: LittleEndian<32>)
+            -> (on_curve: Bool, is_member: Bool, is_jubjub: Bool, again: LittleEndian<32>) {
             let (p, is_point) = decompress(JubjubCurve, bytes);
             (on_curve, is_member, again) = (is_point, in_subgroup(p), compress(p));
             is_jubjub = decompress(Jubjub, bytes)[1];
