@@ -1,4 +1,4 @@
-"""Points as bytes: Zcash's, gnark-crypto's where two bits are spare, and SEC 1's."""
+"""Compressed points: Zcash's on Weierstrass and Edwards curves, gnark-crypto's with two spare bits, and SEC 1's."""
 
 from math import gcd
 
