@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from pairc import simulator
-from pairc.isa import AnyMachine, Image, microcoded
+from pairc.isa import AnyMachine, Image
 from pairc.simulator import (
     EVERY_STEP,
     Comparison,
@@ -67,7 +67,6 @@ class Inspection(Generic[ResultT]):
         self._probe()
 
     def debug(self) -> Debugger:
-        microcoded(self.executable.machine, "the debugger")
         return Debugger(self._load, self._cycle_limit)
 
     def profile(self, volts: float | None = None, megahertz: float | None = None) -> Profile:

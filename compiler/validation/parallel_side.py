@@ -138,9 +138,9 @@ class ParallelRun(PipelinedStepper[Term]):
         self._history.append((operation, None))
         super().start(operation)
 
-    def arrive(self, target: Operand, arrival: Arrival[Term]) -> None:
+    def arrive(self, target: Operand, arrival: Arrival[Term], cycle: int) -> None:
         self._history.append((arrival.operation, target))
-        super().arrive(target, arrival)
+        super().arrive(target, arrival, cycle)
 
     def read(self, place: micro.Place) -> Term:
         try:

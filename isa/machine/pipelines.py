@@ -69,7 +69,7 @@ class PipelinedStepper(Stepper[Value]):
         self._formulas: dict[int, _NumberedFormula[Value]] = {}
         self._port_reads: dict[str, set[int]] = defaultdict(set)
 
-    def arrive(self, target: Operand, arrival: Arrival[Value]) -> None:
+    def arrive(self, target: Operand, arrival: Arrival[Value], cycle: int) -> None:
         self.write(target, arrival.value)
 
     def circumstances(self) -> tuple[object, ...]:
@@ -155,7 +155,7 @@ class PipelinedStepper(Stepper[Value]):
                 break
             for target, arrival in self.arrivals.pop(cycle).items():
                 self.awaited[target.offset] -= 1
-                self.arrive(target, arrival)
+                self.arrive(target, arrival, cycle)
 
     def transfer(self, operation: Transfer) -> None:
         target, source = self.address(operation.target), self.address(operation.source)

@@ -24,6 +24,7 @@ class Event(Struct, frozen=True, gc=False):
     """One use of a unit, in which `target` goes from `old` to `new`. Offsets count words, in M0 too.
 
     A transfer has a `source`, and a step of the adder or the multiplier has `operands`. A test has no target.
+    A result of a parallel machine has the `cycle` from which it can be read.
     """
 
     unit: UnitName
@@ -32,6 +33,7 @@ class Event(Struct, frozen=True, gc=False):
     new: int
     source: Operand | None = None
     operands: tuple[int, ...] = ()
+    cycle: int | None = None
 
 
 class Record(Struct, frozen=True, gc=False):
@@ -67,6 +69,8 @@ def _parallel_activity(machine: AnyMachine, record: Record) -> Iterator[Span]:
     for operation in operations_of(machine, record):
         if isinstance(operation, micro.Start):
             yield record.cycle, operation.busy, (operation.unit_name,) * operation.lanes
+        elif isinstance(operation, micro.CallHost):
+            yield record.cycle, record.cycles, ("host",)
     yield record.cycle, record.cycles, ()
 
 

@@ -59,11 +59,11 @@ class _Numbers(PipelinedStepper[int]):
             raise self.fault(Cause.UNWRITTEN, str(source))
         return value
 
-    def arrive(self, target: Operand, arrival: Arrival[int]) -> None:
+    def arrive(self, target: Operand, arrival: Arrival[int], cycle: int) -> None:
         if self.events is not None:
             unit: UnitName = "multiplier" if arrival.operation.unit is micro.Unit.MULTIPLIER else "adder"
             old = self.registers[target.offset]
-            self.events.append(Event(unit, target, old, arrival.value, operands=tuple(arrival.operands)))
+            self.events.append(Event(unit, target, old, arrival.value, operands=tuple(arrival.operands), cycle=cycle))
         self.registers[target.offset] = arrival.value
 
     def move(self, target: Operand, source: Operand) -> None:
@@ -97,6 +97,10 @@ class ParallelEngine:
     @property
     def cycles(self) -> int:
         return self._stepper.cycles
+
+    @property
+    def memories(self) -> dict[Space, list[int]]:
+        return {"r": self._stepper.registers}
 
     # The host's side
 

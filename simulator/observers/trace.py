@@ -91,6 +91,13 @@ def json_record(symbols: Symbols, record: Record) -> str:
     return msgspec.json.encode(fields).decode() + "\n"
 
 
+def _followed(records: Iterable[Record], followers: list[Callable[[Record], None]]) -> Iterator[Record]:
+    for record in records:
+        for follow in followers:
+            follow(record)
+        yield record
+
+
 def record_run(
     host: Host,
     *,
@@ -103,7 +110,9 @@ def record_run(
     """Run to the end, and write a trace, a waveform or both. A fault is raised once the steps up to it are written."""
     if trace and vcd and trace.resolve() == vcd.resolve():
         raise PaircError("the trace and the waveform need different files")
-    records = selection.apply(host.symbols, host.records(cycle_limit))
+    # These see every step, and the sinks those that are selected.
+    followers: list[Callable[[Record], None]] = []
+    records = selection.apply(host.symbols, _followed(host.records(cycle_limit), followers))
     fault = None
     with ExitStack() as stack:
         sinks: list[Callable[[Record], object]] = []
@@ -112,9 +121,13 @@ def record_run(
             is_json = trace_format == "jsonl" if trace_format else trace.suffix in (".jsonl", ".json", ".ndjson")
             sinks.append(lambda record: file.write((json_record if is_json else text_record)(host.symbols, record)))
         if vcd:
+            from .schedule_waveform import ScheduleWaveform
             from .waveform import Waveform
 
-            waveform = Waveform(host.symbols, stack.enter_context(open_output(vcd)))
+            dump = stack.enter_context(open_output(vcd))
+            waveform = ScheduleWaveform(host, dump) if host.machine.units else Waveform(host.symbols, dump)
+            if isinstance(waveform, ScheduleWaveform):
+                followers.append(waveform.follow)
             stack.callback(waveform.close)
             sinks.append(waveform.add)
         try:

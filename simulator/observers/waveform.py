@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 from vcd.writer import Variable, VCDWriter
 
-from pairc.isa import INDEX_BITS, microcoded
+from pairc.isa import INDEX_BITS, Machine
 
 from ..engines.events import Record, activity
 from ..symbols import Symbols
@@ -13,13 +13,18 @@ from ..symbols import Symbols
 ACTIVITY = {"units": ("multiplier", "adder", "transfer", "host"), "clock_gates": ("m0", "m1", "m2")}
 
 
+def open_dump(file: TextIO) -> VCDWriter:
+    return VCDWriter(file, timescale="1 ns", date="", comment="1 ns stands for one cycle", version="pairc")
+
+
 class Waveform:
-    """Takes records in order. Where steps are left out, every signal is unknown."""
+    """A microcoded machine's. It takes records in order. Where steps are left out, every signal is unknown."""
 
     def __init__(self, symbols: Symbols, file: TextIO) -> None:
-        machine = microcoded(symbols.machine, "a waveform")
+        machine = symbols.machine
+        assert isinstance(machine, Machine)
         self._symbols = symbols
-        self._writer = VCDWriter(file, timescale="1 ns", date="", comment="1 ns stands for one cycle", version="pairc")
+        self._writer = open_dump(file)
         self._end = 0
         self._active: set[str] | None = None
         memories = machine.memories

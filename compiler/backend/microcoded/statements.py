@@ -6,17 +6,19 @@ from pairc.assembler import Item, Label, Statement
 from pairc.isa import Operand
 
 from ...ir.structure import Function
+from ..common.bindings import Binder, Site
 from .arithmetic import FormKey
-from .bindings import Binder
 from .code import CodeWord, Line, words_of
 from .convention import Destination, NotEncodable
+from .selection import stored_form
 
 _LENGTHS = ("copy", "get", "put", "clear")
 
 
 def to_statements(lines: list[Line], function: Function, destination: Destination) -> list[Item]:
     """A `next` keeps its loop's label as an argument, for packing to see. The packer removes it."""
-    binder = Binder(function.namings, words_of(lines))
+    sites = {word: _site(word) for word in words_of(lines)}
+    binder = Binder(function.namings, list(sites.values()), stored_form)
     items: list[Item] = []
     for line in lines:
         if isinstance(line, Label):
@@ -28,8 +30,17 @@ def to_statements(lines: list[Line], function: Function, destination: Destinatio
             items.append(replace(last, returns=True))
         else:
             statement = _statement(line, destination)
-            items.append(replace(statement, bindings=binder.bindings(line)))
+            items.append(replace(statement, bindings=binder.bindings(sites[line])))
     return items
+
+
+def _site(word: CodeWord) -> Site:
+    if not word.defines:
+        return Site(word.origin, word.finds, {})
+    start, _ = word.d or word.writes[0]
+    if start.space == "m0":
+        start = Operand("m0", 2 * start.offset)  # An operand counts pairs there, and a binding words.
+    return Site(word.origin, word.finds, {value: start + offset for offset, value in enumerate(word.defines)})
 
 
 def _statement(word: CodeWord, destination: Destination) -> Statement:

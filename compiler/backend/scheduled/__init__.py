@@ -10,6 +10,7 @@
      `occupancy` of each register file;
    - `assignment` gives each value a register of its file;
    - `emission` writes the words.
+5. `variables` tells the debugger which registers hold the source's variables.
 
 Two strategies steer the list scheduler. `rounds` gathers products that must start together, where they block their
 units. `modulo` overlaps the rounds of a loop, and pins them in the timetable before the code that leads up to them.

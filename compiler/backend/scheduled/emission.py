@@ -8,6 +8,7 @@ from pairc.isa import LOOP_COUNT_BITS, Operand, Origin
 
 from ...ir.structure import Value
 from .stretch import Placement, Schedule
+from .variables import Word
 
 LONGEST_WAIT = (1 << LOOP_COUNT_BITS) - 1
 
@@ -39,7 +40,9 @@ def emit(schedule: Schedule, registers: Mapping[Value, int], origin: Origin) -> 
             for value in task.arguments:
                 register = registers[value]
                 operands.append(Operand("old" if awaited[register] > now else "r", register))
-            words.append(Statement(option.mnemonic, (*operands, *task.numbers), origin=task.origin))
+            leaves = {value: registers[value] for value in task.results}
+            leaves |= zip(task.stands_for, list(leaves.values()), strict=False)
+            words.append(Word(option.mnemonic, (*operands, *task.numbers), origin=task.origin, leaves=leaves))
             for value in task.results:
                 arrival = schedule.arrivals[value]
                 awaited[registers[value]] = max(awaited[registers[value]], arrival)

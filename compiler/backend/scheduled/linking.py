@@ -23,6 +23,7 @@ from .shortage import shortage
 from .stages import divide
 from .subroutines import Subroutines
 from .target import Target
+from .variables import Body, bind_variables
 
 
 class _Plan(NamedTuple):
@@ -76,15 +77,19 @@ def _compile(entry: Entry, function: Function, target: Target, plan: _Plan) -> t
         parameters.append(registers)
     outputs = _side_by_side(selected[-1].function.body.yields, selected[-1].function, datapaths[-1])
 
-    main: list[Item] = [Statement("stage")] * idle_stages
-    subroutines, remarks = Subroutines(), list[str]()
+    subroutines, remarks, bodies = Subroutines(), list[str](), list[Body]()
     for stage, datapath, (own, following) in zip(selected, datapaths, pairwise([*parameters, ()]), strict=True):
         sequencer = Sequencer(stage.function, datapath, following, subroutines, plan.pipelining)
         if stage is selected[-1]:
-            main += [*sequencer.stage(own, outputs), Statement("halt", origin=function.origin)]
+            items = [*sequencer.stage(own, outputs), Statement("halt", origin=function.origin)]
         else:
-            main += [*sequencer.stage(own, ()), Statement("stage")]
+            items = [*sequencer.stage(own, ()), Statement("stage")]
+        bodies.append(Body(stage.function, items))
         remarks += sequencer.remarks.values()
+    bind_variables([*bodies, *subroutines.bodies()], target.machine.radix)
+    main: list[Item] = [Statement("stage")] * idle_stages
+    for body in bodies:
+        main += body.items
     sequencer_room = target.machine.memories
     if sequencer_room.paced or subroutines.busiest_cycle(main) > sequencer_room.words_per_cycle:
         main = paced(main)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pairc.isa import Origin
 
-from ...ir.structure import Op, Value
+from ...ir.structure import Op, Value, Words
 from .datapath import Options
 
 # A shorter loop is over before a pipeline has filled.
@@ -42,11 +42,15 @@ class Handover(Op):
 
 @dataclass(eq=False, slots=True)
 class Task(Op):
-    """An operation of the machine: one word, before it has a unit, a cycle or registers. `numbers` end the word."""
+    """An operation of the machine: one word, before it has a unit, a cycle or registers. `numbers` end the word.
+
+    In a round that is written out, it computes the values that it `stands_for` in the loop's body.
+    """
 
     name: ClassVar[str] = "task"
     options: Options
     numbers: tuple[int, ...] = ()
+    stands_for: Words = ()
 
     @property
     def latency(self) -> int:

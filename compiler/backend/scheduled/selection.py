@@ -82,7 +82,7 @@ class _Selector:
 
     def _namings(self, function: Function) -> list[Naming]:
         """The source's variables, on the words that now hold them."""
-        words = {value: terms[0].word for value, terms in self._terms.items() if len(terms) == 1}
+        words = {value: terms[0].word for value, terms in self._terms.items() if [each.sign for each in terms] == [1]}
         return [
             Naming(each.function, each.name, each.type, tuple(map(words.get, each.words, each.words)), each.origin)
             for each in function.namings

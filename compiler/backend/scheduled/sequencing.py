@@ -25,6 +25,7 @@ from .reservations import OPENING_CONTROL_WORDS
 from .shortage import shortage, shortage_in
 from .stretch import Schedule, Stretch
 from .subroutines import Routine, Subroutines
+from .variables import note_at_end, note_at_start
 
 # `loop` and `next`.
 LOOP_WORDS = 2
@@ -57,6 +58,8 @@ class Sequencer:
         return code.items
 
     def _block(self, code: Code, block: Block, lasting: Set[Value], end: Layout | None, origin: Origin) -> None:
+        """The code is empty so far, and has the places of the block's parameters."""
+        parameters = {value: code.places[value] for value in block.parameters}
         live, its_steps = steps(block, lasting)
         code.keep_only(live)
         hints_at_end = {value: register for register, value in (end or {}).items()}
@@ -81,6 +84,7 @@ class Sequencer:
             code.keep_only(step.live_after)
         if end is not None:
             code.arrange(end, origin)
+        note_at_start(code.items, parameters)
 
     def _straight(self, code: Code, tasks: list[Task], live: Set[Value], hints: Mapping[Value, int]) -> None:
         if not tasks:
@@ -122,6 +126,7 @@ class Sequencer:
         code.arrange(saved | dict(zip(row, op.arguments, strict=False)), op.origin)
         code.items.append(Statement(op.name, (Operand("r", row[0]), op.port), origin=op.origin))
         code.places = {value: register for register, value in saved.items()} | dict(zip(op.results, row, strict=False))
+        note_at_end(code.items, dict(zip(op.results, row, strict=False)))
 
     def _stream(self, code: Code, loop: ir.StreamLoop, live: Set[Value]) -> None:
         others, origin = [value for value in code.places if value in live], loop.origin
@@ -136,6 +141,7 @@ class Sequencer:
             code.items.append(Statement("receive", (Operand("r", register), port), origin=origin))
             if register == row[0]:
                 code.items.append(Statement("branchnot", (end,), origin=origin))
+                note_at_end(code.items, dict(zip(loop.results, carried, strict=True)))
             register += words
         fixed = {value: register for register, value in frame.items()}
         body = Code(self._datapath, code.allowed, fixed | dict(zip(loop.body.parameters, row + carried, strict=True)))
@@ -165,7 +171,9 @@ class Sequencer:
         code.items.append(Statement("call", (routine.label,), origin=call.origin))
         code.places = {value: register for register, value in saved.items()}
         code.places |= {value: routine.parameters[position] for value, position in kept.items()}
-        code.places |= zip(call.results, routine.results, strict=True)
+        results = dict(zip(call.results, routine.results, strict=True))
+        code.places |= results
+        note_at_end(code.items, results)
 
     def _routine(self, function: Function, parameters: list[int], allowed: list[int]) -> Routine:
         """Results replace the parameters that need not be kept, so that a loop can apply the routine in place."""
@@ -180,7 +188,7 @@ class Sequencer:
         end = kept | dict(zip(results, body.yields, strict=True))
         self._block(code, body, set(kept.values()), end, function.origin)
         self._function = caller
-        return Routine(self._subroutines.add(function, code.items), parameters, results, code.written)
+        return Routine(self._subroutines.add(function, code.items, function), parameters, results, code.written)
 
     def _own_registers(self, code: Code, values: Words, others: Sequence[Value], origin: Origin) -> list[int]:
         """A register for each value, apart from those of the others: where it is, if that can be."""
@@ -253,7 +261,9 @@ class Sequencer:
                 bodies[version] = [self._call_of_round(body.items, loop)]
         for version, rounds in runs:
             code.items += _repeated(bodies[version], rounds, loop.origin)
-        code.places = fixed | dict(zip(loop.results, carried, strict=True))
+        results = dict(zip(loop.results, carried, strict=True))
+        code.places = fixed | results
+        note_at_end(code.items, results)
 
     def _after_trial_round(
         self, code: Code, block: Block, carried: list[int], fixed: dict[Value, int]
@@ -270,7 +280,8 @@ class Sequencer:
         outer = max(0, len(loop.origin) - 1)
         own: list[Item] = [replace(item, origin=item.origin[outer:]) for item in items if isinstance(item, Statement)]
         owner = loop.origin[-1].function if loop.origin else self._function.name
-        label = self._subroutines.add(Function(f"{owner}_round", (), Block((), [], ()), loop.origin[outer:]), own)
+        routine = Function(f"{owner}_round", (), Block((), [], ()), loop.origin[outer:])
+        label = self._subroutines.add(routine, own, self._function, loop.origin[:outer])
         return Statement("call", (label,), origin=loop.origin)
 
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pairc.assembler import Item, Label, Statement
+from pairc.isa import Origin
 
 from ...ir.structure import Block, Function
 from ..naming import Labels
 from .pacing import busiest_cycle, paced
+from .variables import Body
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,13 @@ class Subroutines:
     def __init__(self) -> None:
         self.routines: dict[Function, Routine] = {}
         self._bodies: dict[str, list[Item]] = {}
+        self._owners: dict[str, tuple[Function, Origin]] = {}
         self._labels = Labels(set())
 
-    def add(self, function: Function, items: list[Item]) -> str:
+    def add(self, function: Function, items: list[Item], owner: Function, outer: Origin = ()) -> str:
+        """The items are code of `owner`, whose origins lack the calls in `outer`."""
         label = self._labels.of(function)
+        self._owners[label] = owner, outer
         self._bodies[label] = [*items, Statement("return", origin=function.origin)]
         return label
 
@@ -51,6 +56,11 @@ class Subroutines:
         before = dict(self.routines), dict(self._bodies), deepcopy(self._labels)
         yield
         self.routines, self._bodies, self._labels = before
+
+    def bodies(self) -> Iterator[Body]:
+        for label, items in self._bodies.items():
+            owner, outer = self._owners[label]
+            yield Body(owner, items, outer)
 
     def items(self) -> Iterator[Item]:
         for label, body in self._bodies.items():

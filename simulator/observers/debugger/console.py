@@ -217,7 +217,7 @@ class Debugger:
         match = re.fullmatch(r"(?:/(\d+)\s*)?\$?(.*)", argument)
         places = self._view.words_named(f"${match[2]}") if match else []
         if not match or not places:
-            raise PaircError("usage: x/N WORD, such as x/4 m2[0]")
+            raise PaircError(f"usage: x/N WORD, such as x/4 {self._cursor.symbols.machine.data}[0]")
         count = _number(match[1] or "", len(places))
         return self._show_words(places[0] + offset for offset in range(count))
 

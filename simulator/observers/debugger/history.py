@@ -1,12 +1,14 @@
 """A run that can be walked in both directions, with the source's variables as execution has bound them."""
 
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pairc.isa import BASES, Annotation, Operand, PaircError, Position, Sequencer, Space, micro
+from pairc.isa import BASES, Annotation, Operand, PaircError, ParallelMachine, Position, Sequencer, Space, micro
 
 from ...engines.events import UNWRITTEN, Event, Record, operations_of
+from ...engines.parallel import ParallelEngine
 from ...engines.reference import ReferenceEngine
 from ...host import Host
 from .scopes import Scope, narrowed
@@ -44,10 +46,12 @@ class History:
     def restart(self) -> None:
         self.host = self._load()
         engine = self.host.engine
-        assert isinstance(engine, ReferenceEngine)
+        assert isinstance(engine, ReferenceEngine | ParallelEngine)
         self.memories: dict[Space, list[int]] = {space: list(words) for space, words in engine.memories.items()}
         self._engine_memories = engine.memories
-        self.initial_m2 = list(self.memories["m2"])
+        self.initial_data = list(self.memories[self.host.machine.data])
+        # On a parallel machine: the words whose bindings wait for a result, each after the cycle in which it arrives.
+        self._under_way: list[tuple[int, Annotation]] = []
         self._fault: PaircError | None = None
         self._past: deque[Moment] = deque(maxlen=self._window)
         self._future: list[Moment] = []
@@ -96,7 +100,7 @@ class History:
     def _execute(self) -> Iterator[Moment]:
         host, start = self.host, Sequencer()
         scopes: tuple[Scope, ...] = (self._arriving(Scope(), start, 0),)
-        yield Moment(0, 0, 0, start, scopes, [])
+        yield Moment(0, host.engine.counters().cycles, 0, start, scopes, [])
         for record in host.records(self._cycle_limit):
             step, depth = record.number + 1, len(record.after.calls)
             # A call opens a scope of its own. That holds of a tail call too, which leaves the stack as deep as it was.
@@ -113,13 +117,28 @@ class History:
         return any(isinstance(operation, kind) for operation in operations_of(self.host.machine, record))
 
     def _leaving(self, scope: Scope, record: Record) -> Scope:
-        """A word's bindings hold once it is done, which for a call is when it has returned."""
+        """A word's bindings hold once it is done, which for a call is when it has returned, and for a start when its
+        result has arrived.
+        """
         before, after, step = record.before, record.after, record.number + 1
         done = before.calls[-1].position if len(after.calls) < len(before.calls) else before.position
-        scope = self._bind(scope, self.host.symbols.annotation(record.overlay, done), after, step, before=False)
+        for annotation in self._done(record, self.host.symbols.annotation(record.overlay, done)):
+            scope = self._bind(scope, annotation, after, step, before=False)
         if self._performs(record, micro.NextRound):
             return scope.end_round(len(before.loops), step)
         return scope
+
+    def _done(self, record: Record, own: Annotation) -> list[Annotation]:
+        machine = self.host.machine
+        if not isinstance(machine, ParallelMachine):
+            return [own]
+        if start := machine.starts.get(record.instruction.form.mnemonic):
+            delay = max(machine.files[machine.file_of[each.offset]].delay for each in record.instruction.results)
+            insort(self._under_way, (record.cycle + start[1].latency + delay, own), key=lambda each: each[0])
+            return []
+        arrived = [annotation for cycle, annotation in self._under_way if cycle <= record.cycle + record.cycles]
+        del self._under_way[: len(arrived)]
+        return [*arrived, own]
 
     def _arriving(self, scope: Scope, state: Sequencer, step: int) -> Scope:
         annotation = self.host.symbols.annotation(self.host.overlay, state.position)

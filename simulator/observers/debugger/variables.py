@@ -82,9 +82,9 @@ def declared(symbols: Symbols, function: str) -> dict[str, Type]:
 def ports(history: History) -> dict[str, tuple[Type, list[int | None]]]:
     """The inputs as they were given and, after `halt`, the outputs: in ordinary form, as the host sees them."""
     signature = history.host.program.signature
-    groups = [(signature.inputs, history.initial_m2)]
+    groups = [(signature.inputs, history.initial_data)]
     if history.now.halted:
-        groups.append((signature.outputs, history.memories["m2"]))
+        groups.append((signature.outputs, history.memories[history.host.machine.data]))
     values = {}
     for group, memory in groups:
         for port in group:
@@ -96,11 +96,11 @@ def ports(history: History) -> dict[str, tuple[Type, list[int | None]]]:
     return values
 
 
-def out_of_montgomery(value: BoundValue, word_bits: int) -> list[int | None]:
+def out_of_montgomery(value: BoundValue, radix: int) -> list[int | None]:
     words = []
     for kind, word in zip(word_kinds(value.type), value.words, strict=True):
         if word and isinstance(kind, FieldType):
-            word = word * pow(2, -word_bits, kind.modulus) % kind.modulus
+            word = word * pow(radix, -1, kind.modulus) % kind.modulus
         words.append(word)
     return words
 
@@ -158,7 +158,7 @@ def as_json(type_: Type, words: list[int | None]) -> object:
 def _affine(point: PointType, words: list[int]) -> list[int] | None:
     """(x/z, y/z), over a prime field or, for a point on its curve, a quadratic extension of one; else None."""
     size, field = size_of(point.coordinate), next(word_kinds(point))
-    if not isinstance(field, FieldType):
+    if not isinstance(field, FieldType) or field.polynomial:
         return None
     p = field.modulus
     x, y, z = words[:size], words[size : 2 * size], words[2 * size : 3 * size]

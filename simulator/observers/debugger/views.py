@@ -24,7 +24,7 @@ from .motion import Cursor
 from .variables import VariablePath
 
 CONTEXT_LINES = 5
-_WORD = re.compile(r"\$?(m0|m1|m2|c|d|x|y)\s*\[\s*(\d{1,9})\s*\]")
+_WORD = re.compile(r"\$?(m0|m1|m2|c|d|x|y|r)\s*\[\s*(\d{1,9})\s*\]")
 
 
 class Display:
@@ -109,6 +109,8 @@ class Display:
             "pending": bases(state.pending),
             "loops": ", ".join(f"{loop.finished} of {loop.rounds} done" for loop in state.loops) or "none",
         }
+        if self.symbols.machine.units:
+            rows = {name: rows[name] for name in ("step", "cycle", "pc", "loops")}
         return [f"{name:<8} {value}" for name, value in rows.items()]
 
     def words_named(self, text: str) -> list[Operand]:
@@ -116,11 +118,13 @@ class Display:
         name, match = text.removeprefix("$"), _WORD.fullmatch(text)
         if name == text and (match[1] if match else name) in self._names_in_sight():
             return []
-        if name in REGISTER_NAMES:
+        memories = self.history.memories
+        if name in REGISTER_NAMES and "m0" in memories:
             return [Operand("m0", 2 * REGISTER_NAMES.index(name) + word) for word in (0, 1)]
         if not match:
             return []
-        return [resolve(Operand(match[1], int(match[2])), self.history.now.state)]  # type: ignore[arg-type]
+        place = resolve(Operand(match[1], int(match[2])), self.history.now.state)  # type: ignore[arg-type]
+        return [place] if place.space in memories else []
 
     def word(self, place: Operand) -> str:
         memory = self.history.memories[place.space]
@@ -134,8 +138,8 @@ class Display:
         modulus = machine.moduli[self.history.now.state.modulus]
         if word is UNWRITTEN:
             return "<never written>"
-        element = word * pow(2, -machine.word_bits, modulus) % modulus
-        if 0 < word < modulus:
+        element = word * pow(machine.radix, -1, modulus) % modulus
+        if 0 < word < modulus and machine.radix > 1:
             return f"{word:#x} (Montgomery form of {element:#x})"
         return f"{word:#x}"
 
@@ -161,20 +165,27 @@ class Display:
 
     def _variable(self, reference: VariablePath) -> tuple[Type, list[int | None]]:
         """Frames are searched outwards from the selected one, since most are library code expanded in place."""
-        now, name, bits = self.history.now, reference.variable, self.symbols.machine.word_bits
+        now, name, radix = self.history.now, reference.variable, self.symbols.machine.radix
         if reference.function:
             if value := variables.latest(now, reference.function, name):
-                return value.type, variables.out_of_montgomery(value, bits)
+                return value.type, variables.out_of_montgomery(value, radix)
             raise self._no_value(reference)
         for depth in range(self.cursor.depth, -1, -1):
             value, port = variables.visible(self.symbols, now, depth).get(name), self._ports(depth).get(name)
             if port and (now.halted or not value or None in value.words):
                 return port
             if value:
-                return value.type, variables.out_of_montgomery(value, bits)
-            if name in variables.declared(self.symbols, self.cursor.stack[depth].function):
+                return value.type, variables.out_of_montgomery(value, radix)
+            if name in variables.declared(self.symbols, self.cursor.stack[depth].function) and not self._is_round(
+                depth
+            ):
                 break
         raise self._no_value(reference)
+
+    def _is_round(self, depth: int) -> bool:
+        """A parallel machine may call a round of a loop. That frame shares its variables with the one before it."""
+        stack = self.cursor.stack
+        return bool(self.symbols.machine.units and depth) and stack[depth].function == stack[depth - 1].function
 
     def _no_value(self, reference: VariablePath) -> "NoValue":
         return NoValue(f"`{reference.variable}` of `{self.owner(reference)}` has no value yet")

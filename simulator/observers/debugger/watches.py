@@ -27,13 +27,13 @@ def watch_word(view: Display, place: Operand) -> StopPoint:
 def watch_variable(view: Display, text: str) -> StopPoint:
     """It follows the variable into every call of its function. That a call ends is no change."""
     reference = VariablePath.parse(text)
-    function, bits = view.owner(reference), view.symbols.machine.word_bits
+    function, radix = view.owner(reference), view.symbols.machine.radix
     type_ = variables.declared(view.symbols, function)[reference.variable]
     variables.select(type_, [None] * size_of(type_), reference.path)  # refuses a part that the type lacks
 
     def value(moment: Moment) -> tuple[Type, list[int | None]] | None:
         found = variables.latest(moment, function, reference.variable)
-        return found and variables.select(found.type, variables.out_of_montgomery(found, bits), reference.path)
+        return found and variables.select(found.type, variables.out_of_montgomery(found, radix), reference.path)
 
     def test(before: Moment | None, now: Moment) -> int | None:
         found = variables.latest(now, function, reference.variable)

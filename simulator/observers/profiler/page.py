@@ -17,6 +17,7 @@ from .measurement import Measurement, Row, Spent
 
 TEMPLATE = Path(__file__).with_name("page.html")
 FLAME_ROW_PIXELS = 19
+MOST_EMPTY_CELLS = 4096
 TRACKS = {
     "multiplier": "Multiplier",
     "adder": "Adder",
@@ -101,7 +102,7 @@ def _flame_graph(parent: Element, profile: Measurement) -> None:
             node.spent += spent
     _add(parent, "p", "Width is cycles. Click a function to zoom in, and one above it to zoom out.", "note")
     graph = _add(parent, "div", kind="flame", style=f"height:{max(map(len, profile.stacks)) * FLAME_ROW_PIXELS}px")
-    total, pending = profile.counters.cycles, [(root, 0, 0)]
+    total, pending = profile.counters.cycles or 1, [(root, 0, 0)]
     while pending:
         caller, start, depth = pending.pop()
         for name, node in caller.callees.items():
@@ -126,7 +127,8 @@ def _activity(parent: Element, profile: Measurement) -> None:
     starts = range(0, total, timeline.width)
     ends = [*starts[1:], total]
     lanes = profile.lanes()
-    for name, label in ({unit: unit for unit in lanes} or TRACKS).items():
+    labels = {"host": TRACKS["host"]} | {unit: unit for unit in lanes} if lanes else TRACKS
+    for name, label in labels.items():
         counts = [each[name] / lanes.get(name, 1) for each in timeline.slices]
         if not (busy := sum(counts)):
             continue
@@ -181,7 +183,7 @@ def _grid(parent: Element, label: str, cells: Sequence[tuple[int, str]], size: i
     columns = 8 if size <= 64 else math.ceil(size / 128) * 16
     grid = _add(box, "div", kind="grid", style=f"grid-template-columns:repeat({min(columns, 128)},8px)")
     most = max(count for count, _ in cells)
-    for count, title in [*cells, *[(0, "empty")] * (size - len(cells))]:
+    for count, title in [*cells, *[(0, "empty")] * min(size - len(cells), MOST_EMPTY_CELLS)]:
         cell = _add(grid, "i", title=title)
         if count:
             cell.set("style", f"background:hsl(215 75% {85 - 55 * math.log1p(count) / math.log1p(most):.0f}%)")
@@ -206,7 +208,7 @@ def _rows(parent: Element, profile: Measurement, rows: list[Row]) -> None:
         _add(line, "td", row.function)
         _add(line, "td", file_and_line(row.location) or row.file, "note")
         _add(line, "td", (profile.symbols.source_line(row.location) or "").strip(), "code")
-        _share(line, total.cycles / profile.counters.cycles)
+        _share(line, total.cycles / (profile.counters.cycles or 1))
         for number in (total.cycles, row.own.cycles, total.multiplications, total.transfers):
             _add(line, "td", f"{number:,}", "number")
         if profile.energy:
@@ -243,4 +245,4 @@ def _listing(parent: Element, profile: Measurement) -> None:
             _add(line, "td", f"{spent.cycles:,}", "number")
             total = profile.words_with_calls.get((overlay, position), Spent()).cycles
             _add(line, "td", f"{total:,}", "number")
-            _share(line, total / profile.counters.cycles)
+            _share(line, total / (profile.counters.cycles or 1))

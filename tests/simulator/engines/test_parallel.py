@@ -167,18 +167,6 @@ def test_the_profile_and_the_trace_show_the_units(executable, tmp_path):
     assert executable.cost().figures().items() >= {"cycles": 259, "interval": 259, "energy_uj": None}.items()
 
 
-@pytest.mark.parametrize(
-    "use",
-    [
-        lambda inspection, folder: inspection.debug(),
-        lambda inspection, folder: inspection.trace(vcd=folder / "run.vcd"),
-    ],
-)
-def test_what_only_the_microcoded_machine_has_is_refused(executable, tmp_path, use):
-    with pytest.raises(PaircError, match="needs a microcoded machine, and bn-dual-core is a parallel one"):
-        use(executable.inspect(), tmp_path)
-
-
 def test_an_operating_point_needs_figures_for_power(executable):
     with pytest.raises(PaircError, match="the description of bn-dual-core has none"):
         executable.inspect().profile(volts=1)

@@ -112,7 +112,7 @@ class _Compactor(Resolver):
         # The first round that is steered in each way.
         firsts: dict[tuple[int, ...], int] = {}
         versions: dict[int, Block] = {}
-        if counters and not self._has_version(versions, loop, rounds[0], counters):
+        if counters and not self._has_version(versions, loop, rounds[0], counters, steering):
             return None
         order = [firsts.setdefault(steering.decisions(number), number) for number in rounds]
         if len(firsts) == len(rounds) and not self._pieces.formulas.target.goes_in_rounds:
@@ -120,7 +120,7 @@ class _Compactor(Resolver):
             for number in rounds:
                 initial = self._inline_round(loop.body, number, initial)
             return initial
-        if not all(self._has_version(versions, loop, number, counters) for number in firsts.values()):
+        if not all(self._has_version(versions, loop, number, counters, steering) for number in firsts.values()):
             return None
         positions = {number: position for position, number in enumerate(versions)}
         arguments, results = (without_counters(words, loop, counters) for words in (initial, loop.results))
@@ -131,10 +131,11 @@ class _Compactor(Resolver):
         return with_counters(loop, counters)
 
     def _has_version(
-        self, versions: dict[int, Block], loop: ir.Loop, number: int, counters: dict[Value, Value]
+        self, versions: dict[int, Block], loop: ir.Loop, number: int, counters: dict[Value, Value], steering: Steering
     ) -> bool:
         """Add the body as it runs in the round of this number, unless that changes a counter."""
-        version = versions.get(number) or self._round(loop, (loop.index.domain.constant(number),), counters)
+        index = loop.index.domain.constant(number)
+        version = versions.get(number) or self._round(loop, (index,), counters, steering.varying)
         if version:
             versions[number] = version
         return version is not None

@@ -1,7 +1,7 @@
 """If-conversion, and all else that both forms of the code have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from ....ir.interpreter import check_rounds
 from ....ir.structure import Block, Function, Op, Value, Words, constants, fresh
 from ....passes.folding import Folder
 from .formulas import Formulas
+from .loop_variables import LoopVariables
 from .steering import known_counters
 
 
@@ -33,6 +34,11 @@ class Resolver(Folder, ABC):
 
     @abstractmethod
     def _resolve_loop(self, loop: ir.Loop, rounds: int) -> Words: ...
+
+    def function(self, function: Function) -> Function:
+        self._variables = LoopVariables(function.namings, self.namings)
+        resolved = super().function(function)
+        return replace(resolved, namings=self._variables.without_originals(resolved.namings))
 
     def visit(self, op: Op) -> Words:
         self._steps_left -= 1
@@ -62,13 +68,22 @@ class Resolver(Folder, ABC):
 
     def _inline_round(self, body: Block, number: int, carried: Words) -> Words:
         index = body.parameters[0].domain.constant(number)
-        return self.inline(ir.Call((index, *carried), body.yields, Function("round", (), body)))
+        return self.inline(ir.Call((index, *carried), body.yields, self._as_function(body, frozenset())))
 
-    def _round(self, loop: ir.Iteration, given: Words, counters: Mapping[Value, Value]) -> Block | None:
-        """The body, with the carried values in `counters` as constants; or None if it changes one of them."""
+    def _as_function(self, body: Block, unknown: Set[Value]) -> Function:
+        namings = [naming for naming in self._variables.within(body) if unknown.isdisjoint(naming.words)]
+        return Function("round", (), body, namings=namings)
+
+    def _round(
+        self, loop: ir.Iteration, given: Words, counters: Mapping[Value, Value], varying: Set[Value] = frozenset()
+    ) -> Block | None:
+        """The body, with the carried values in `counters` as constants; or None if it changes one of them.
+
+        The values in `varying` become constants too, but are others in other rounds that run the same code.
+        """
         carried = tuple(counters.get(value) or Value(value.domain) for value in loop.carried)
         outer, self.ops = self.ops, []
-        yields = self.inline(ir.Call((*given, *carried), loop.body.yields, Function("round", (), loop.body)))
+        yields = self.inline(ir.Call((*given, *carried), loop.body.yields, self._as_function(loop.body, varying)))
         ops, self.ops = self.ops, outer
         if any(
             counters.get(value, following) is not following

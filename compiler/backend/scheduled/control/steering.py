@@ -35,6 +35,8 @@ class Steering:
             for block in op.blocks:
                 read += block.yields
         self._decisive = [word for word in dict.fromkeys(read) if word in static]
+        # What may differ between rounds that are steered alike.
+        self.varying = static.difference(self._decisive)
 
     def decisions(self, number: int) -> tuple[int, ...]:
         """All that the rest of the body learns of the index in this round."""

@@ -51,6 +51,7 @@ class _Straightener(Resolver):
         if any(value.constant is not None for value in carried):
             carried = self._inline_round(loop.body, 0, carried)
             rounds -= 1
+        self._variables.keep(loop.body)
         count = loop.count.domain.constant(rounds)
         results = Folder.visit(self, replace(loop, arguments=(count, *carried)))
         self._in_loop = False

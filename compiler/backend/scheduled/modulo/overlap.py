@@ -190,7 +190,8 @@ class _Rounds:
         arguments = tuple(map(names.get, task.arguments, task.arguments))
         results = tuple(map(names.setdefault, task.results, fresh(task.results)))
         cycle, option = kernel.timing[task]
-        self.placements.append(Placement(cycle + shift, option, replace(task, arguments=arguments, results=results)))
+        written = replace(task, arguments=arguments, results=results, stands_for=task.results)
+        self.placements.append(Placement(cycle + shift, option, written))
         for value, result in zip(task.results, results, strict=True):
             lifetime = shifted(kernel.lifetimes[value], shift)
             stop = NEVER if result in self._lasting else lifetime.stop

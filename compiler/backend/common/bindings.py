@@ -1,16 +1,25 @@
 """Where the source's variables are, for the debugger."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from pairc.isa import Binding, Operand, Origin
 
 from ...ir.structure import Naming, Value
-from .code import CodeWord
-from .selection import stored_form
 
 # A naming, by its number, and a position among its words.
 _Entry = tuple[int, int]
+
+
+@dataclass(eq=False, slots=True)
+class Site:
+    """A machine word, with the places of the values that it `finds` as it begins, and that it `leaves` when done."""
+
+    origin: Origin
+    finds: Mapping[Value, Operand]
+    leaves: Mapping[Value, Operand]
 
 
 def _changed_positions(old: Naming | None, new: Naming) -> list[int]:
@@ -37,20 +46,21 @@ class Binder:
     first machine word past the assignment.
     """
 
-    def __init__(self, namings: list[Naming], words: list[CodeWord]) -> None:
+    def __init__(self, namings: list[Naming], words: list[Site], stored_form: Callable[[Value], int]) -> None:
+        self._stored_form = stored_form
         self._namings = namings
         # The entries that hold each value; those that wait for another word of their naming; and those that have none.
         self._users: dict[Value, list[_Entry]] = defaultdict(list)
         self._unplaced: dict[int, list[_Entry]] = {}
-        self._ahead: dict[CodeWord, list[_Entry]] = defaultdict(list)
-        placed = {value for word in words for value in (*word.defines, *word.finds) if value.constant is None}
-        frames: dict[tuple[Origin, str], list[tuple[int, CodeWord]]] = defaultdict(list)
+        self._ahead: dict[Site, list[_Entry]] = defaultdict(list)
+        placed = {value for word in words for value in (*word.leaves, *word.finds) if value.constant is None}
+        frames: dict[tuple[Origin, str], list[tuple[int, Site]]] = defaultdict(list)
         for word in words:
             for depth, frame in enumerate(word.origin):
                 frames[word.origin[:depth], frame.function].append((frame.location.line, word))
 
         @cache
-        def first_word(site: Origin, function: str, line: int) -> CodeWord | None:
+        def first_word(site: Origin, function: str, line: int) -> Site | None:
             return next((word for own, word in frames[site, function] if own >= line), None)
 
         current: dict[tuple[Origin, str, str], Naming] = {}
@@ -71,23 +81,17 @@ class Binder:
             elif following := first_word(site, naming.function, line):
                 self._ahead[following] += unplaced
 
-    def bindings(self, word: CodeWord) -> tuple[Binding, ...]:
-        computed: dict[Value, Operand] = {}
-        if word.defines:
-            start, _ = word.d or word.writes[0]
-            if start.space == "m0":
-                start = Operand("m0", 2 * start.offset)  # An operand counts pairs there, and a binding words.
-            computed = {value: start + offset for offset, value in enumerate(word.defines)}
-        return (*self._bind(word.finds, self._ahead[word], before=True), *self._bind(computed, [], before=False))
+    def bindings(self, word: Site) -> tuple[Binding, ...]:
+        return (*self._bind(word.finds, self._ahead[word], before=True), *self._bind(word.leaves, [], before=False))
 
-    def _bind(self, places: dict[Value, Operand], entries: list[_Entry], before: bool) -> list[Binding]:
+    def _bind(self, places: Mapping[Value, Operand], entries: list[_Entry], before: bool) -> list[Binding]:
         entries = entries + [entry for value in places for entry in self._users.get(value, ())]
         entries += [entry for number, _ in entries for entry in self._unplaced.pop(number, ())]
         bindings = []
         for number, positions in _consecutive(entries):
             naming = self._namings[number]
             values = [naming.words[position] for position in positions]
-            words = tuple(places.get(each) if each.constant is None else stored_form(each) for each in values)
+            words = tuple(places.get(each) if each.constant is None else self._stored_form(each) for each in values)
             bindings.append(
                 Binding(naming.function, naming.name, naming.type, positions[0], words, before, naming.origin)
             )
