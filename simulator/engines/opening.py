@@ -12,13 +12,13 @@ def open_engine(choice: EngineChoice, machine: Machine, rom: Rom) -> ServedEngin
 @overload
 def open_engine(choice: EngineChoice, machine: AnyMachine, rom: Rom) -> Engine: ...
 def open_engine(choice: EngineChoice, machine: AnyMachine, rom: Rom) -> Engine:
-    """A parallel machine has one engine, which answers to both names."""
     if callable(choice):
         return choice(machine, rom)
     if isinstance(machine, ParallelMachine):
         from .parallel import ParallelEngine
+        from .segments import SegmentEngine
 
-        return ParallelEngine(machine)
+        return SegmentEngine(machine) if choice == "native" else ParallelEngine(machine)
     if choice == "native":
         from .native.engine import NativeEngine
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from copy import copy
+from typing import Protocol
 
 from pairc.isa import (
     Arrival,
@@ -73,6 +74,11 @@ class _Numbers(PipelinedStepper[int]):
             self.events.append(Event("transfer", target, old, self.read(target), source))
 
 
+class _Costed(Protocol):
+    @property
+    def cost(self) -> Cost: ...
+
+
 class ParallelEngine:
     """A `SteppingEngine`. A result is an event of the `wait` during which it arrives."""
 
@@ -87,8 +93,10 @@ class ParallelEngine:
         self._stepper = _Numbers(machine)
         self._host_cycles = 0
         # How often each word has been executed alone, and each stretch as a whole.
-        self._executed: dict[Expansion | Stretch, int] = defaultdict(int)
+        self._executed: dict[_Costed, int] = defaultdict(int)
         self._stretches: dict[tuple[object, ...], Stretch] = {}
+        # The words that have been held to the rules, and those that have run again without.
+        self.words_checked = self.words_repeated = 0
 
     @property
     def state(self) -> Sequencer:
@@ -161,6 +169,7 @@ class ParallelEngine:
 
     def _execute(self, word: Expansion, cycle_limit: int) -> Request | None:
         self._executed[word] += 1
+        self.words_checked += 1
         request = self._stepper.step(word)
         if word.cycles and self._stepper.cycles > cycle_limit:
             raise self._stepper.fault(Cause.CYCLE_LIMIT, f"the limit is {cycle_limit:,}")
@@ -186,4 +195,5 @@ class ParallelEngine:
         stepper = self._stepper
         stretch.run(stepper.registers)
         self._executed[stretch] += 1
+        self.words_repeated += len(stretch.words)
         stepper.pass_over(len(stretch.words), stretch.cycles, stretch.ports_taken)

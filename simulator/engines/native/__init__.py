@@ -9,4 +9,5 @@ words        the arithmetic that the pieces use, in any representation: `scalar`
 jit          compilation, and its cache
 core         one executor at work; `engine` makes it an `Engine`, and the simulator's `lockstep` runs batches on it
 replay       the same arithmetic over a tape, for power analysis
+tapes        a segment of a parallel machine's run, for the `tape_executor`, which also has `polynomials`
 """
