@@ -28,9 +28,9 @@ class ScheduleWaveform:
         self._writer = open_dump(file)
         self._variables: dict[Signal, Variable[Any]] = {}
         # The present value of each signal, and those that the file does not have yet.
-        self._values: dict[Signal, object] = {}
+        self._values: dict[Signal, int | str] = {}
         self._unwritten: dict[Signal, None] = {}
-        self._changes: list[tuple[int, int, Signal, object]] = []
+        self._changes: list[tuple[int, int, Signal, int | str]] = []
         self._order = count()
         self._end, self._cycle, self._stage = 0, -1, 0
         self._lanes_taken: dict[str, int] = {}
@@ -56,7 +56,7 @@ class ScheduleWaveform:
             self._declare(("registers", f"r{number}"), machine.word_bits, "x" if word is UNWRITTEN else word)
         self._declare(("source", "function"), None, "")
 
-    def _declare(self, signal: Signal, bits: int | None, value: object) -> None:
+    def _declare(self, signal: Signal, bits: int | None, value: int | str) -> None:
         """A signal with no bits is a string."""
         scope, name = signal
         self._variables[signal] = self._writer.register_var(("pairc", scope), name, "wire" if bits else "string", bits)
@@ -113,11 +113,11 @@ class ScheduleWaveform:
             self._write(self._end)
         self._writer.close(self._end)
 
-    def _set(self, signal: Signal, value: object) -> None:
+    def _set(self, signal: Signal, value: int | str) -> None:
         self._values[signal] = value
         self._unwritten[signal] = None
 
-    def _later(self, cycle: int, signal: Signal, value: object) -> None:
+    def _later(self, cycle: int, signal: Signal, value: int | str) -> None:
         heappush(self._changes, (cycle, next(self._order), signal, value))
 
     def _catch_up(self, cycle: int) -> None:

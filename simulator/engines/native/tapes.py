@@ -119,9 +119,9 @@ class _Translator(PipelinedStepper[int]):
         modulus = self._moduli[self.state.modulus]
         match function:
             case Function.ADD:
-                return self._cut(self._add(Kind.ADD, *values, modulus))
+                return self._cut(self._add(Kind.ADD, values[0], values[1], modulus))
             case Function.SUBTRACT:
-                return self._cut(self._add(Kind.SUBTRACT, *values, modulus))
+                return self._cut(self._add(Kind.SUBTRACT, values[0], values[1], modulus))
             case Function.MULTIPLY:
                 return self._product(*values)
             case Function.MULTIPLE:
@@ -137,7 +137,7 @@ class _Translator(PipelinedStepper[int]):
             case Function.BITS:
                 return self._add(Kind.BITS, values[0], n, bits)
             case Function.DIGIT:
-                return self._add(Kind.DIGIT, *values, bits)
+                return self._add(Kind.DIGIT, values[0], values[1], bits)
         return self._add(_PLAIN_KINDS[function], *values)
 
     def _product(self, a: int, b: int) -> int:

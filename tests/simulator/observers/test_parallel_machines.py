@@ -5,7 +5,7 @@ from vcd.reader import TokenKind, tokenize
 
 import pairc
 from pairc.simulator import Selection
-from support.scheduled import compile_for, compile_for_eta_t, compile_for_pipelined, describe, stage
+from support.scheduled import PRIME, compile_for, compile_for_eta_t, compile_for_pipelined, describe, stage
 
 HORNER = """
 fn horner(c: Fq[4], x: Fq) -> Fq {
@@ -79,6 +79,29 @@ def test_variables_of_a_loop_that_stays_one(tmp_path, shape, steered):
     assert history(debugger, "f::v") == expected
     debugger.execute("reverse-continue 2")
     assert int(debugger.value("k"), 16) == 2
+
+
+def test_variables_within_a_routine_and_after_it(tmp_path):
+    source = """
+    fn power(x: Fq, k: Fq) -> Fq {
+        var z = x;
+        STEPS
+        let last = z * z;
+        return last + k;
+    }
+    program f(x: Fq, k: Fq) -> (y: Fq) {
+        let first = power(x, k);
+        let second = power(first, k);
+        y = second * first;
+    }""".replace("STEPS", "z = z * z + k; " * 9)
+    machine = describe("prime", stage(multiplier={"pipelined": False, "lanes": 2}))
+    program = compile_for(machine, tmp_path, source, optimise=False)
+    assert "call" in program.assembly
+    values = [3]
+    for _ in range(20):
+        values.append((values[-1] ** 2 + 5) % PRIME)
+    assert history(program.inspect(x=3, k=5).debug(), "power::last") == [values[10] - 5, values[20] - 5]
+    assert history(program.inspect(x=3, k=5).debug(), "f::first") == [values[10]]
 
 
 def test_variables_in_two_stages_of_a_binary_field(tmp_path):
