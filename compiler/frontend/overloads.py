@@ -210,7 +210,7 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
 
     Two kinds are a last resort: what is private to the library, for the user; and what only the arguments' types bring
     into sight, for a caller that has a private function of its own. So a name that nobody was offered captures no call.
-    The library's `/` is one too, since release 0.1 had none, and a user's may take its operands by conversion.
+    The library's `/` is one too, since in release 0.1 fields had none, and a user's may convert its operands.
     """
     caller = context.module
     viewer = scope or caller
@@ -235,7 +235,7 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
     def rank(match: Match) -> Rank:
         function, module = match.function, context.modules.of(match.function)
         is_last_resort = caller.access(module, name) is Access.TOLERATED or (has_private and function not in in_sight)
-        is_last_resort |= name == "/" and module.is_library
+        is_last_resort |= name == "/" and module.is_library and not caller.is_library
         patterns = [parameter.type for parameter in function.parameters]
         bare = sum(isinstance(each, syntax.Name) and each.name in function.generics for each in patterns)
         distance = viewer.visible.get(module, len(viewer.visible))
