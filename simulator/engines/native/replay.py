@@ -87,6 +87,8 @@ def replayer(bits: int) -> tuple[Representation, Callable[[int], int]]:
 class _Emitter:
     def __init__(self, words: Representation) -> None:
         self.words = words
+        # Words are moved and their bits counted as vectors, which takes a few instructions and not a few for each limb.
+        self.limbs = ir.VectorType(I64, words.size // 8)
         self.module = ir.Module()
         function = ir.Function(self.module, ir.FunctionType(I64, [POINTER]), "replay")
         function.attributes.add("nounwind")
@@ -127,21 +129,18 @@ class _Emitter:
             special = [displaced(builder, own, cell * RUNS * words.size) for cell in SPECIAL_CELLS]
             terms = {}
             for term, bus, operand in [(Term.FIRST_BUS, BUS_A, a), (Term.SECOND_BUS, BUS_B, b)][: kind.buses]:
-                terms[term] = self._drive(special[bus], words.load(builder, operand))
+                terms[term] = self._drive(special[bus], self._load(operand))
             if kind == Kind.PLAIN_MULTIPLY:
                 factor = displaced(builder, own, builder.mul(operation["m"], I64(RUNS * words.size)))
                 words.multiply(builder, self.scaled, a, factor, modulus)
                 result = self._result(Kind.MULTIPLY, self.scaled, b, special[FLAG], modulus)
             else:
                 result = self._result(kind, a, b, special[FLAG], modulus)
-            terms[Term.WEIGHT] = self._weight(result)
+            terms[Term.WEIGHT] = result
             terms[Term.TARGET] = self._drive(target, result)
             if kind == Kind.TRANSFER:
                 terms[Term.FIRST_BUS] = self._drive(special[MEMORY_BUS], result)
-            sample = self._noise(noise)
-            for term, bits in terms.items():
-                is_kept = builder.icmp_unsigned("==", builder.and_(left_out, BYTE(1 << term)), BYTE(0))
-                sample = builder.add(sample, builder.select(is_kept, bits, I64(0)))
+            sample = builder.add(self._noise(noise), self._weight(terms, left_out))
             increase(builder, self.total, sample)
             increase(builder, self.squares, builder.mul(sample, sample))
             with builder.if_then(builder.icmp_unsigned("!=", builder.ptrtoint(samples, I64), I64(0)), likely=False):
@@ -151,11 +150,17 @@ class _Emitter:
                 words.store(builder, result, displaced(builder, results, builder.mul(self.position, I64(words.size))))
 
     def _result(self, kind: Kind, a: ir.Value, b: ir.Value, flag: ir.Value, modulus: ir.Value) -> ir.Value:
-        builder, words, operation = self.builder, self.words, self.operation
+        builder, words = self.builder, self.words
         arithmetic = {Kind.ADD: words.add, Kind.SUBTRACT: words.subtract, Kind.MULTIPLY: words.multiply}
         if kind in arithmetic:
             arithmetic[kind](builder, self.result, a, b, modulus)
-            return words.load(builder, self.result)
+            return self._load(self.result)
+        if kind in (Kind.HOST, Kind.TRANSFER, Kind.FLAG, Kind.MOVE):
+            return self._load(a)
+        return builder.bitcast(self._on_words(kind, a, b, flag), self.limbs)
+
+    def _on_words(self, kind: Kind, a: ir.Value, b: ir.Value, flag: ir.Value) -> ir.Value:
+        builder, words, operation = self.builder, self.words, self.operation
         left = words.load(builder, a)
         match kind:
             case Kind.LITERAL:
@@ -181,16 +186,26 @@ class _Emitter:
                 if kind in (Kind.ALSO_EQUAL, Kind.ALSO_ZERO):
                     return builder.and_(same, words.load(builder, flag))
                 return same
-        return left
+        raise AssertionError(f"{kind.name} is no operation on words")
+
+    def _load(self, place: ir.Value) -> ir.Value:
+        return self.builder.load(place, typ=self.limbs, align=self.words.alignment)
 
     def _drive(self, place: ir.Value, word: ir.Value) -> ir.Value:
-        """Store a word, and count the bits that change."""
-        changed = self.builder.xor(self.words.load(self.builder, place), word)
+        """Store a word, and give the bits that change."""
+        changed = self.builder.xor(self._load(place), word)
         self.words.store(self.builder, word, place)
-        return self._weight(changed)
+        return changed
 
-    def _weight(self, word: ir.Value) -> ir.Value:
-        return self.builder.trunc(intrinsic(self.builder, f"llvm.ctpop.{word.type}", word.type, word), I64)
+    def _weight(self, terms: dict[Term, ir.Value], left_out: ir.Value) -> ir.Value:
+        """How many bits are set in the terms that are kept."""
+        builder, suffix = self.builder, f"v{self.limbs.count}i64"
+        total = none = self.limbs(None)
+        for term, bits in terms.items():
+            is_kept = builder.icmp_unsigned("==", builder.and_(left_out, BYTE(1 << term)), BYTE(0))
+            counts = intrinsic(builder, f"llvm.ctpop.{suffix}", self.limbs, bits)
+            total = builder.add(total, builder.select(is_kept, counts, none))
+        return intrinsic(builder, f"llvm.vector.reduce.add.{suffix}", I64, total)
 
     def _noise(self, table: ir.Value) -> ir.Value:
         builder = self.builder
