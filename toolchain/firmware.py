@@ -4,8 +4,9 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,6 +49,8 @@ CPP_FLAGS = ("-std=c++", "-std=gnu++", "-fno-rtti", "-fno-threadsafe-statics", "
 LINKER_FLAGS = ("-static", "-Wl,")
 # The driver's function that only the headers of a loadable machine call.
 ROM_LOADER = "pairc2_launch_on"
+# For each program of a protocol, if the firmware has room. It halves the time to make a key in G1.
+USUAL_TABLE_BYTES = 1536
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,8 @@ def build_firmware(
     """Compile and link with the start-up code. `cc` is a command that takes gcc's options, to use instead of zig's.
 
     `protocols` names shipped ones to build in. With `software`, the host computes them without the coprocessor.
-    `table_bytes`, `machine` and `settings` are for each of their programs. `base` defines `PAIRC_BASE`, the address of
-    the registers.
+    `table_bytes`, `machine` and `settings` are for each of their programs, which by default have small tables if the
+    firmware fits with those. `base` defines `PAIRC_BASE`, the address of the registers.
     """
     _require("elftools", "unicorn", "cryptography", *(() if cc else ("ziglang",)))
     from pairc.simulator.system import parse_firmware
@@ -95,6 +98,30 @@ def build_firmware(
             raise PaircError(Diagnostic("the name does not say the file's language", Location(str(path)), hint=hint))
         if path.resolve() == output.resolve():
             raise PaircError(Diagnostic("the output would replace this source", Location(str(path))))
+    protocols = list(protocols)
+    write = partial(write_protocols, protocols, software=software, machine=machine, settings=settings)
+    link = partial(_linked, paths, cc, [*flags, *(f"-I{_argument(Path(each))}" for each in include)])
+    are_tables_optional = table_bytes is None and bool(protocols) and not software
+    contents, warnings = link(
+        partial(write, table_bytes=USUAL_TABLE_BYTES if are_tables_optional else table_bytes or 0)
+    )
+    try:
+        firmware = parse_firmware(contents, str(output))
+    except PaircError:
+        if not are_tables_optional:
+            raise
+        contents, warnings = link(write)
+        firmware = parse_firmware(contents, str(output))
+    if warnings:
+        warn(Diagnostic(f"the C compiler has warnings\n{warnings}".rstrip()))
+    write_files({output: contents})
+    return FirmwareBuild(output, firmware.used(CODE_MEMORY), firmware.used(DATA_MEMORY), warnings)
+
+
+def _linked(
+    sources: list[Path], cc: str | None, flags: list[str], write: Callable[[Path], list[Path]]
+) -> tuple[bytes, str]:
+    """The ELF file, and the compiler's warnings. `write` puts the protocols' files into a folder."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         addresses = f"__code_start = {CODE_MEMORY.start:#x};\n__data_top = {DATA_MEMORY.stop:#x};\n"
@@ -102,24 +129,16 @@ def build_firmware(
         write_files({script: addresses + read_text(RUNTIME / "host.ld")})
         compiler, libraries = _compiler(cc)
         # `pairc firmware protocol` writes the host's layer too, so the user may have given its files.
-        given = {path.stem for path in paths if path.name.startswith("pairc_")}
-        written = write_protocols(
-            protocols, folder, software=software, table_bytes=table_bytes, machine=machine, settings=settings
-        )
-        paths += [path for path in written if path.suffix != ".h" and path.stem not in given]
-        command = [*compiler, *COMMON_FLAGS, *flags]
-        command += [f"-I{_argument(Path(each))}" for each in (*include, folder)]
+        given = {path.stem for path in sources if path.name.startswith("pairc_")}
+        written = [path for path in write(folder) if path.suffix != ".h" and path.stem not in given]
+        paths = [RUNTIME / "start.c", RUNTIME / "host.c", *sources, *written]
+        command = [*compiler, *COMMON_FLAGS, *flags, f"-I{_argument(folder)}"]
         if current_log.get():
-            _note_sources(command, [RUNTIME / "start.c", RUNTIME / "host.c", *paths], folder)
-        paths, warnings = _compile_c_apart(command, [RUNTIME / "start.c", RUNTIME / "host.c", *paths], folder)
+            _note_sources(command, paths, folder)
+        paths, warnings = _compile_c_apart(command, paths, folder)
         command += ["-T", str(script), "-o", str(elf), *map(_argument, paths), *libraries]
         warnings += _call(command, elf)
-        contents = elf.read_bytes()
-    firmware = parse_firmware(contents, str(output))
-    if warnings:
-        warn(Diagnostic(f"the C compiler has warnings\n{warnings}".rstrip()))
-    write_files({output: contents})
-    return FirmwareBuild(output, firmware.used(CODE_MEMORY), firmware.used(DATA_MEMORY), warnings)
+        return elf.read_bytes(), warnings
 
 
 def run_firmware(

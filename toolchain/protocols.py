@@ -18,8 +18,6 @@ from .catalogue import PROGRAMS, PROTOCOLS, RUNTIME, shipped_protocols
 
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 PROGRAM = re.compile(r"^program (\w+)", re.MULTILINE)
-# For each program. It halves the time to make a key in G1. As software, the largest protocols have no byte to spare.
-USUAL_TABLE_BYTES = 1536
 
 
 def write_protocols(
@@ -27,7 +25,7 @@ def write_protocols(
     directory: str | Path,
     *,
     software: bool = False,
-    table_bytes: int | None = None,
+    table_bytes: int = 0,
     machine: str | Path | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Path]:
@@ -38,8 +36,6 @@ def write_protocols(
     """
     from pairc.assembler import c_driver
 
-    if table_bytes is None:
-        table_bytes = 0 if software else USUAL_TABLE_BYTES
     shipped = shipped_protocols()
     layers: dict[Path, str] = {}
     programs: list[str] = []

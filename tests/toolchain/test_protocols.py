@@ -9,6 +9,7 @@ from pairc import building
 from pairc.assembler import c_header
 from pairc.catalogue import PROGRAMS, PROTOCOLS
 from pairc.commands import main
+from pairc.isa.registers import CODE_MEMORY
 from support.firmware import COMPILERS, build, run
 from support.vectors import vector
 
@@ -85,8 +86,20 @@ def test_protocols_are_listed():
     assert not any("*" in each["summary"] for each in listed.values())
 
 
-def test_the_tables_of_a_protocol_can_be_left_out(tmp_path):
-    pairc.write_protocols(["joux"], tmp_path / "usual")
-    pairc.write_protocols(["joux"], tmp_path / "none", table_bytes=0)
-    usual, none = ((tmp_path / each / "joux_halves.h").read_text() for each in ("usual", "none"))
-    assert "pairc2_table tables_" in usual and "pairc2_table tables_" not in none
+def test_a_protocol_has_tables_only_where_they_are_known_to_fit(tmp_path):
+    def code_bytes(padding, **options):
+        main = tmp_path / "main.c"
+        main.write_text(f"""#include "joux.h"
+            const uint8_t padding[{padding}] = {{1}};
+            uint8_t share[1000];
+            int main(void) {{ return joux_share(padding, share); }}""")
+        return pairc.build_firmware([main], tmp_path / "main.elf", protocols=["joux"], **options).code_bytes
+
+    plain = code_bytes(32, table_bytes=0)
+    assert code_bytes(32) > plain
+    filling = 32 + len(CODE_MEMORY) - plain
+    assert code_bytes(filling) == len(CODE_MEMORY)
+    with pytest.raises(pairc.PaircError, match="too many"):
+        code_bytes(filling, table_bytes=1536)
+    assert command("firmware", "protocol", "joux", "-o", tmp_path / "files").exit_code == 0
+    assert "pairc2_table tables_" not in (tmp_path / "files" / "joux_halves.h").read_text()

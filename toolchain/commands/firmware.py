@@ -11,8 +11,8 @@ from pairc.isa import Diagnostic, Location, warn
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
-from ..protocols import USUAL_TABLE_BYTES
-from ._options import _together, assignments, depfile_option, json_option, output_option, strict_option
+from ..firmware import USUAL_TABLE_BYTES
+from ._options import Decorator, _together, assignments, depfile_option, json_option, output_option, strict_option
 from ._reports import echo_json
 
 MAX_INPUT_BYTES = 64 << 20
@@ -23,13 +23,12 @@ protocol_options = _together(
     click.option(
         "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter."
     ),
-    click.option(
-        "--table-bytes",
-        type=click.IntRange(0),
-        metavar="N",
-        help=f"What the tables of each program may take.  [default: {USUAL_TABLE_BYTES}; 0 as software]",
-    ),
 )
+
+
+def table_option(default: int | None, shown: str) -> Decorator:
+    help_ = f"What the tables of each program may take.  [default: {shown}]"
+    return click.option("--table-bytes", type=click.IntRange(0), metavar="N", default=default, help=help_)
 
 
 def address(text: str | int) -> int:
@@ -57,6 +56,7 @@ def command() -> None:
 @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
 @click.option("--protocol", "protocols", metavar="NAME", multiple=True, help="Build in a shipped protocol: NAME.h.")
 @protocol_options
+@table_option(None, f"{USUAL_TABLE_BYTES} if the firmware then fits; 0 as software")
 @click.option("-o", "--output", metavar="FILE", type=Path, default="firmware.elf", show_default=True)
 @click.option("--cc", metavar="COMMAND", help="Another compiler than zig's, such as riscv64-unknown-elf-gcc.")
 @click.option("--cflags", metavar="FLAGS", type=shlex.split, default="", help="More options, such as '-O2 -Werror'.")
@@ -108,6 +108,7 @@ def build(
 @command.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @protocol_options
+@table_option(0, "0")
 @output_option
 @depfile_option
 @strict_option
