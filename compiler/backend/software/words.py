@@ -134,11 +134,19 @@ def require_below(limbs: int) -> Symbol:
 @cache
 def digit(limbs: int, bits: int) -> Symbol:
     code = Code(3)
-    result, word, index = code.parameters
+    code.call(_any_digit(limbs), *code.parameters, min(bits, limbs * LIMB_BITS))
+    return code.finish("digit")
+
+
+@cache
+def _any_digit(limbs: int) -> Symbol:
+    """Digits of all sizes share this, since the code memory is scarce."""
+    code = Code(4)
+    result, word, index, bits = code.parameters
     code.call(require_below(limbs), index, POSITIONS)
     start = code.op("mul", code.op("and", code.load(index), POSITIONS - 1), bits)
-    code.call(_extract(limbs), result, word, start, min(bits, limbs * LIMB_BITS))
-    return code.finish("digit")
+    code.call(_extract(limbs), result, word, start, bits)
+    return code.finish("digit_any")
 
 
 @cache
@@ -171,21 +179,26 @@ def _extract(limbs: int) -> Symbol:
 def indexed(limbs: int, size: int, length: int, writes: bool) -> Symbol:
     """`get` takes an entry, an array and an index; `put` an array, an entry and an index."""
     code = Code(3)
-    code.call(_indexing(limbs, writes), *code.parameters, size, length)
+    code.call(_indexing(limbs), *code.parameters, size, length, int(writes))
     return code.finish("put" if writes else "get")
 
 
 @cache
-def _indexing(limbs: int, writes: bool) -> Symbol:
+def _indexing(limbs: int) -> Symbol:
     """Arrays of all shapes share this, since the code memory is scarce."""
-    code = Code(5)
-    result, source, place, size, length = code.parameters
+    code = Code(6)
+    result, source, place, size, length, writes = code.parameters
     code.call(require_below(limbs), place, length)
     index = code.load(place)
     with code.when(code.test("ult", index, length)):
-        entry = _after(code, result if writes else source, code.op("mul", index, size), limbs)
-        code.call(move(limbs), *((entry, source) if writes else (result, entry)), UNUSED, size)
-    return code.finish("put_any" if writes else "get_any")
+        words = code.op("mul", index, size)
+        written = code.op("mul", words, writes)
+        target, start = (
+            _after(code, result, written, limbs),
+            _after(code, source, code.op("sub", words, written), limbs),
+        )
+        code.call(move(limbs), target, start, UNUSED, size)
+    return code.finish("indexed")
 
 
 @cache
