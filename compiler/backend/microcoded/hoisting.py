@@ -74,7 +74,7 @@ class _Hoister(Rewriter):
         return max(self._least_depth, self._depths.get(word, 0))
 
     def _destination(self, op: Op) -> int:
-        depth = max(map(self._depth_of, op.arguments[:2]))
+        depth = max(map(self._depth_of, op.arguments))
         if self._hoisted[depth] + len(op.results) > MAX_HOISTED_WORDS:
             return len(self._outer)
         if depth < len(self._outer):
