@@ -36,7 +36,8 @@ from .ir.structure import Function, Table
 from .optimiser import ArithmeticUnit, Optimiser
 from .passes.furnishing import with_constants, with_fetches
 from .passes.separation import Separation
-from .restraints import Restraint
+from .passes.shared_calls import HELD_BACK
+from .restraints import AS_RELEASED, UNRESTRAINED, Restraint
 from .table_budget import Plan, TableBudget, TableHost
 from .validation import Report, validate, validate_software
 
@@ -45,6 +46,8 @@ UNLIMITED = 1 << 30
 NEGLIGIBLE = 0.005
 # The host's code memory is scarce, and holds a firmware's other programs too. So a larger body must save this share.
 LEAST_HOST_GAIN = 0.03
+# Rewrites and rolled loops are taken to save no more than this share of M2.
+MOST_ROOM_SAVED = 0.25
 
 Architecture = TypeVar("Architecture", Machine, ParallelMachine)
 Form = TypeVar("Form")
@@ -113,6 +116,7 @@ class _Build(Generic[Architecture]):
     ) -> None:
         self._modules = modules
         self._machine: Architecture = machine
+        self._given_options = options
         self._options = options = replace(options, optimise=options.optimise and restraint.optimising)
         self._restraint = restraint
         self._errors = errors
@@ -138,8 +142,15 @@ class _Build(Generic[Architecture]):
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
     def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        sharing, merged_words = self._restraint.sharing, self._restraint.merged_words
-        mode = Mode(self._options.optimise, self._pinned, probing, self._wide_words, sharing, merged_words)
+        mode = Mode(
+            self._options.optimise,
+            self._pinned,
+            probing,
+            self._wide_words,
+            self._restraint.sharing,
+            self._restraint.merged_words,
+            self._restraint.index_products,
+        )
         return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
     def _optimisers(
@@ -152,7 +163,8 @@ class _Build(Generic[Architecture]):
             # Each bit that steers a choice between whole words shows in one power trace, and would give a mask away.
             unit = unit._replace(residues=False)
         sizes = self._machine.sizes
-        merging_room = int(self._restraint.merging_room * (sizes.get("m1", 0) + sizes[self._machine.data]))
+        data_words = sizes.get("m1", 0) + sizes[self._machine.data]
+        merging_room = int(min(self._restraint.merging_room * data_words, UNLIMITED))
         while room is not None:
             optimiser = Optimiser(
                 target,
@@ -266,12 +278,21 @@ class _Attempt(NamedTuple):
         return self.linked.computing + self.linked.loading + self.swapping
 
 
+class _Fit(NamedTuple):
+    """A program whose fixed arrays of at least `stream_from` words are streamed."""
+
+    stream_from: int
+    entry: Entry
+    linked: Linked
+    is_paged: bool = False
+
+
 class MicrocodedBuild(_Build[Machine]):
     _target: Target | None = None
 
     def compilation(self) -> Compilation:
         self._elaborator.check_declarations()
-        stream_from, entry, linked = self._fitting_the_data()
+        stream_from, entry, linked, _ = self._fitting_the_data()
         assert self._target is not None
         checks = self._elaborator.checks(self._program, entry)
         companions = {name: self._link(each, self._target)[0] for name, each in checks.items()}
@@ -300,7 +321,7 @@ class MicrocodedBuild(_Build[Machine]):
             raise CompileError(message, hint=f"give `--set word_bits={self._machine.word_bits + 64}`")
         self._elaborator.check_declarations()
         if self._elaborator.array_sizes(self._program):
-            entry = self._fitting_the_data()[1]
+            entry = self._fitting_the_data().entry
         else:
             entry = self._elaborator.program(self._program, UNLIMITED)
         description = self._machine.description
@@ -321,45 +342,55 @@ class MicrocodedBuild(_Build[Machine]):
         self._warn_of_gaps(report)
         return replace(software, explanation=(*software.explanation, *report.remarks))
 
-    def _fitting_the_data(self) -> tuple[int, Entry, Linked]:
-        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first.
+    def _fitting_the_data(self) -> _Fit:
+        """Streaming decides the C prototypes, so a program that release 0.1 would fit streams what it would then.
 
-        Constants are paged only if that is not enough, so that a program of release 0.1 keeps its C prototypes.
+        If it has no room for that, this raises, and the optimiser holds back.
         """
+        fit = self._least_streamed(paging=True)
+        stream_from = self._streaming_as_released() if self._may_stream_otherwise(fit) else None
+        if stream_from is not None and stream_from != fit.stream_from:
+            entry = self._elaborator.program(self._program, stream_from)
+            fit = _Fit(stream_from, entry, self._link_main(entry, may_page=False))
+        for port in (*fit.entry.inputs, *fit.entry.outputs):
+            if port.length:
+                self._explanation.append(f"`{port.name}` is streamed, for lack of room")
+        return fit
+
+    def _least_streamed(self, paging: bool) -> _Fit:
+        """Fixed arrays stay in memory if they can. If not, they are streamed, the largest first. Then comes paging."""
         # What did not fit with the fewest streams is nearest to what the user wrote, so that is reported.
         shortages: dict[int, OutOfRoom] = {}
         pageable: list[tuple[int, Entry]] = []
         for may_page, forms in ((False, self._streamings()), (True, pageable)):
             for stream_from, entry in forms:
                 try:
-                    linked = self._link_main(entry, may_page)
+                    return _Fit(stream_from, entry, self._link_main(entry, may_page), is_paged=may_page)
                 except OutOfRoom as shortage:
                     shortages[stream_from] = shortage
-                    if isinstance(shortage, OutOfData) and shortage.paging_may_help and not may_page:
+                    if isinstance(shortage, OutOfData) and shortage.paging_may_help and paging and not may_page:
                         pageable.append((stream_from, entry))
-                else:
-                    self._insist_on_no_more_streams(stream_from, shortages)
-                    self._explain_streams(entry)
-                    return stream_from, entry, linked
         raise shortages[max(shortages)]
 
-    def _insist_on_no_more_streams(self, stream_from: int, shortages: Mapping[int, OutOfRoom]) -> None:
-        """Streaming changes the C prototypes, so shared work is given up if it alone is the cause."""
-        fewer = min((size for size in shortages if size > stream_from), default=None)
-        if fewer is None or not self._elaborator.has_shared_work:
-            return
-        restraint = replace(self._restraint, sharing=False)
-        build = MicrocodedBuild(self._modules, self._machine, self._options, self._errors, self._wide_words, restraint)
-        try:
-            build._link_main(build._elaborator.program(self._program, fewer), may_page=False)
-        except OutOfRoom:
-            return
-        raise shortages[fewer]
+    def _may_stream_otherwise(self, fit: _Fit) -> bool:
+        """Whether the build of release 0.1 could differ enough to be worth the time that it takes."""
+        capacity = self._machine.sizes["m2"]
+        has_choice = any(size <= capacity for size in self._elaborator.array_sizes(self._program))
+        if not has_choice or fit.is_paged or self._restraint == AS_RELEASED:
+            return False
+        if self._restraint != UNRESTRAINED or any(line.endswith(HELD_BACK) for line in self._explanation):
+            return True
+        is_tight = fit.stream_from <= capacity or fit.linked.unused < MOST_ROOM_SAVED * capacity
+        return is_tight and (self._elaborator.has_shared_work or self._elaborator.has_index_products)
 
-    def _explain_streams(self, entry: Entry) -> None:
-        for port in (*entry.inputs, *entry.outputs):
-            if port.length:
-                self._explanation.append(f"`{port.name}` is streamed, for lack of room")
+    def _streaming_as_released(self) -> int | None:
+        """None if the program does not fit so."""
+        options = replace(self._given_options, validate=False, table_bytes=0)
+        build = MicrocodedBuild(self._modules, self._machine, options, [], self._wide_words, AS_RELEASED)
+        try:
+            return build._least_streamed(paging=False).stream_from
+        except (CompileError, Reported):
+            return None
 
     def _streamings(self) -> Iterator[tuple[int, Entry]]:
         """The program with ever more of its arrays streamed, each after the size from which they are."""

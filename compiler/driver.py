@@ -25,7 +25,7 @@ from .errors import CompileError
 from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
-from .restraints import AS_WRITTEN, MERGING_LESS, Explained, Restraint, least_restrained
+from .restraints import AS_WRITTEN, MERGING_LESS, UNROLLED, Explained, Restraint, least_restrained
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
@@ -115,7 +115,7 @@ def _fitted(
     restraints: tuple[Restraint, ...],
 ) -> Explained:
     def fitting(wide_words: bool) -> Explained:
-        return least_restrained(partial(build, wide_words), restraints if options.optimise else ())
+        return least_restrained(partial(build, wide_words), restraints if options.optimise else (UNROLLED,), errors)
 
     return _built(modules, errors, fitting)
 

@@ -1,14 +1,16 @@
 """A program that fits without optimising fits with it: if it is short of room, it is built again with less of it.
 
 The passes keep their merging within the room that they can see. This is for what they cannot see, such as what a caller
-holds, or how deep loops come to nest. The last attempt is the very build of `-O0`.
+holds, or how deep loops come to nest. The last attempts are the very builds of `-O0`.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from .errors import OutOfRoom
+from .errors import CompileError, OutOfRoom
+from .frontend import Reported
 
 
 class _HasExplanation(Protocol):
@@ -25,8 +27,8 @@ Explained = TypeVar("Explained", bound=_HasExplanation)
 class Restraint:
     """`text` says what is given up.
 
-    Merged calls may fill the share `merging_room` of the data memories. `merged_words`, `sharing` and `pinned` are as
-    in the front end's `Mode`.
+    Merged calls may fill the share `merging_room` of the data memories. `merged_words`, `sharing`, `pinned` and
+    `index_products` are as in the front end's `Mode`.
     """
 
     text: str = ""
@@ -35,19 +37,35 @@ class Restraint:
     sharing: bool = True
     pinned: bool = False
     optimising: bool = True
+    index_products: bool = True
 
 
 UNRESTRAINED = Restraint()
-UNOPTIMISED = Restraint("nothing is optimised", 0, sharing=False, optimising=False)
 MERGING_LESS = (
     Restraint("fewer calls share their work", 0.25, merged_words=36),
     Restraint("only neighbouring calls share their work", 0, merged_words=24, sharing=False),
 )
-AS_WRITTEN = (Restraint("formulas stay as they are written", 0, sharing=False, pinned=True), UNOPTIMISED)
+# What the optimiser of release 0.1 did. A program that fitted then fits so, with the same arrays streamed.
+AS_RELEASED = Restraint(
+    "loops that multiply their index are written out", math.inf, sharing=False, index_products=False
+)
+UNOPTIMISED = Restraint("nothing is optimised", 0, sharing=False, optimising=False)
+UNROLLED = replace(AS_RELEASED, optimising=False)
+AS_WRITTEN = (
+    AS_RELEASED,
+    Restraint("formulas stay as they are written", 0, sharing=False, pinned=True),
+    UNOPTIMISED,
+    replace(UNROLLED, text=f"{UNOPTIMISED.text}, and {UNROLLED.text}"),
+)
 
 
-def least_restrained(build: Callable[[Restraint], Explained], restraints: tuple[Restraint, ...]) -> Explained:
-    """The first build that fits, with a remark if it held back. If none does, this raises the first one's error."""
+def least_restrained(
+    build: Callable[[Restraint], Explained], restraints: tuple[Restraint, ...], errors: list[CompileError]
+) -> Explained:
+    """The first build that fits, with a remark if it held back. If none does, this raises the first one's error.
+
+    `errors` is where the builds report theirs.
+    """
     try:
         return build(UNRESTRAINED)
     except OutOfRoom as error:
@@ -56,6 +74,12 @@ def least_restrained(build: Callable[[Restraint], Explained], restraints: tuple[
         try:
             product = build(restraint)
         except OutOfRoom:
+            continue
+        except (CompileError, Reported):
+            # A loop may be too long to be written out, or be marked `rolled`.
+            if restraint.index_products:
+                raise
+            errors.clear()
             continue
         remark = f"the optimiser held back: {restraint.text}, since otherwise {shortage.message}"
         return replace(product, explanation=(*product.explanation, remark))

@@ -145,6 +145,8 @@ class Context(ABC):
         self.is_scheduled = self.is_thrifty = False
         self.moduli: tuple[int, ...] = ()
         self.merged_words: int | None = None
+        # Whether the user's loops stay rolled where they multiply their index; and whether one has done so.
+        self.index_products, self.has_index_products = True, False
         self.word = Scalar("Word", words)
         self.bool = Scalar("Bool", words)
         self.deferred = DeferredFunctions()

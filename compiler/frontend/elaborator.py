@@ -36,7 +36,8 @@ class Mode:
 
     `probing` has the kinds of probe that send their values to outputs of their own. `wide_words` is needed once
     `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole. None merges
-    calls whose arguments have more than `merged_words` between them.
+    calls whose arguments have more than `merged_words` between them. Without `index_products`, a loop of the
+    user's is written out if it multiplies its index by anything but a power of two.
     """
 
     rewriting: bool = True
@@ -45,6 +46,7 @@ class Mode:
     wide_words: bool = False
     sharing: bool = True
     merged_words: int | None = None
+    index_products: bool = True
 
 
 class Elaborator(Context):
@@ -63,6 +65,7 @@ class Elaborator(Context):
         self.moduli = tuple(field.modulus for field in machine.field_types)
         self.probing = mode.probing
         self.merged_words = mode.merged_words
+        self.index_products = mode.index_products
         if isinstance(machine, isa.ParallelMachine):
             self.is_scheduled = True
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS

@@ -177,6 +177,11 @@ def _indices(context: Context, name: str, left: Typed, right: Typed) -> Typed:
     if min(a_low, b_low) < 0 or max(a_high, b_high) >> 64:
         raise needs_constant
     if name == "*" and a_high * b_high < context.word.domain.modulus:
+        is_shift = any(low == high and high.bit_count() == 1 for low, high in map(context.bounds, (left, right)))
+        if not is_shift and not context.module.is_library:
+            if not context.index_products:
+                raise needs_constant
+            context.has_index_products = True
         return _product(context, left, right)
     if name in ("+", "-", "==", "<"):
         low, high = (a_low - b_high, a_high - b_low) if name == "-" else (a_low + b_low, a_high + b_high)

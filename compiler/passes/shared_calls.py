@@ -14,6 +14,7 @@ from .separation import Apart, Separation
 # How far apart two calls may be. It bounds the time, and how long the first call's arguments must be kept.
 MAX_DISTANCE = 400
 MAX_EXPOSED_WORDS = 40
+HELD_BACK = "is held back from sharing more work, for lack of room"
 
 
 def share_calls(
@@ -44,7 +45,7 @@ def share_calls(
         result = attempt
         merged += merger.merged
     remarks = [_remark(call, "shares the work of an earlier call") for call in merged]
-    remarks += dict.fromkeys(_remark(call, "is held back from sharing more work, for lack of room") for call in refused)
+    remarks += dict.fromkeys(_remark(call, HELD_BACK) for call in refused)
     if not merged:
         return function, remarks
     if is_verifying():

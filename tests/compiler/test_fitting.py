@@ -15,7 +15,9 @@ def has_held_back(program):
 
 
 def test_inversions_share_as_much_as_there_is_room_for():
-    program = compiled("program p(x: Fp[56]) -> (y: Fp[56]) { unroll for i in 0..56 { y[i] = inverse(x[i]); } }")
+    """In this order the arrays cannot be streamed."""
+    body = "unroll for i in reverse 0..56 { y[i] = inverse(x[i]); }"
+    program = compiled(f"program p(x: Fp[56]) -> (y: Fp[56]) {{ {body} }}")
     result = program.run(x=list(range(56)))
     assert result.integers["y"] == [pow(x, P - 2, P) for x in range(56)]
     one = compiled("program p(x: Fp) -> (y: Fp) { y = inverse(x); }").cost().cycles
@@ -68,6 +70,34 @@ def test_a_faster_body_gives_way_if_its_loops_nest_too_deep():
     program = compiled(source.replace("NEST", "for _ in 0..n % 2 { " * 6))
     assert program.run(x=3, n=1).integers["y"] == 3**22
     assert any("held back" in line and "loops nest 7 deep" in line for line in program.explanation)
+
+
+@pytest.mark.parametrize("optimise", [True, False])
+def test_a_loop_that_multiplies_its_index_is_written_out_if_loops_nest_too_deep(optimise):
+    inner = "for i in 0..20 { y = y * x + Fp(3 * i) * x * x; }"
+    source = f"program p(x: Fp, n: Word) -> (y: Fp) {{ y = 0; {'for _ in 0..n % 2 { ' * 6} {inner} {'}' * 6} }}"
+    program = compiled(source, optimise=optimise)
+    assert program.run(x=2, n=1).integers["y"] == sum(12 * i << 19 - i for i in range(20))
+    assert any("multiply their index are written out" in line for line in program.explanation)
+    with pytest.raises(pairc.PaircError, match="loops nest 7 deep"):
+        compiled(source.replace("for i", "rolled for i"), optimise=optimise)
+
+
+def test_too_many_overlays_are_a_shortage_of_room(tmp_path):
+    path = tmp_path / "long.pair"
+    path.write_text("use bls12_381; program p(x: Fp) -> (y: Fp) { y = x; unroll for _ in 0..900 { y = y * y + x; } }")
+    with pytest.raises(pairc.PaircError, match=r"needs [\d,]+ overlays, and the machine can name 512"):
+        pairc.compile(path, settings={"instructions": 4}, optimise=False, validate=False)
+
+
+def test_an_array_that_the_first_release_streamed_keeps_its_place_in_the_prototypes():
+    """With fewer inversions merged, it would now fit in memory."""
+    source = """program p(x: Fp, xs: Fp[200]) -> (y: Fp) {
+        y = 0;
+        unroll for i in 0..40 { y += inverse(x + i); }
+        for each in xs { y = y * y + each; }
+    }"""
+    assert [port.length for port in compiled(source, validate=False).image.program.signature.inputs] == [None, 200]
 
 
 def odd_source(generator):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pairc.assembler import Item, Label, Statement
 from pairc.isa import Machine
 
+from ...errors import OutOfRoom
 from .outlining import outline, roll
 from .overlays import Routines, Split, split_into_overlays
 
@@ -34,7 +35,15 @@ def pack(routines: Routines, main: str, machine: Machine, may_outline: bool, may
         if split.loads:
             where = "some of them inside a loop" if split.loads >= len(split.overlays) else "each loaded once"
             remarks.append(f"it is split into {len(split.overlays)} overlays, {where}")
+    if len(split.overlays) > (most := _most_overlays(machine)):
+        message = f"the program needs {len(split.overlays):,} overlays, and the machine can name {most:,}"
+        raise OutOfRoom(message, hint=f"most instructions are from {largest}")
     return Split([_finished(items) for items in split.overlays], split.loads), remarks
+
+
+def _most_overlays(machine: Machine) -> int:
+    forms = [form for form in machine.instruction.forms.values() if form.operation == "overlay"]
+    return max((1 << field.bits for form in forms for field in form.fields if field.letter == "n"), default=1)
 
 
 def _size(items: list[Item]) -> int:
