@@ -8,7 +8,7 @@ from py_ecc.bls import G2Basic
 from py_ecc.bls.hash_to_curve import hash_to_field_FQ2
 
 from support.groups import GROUPS, SCALARS, gt_value
-from support.programs import shipped
+from support.programs import compiled, shipped
 
 G1, G2 = GROUPS["G1"], GROUPS["G2"]
 
@@ -47,3 +47,15 @@ def test_a_signature_is_verified():
         u = [list(map(int, each.coeffs)) for each in hash_to_field_FQ2(message, 2, G2Basic.DST, sha256)]
         result = pipelined("bls_verify").run(public_key=key, u=u, signature=signature, trust_inputs=True)
         assert result["ok"] == (message == b"yes")
+
+
+def test_a_running_sum_whose_scalars_are_not_split():
+    source = """program total(ks: Fq[], p: Jubjub) -> (y: Jubjub) {
+        var sum = start_multiples(Fq, Jubjub);
+        for k in ks { sum = add_multiple(sum, k, p); }
+        y = finish(sum);
+    }"""
+    program, group = compiled(source, machine="bls12-381-pipelined", validate=False), GROUPS["Jubjub"]
+    for ks in ([], SCALARS[:4]):
+        result = program.run(ks=ks, p="generator", trust_inputs=True)
+        assert result.integers["y"] == group.multiply(sum(ks), group.generator)
