@@ -127,7 +127,7 @@ def test_a_rule_that_holds_is_used():
     program = "program p(x: Fp) -> (y: Fp) { y = down(down(x)); }"
     with_rule = compiled(f"{functions} rewrite(x: Fp) down(down(x)) => x; {program}").run(x=7)
     assert with_rule.integers == {"y": 7}
-    assert with_rule.multiplications < 10 < compiled(functions + program).run(x=7).multiplications
+    assert with_rule.cycles < 1000 < compiled(functions + program).run(x=7).cycles
 
 
 def test_no_rule_merges_the_work_that_follows_from_a_share():

@@ -8,7 +8,7 @@ import pairc
 from support import algebra
 from support.algebra import as_input, as_output, g1, g2, gt
 from support.groups import GROUPS, JUBJUB, SCALARS, Q
-from support.programs import compiled
+from support.programs import compiled, table_bytes
 from support.vectors import vector
 
 TYPES = dict.fromkeys("abck", "Fq") | dict.fromkeys("prt", "G1") | dict.fromkeys("qsu", "G2") | {"g": "GT"}
@@ -65,6 +65,31 @@ def test_an_expression_costs_what_its_best_form_does(type_, written, logarithm, 
     result = program.run(**{name: as_input(TYPES[name], LOGARITHMS[name]) for name in names}, trust_inputs=True)
     assert result.integers["y"] == as_output(type_, eval(logarithm, {}, LOGARITHMS))
     assert program.cost().cycles <= (1 + slack) * cycles(type_, like)
+
+
+@pytest.mark.parametrize(
+    ("type_", "name", "written", "sign"),
+    [("G1", "p", "{} * p", -1), ("G2", "q", "{} * q", 1), ("GT", "g", "g ** {}", -1)],
+)
+def test_a_long_int_is_no_slower_than_an_input(type_, name, written, sign):
+    k = sign * LOGARITHMS["k"]
+    program, _ = program_of(type_, written.format(f"({k})"))
+    for logarithm in (0, 11):
+        result = program.run(**{name: as_input(type_, logarithm)}, trust_inputs=True)
+        assert result.integers["y"] == as_output(type_, k * logarithm)
+    assert result.cycles <= cycles(type_, written.format("k"))
+
+
+def test_a_long_int_stays_an_integer_where_the_order_is_not_q():
+    k = LOGARITHMS["k"]
+    program = compiled(f"program j(p: Jubjub) -> (y: Jubjub) {{ y = -{k} * p; }}", validate=False)
+    assert program.run(p="generator").integers["y"] == JUBJUB.multiply(-k, JUBJUB.generator)
+    assert program.cost().multiplications < 2_700
+
+
+def test_a_multiple_by_the_order_still_tests_a_point():
+    source = "program t(x: Fp, y: Fp) -> (ok: Bool) { ok = is_infinite(Q * G1(x, y, 1)); }"
+    assert not compiled(source, validate=False).run(x=0, y=2)["ok"]
 
 
 def test_shared_doublings_are_cheaper_than_two_multiples():
@@ -133,9 +158,14 @@ def test_groth16_as_it_is_printed_with_its_key_as_constants():
     }}"""
     fixed, general = compiled(constants + source.format("")), compiled(source.format(inputs), validate=False)
     given = {name: groth16_point(proof[f"pi_{name}"]) for name in "abc"}
-    assert fixed.run(**given, x=int(statement))["ok"]
-    assert not fixed.run(**given, x=int(statement) + 1)["ok"]
-    assert not fixed.run(**given | {"c": given["a"]}, x=int(statement))["ok"]
+    with_tables = compiled(constants + source.format(""), table_bytes=32_000)
+    for program, most_cycles in ((fixed, 4_700_000), (with_tables, 4_200_000)):
+        assert program.run(**given, x=int(statement))["ok"]
+        assert not program.run(**given, x=int(statement) + 1)["ok"]
+        assert not program.run(**given | {"c": given["a"]}, x=int(statement))["ok"]
+        assert not program.run(**given | {"a": "infinity", "c": "infinity"}, x=0)["ok"]
+        assert program.cost().cycles <= most_cycles
+    assert table_bytes(with_tables) > 26_000 and not table_bytes(fixed)
     assert fixed.cost().cycles < 0.9 * general.cost().cycles
 
 

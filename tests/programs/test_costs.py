@@ -24,6 +24,12 @@ def test_nothing_has_grown(title):
     assert not grown, "if that is meant, run benchmarks/costs.py"
 
 
+@pytest.mark.parametrize(("name", "most_cycles"), [("pairing", 2_600_000), ("g1_mul", 400_000)])
+def test_the_chief_programs_keep_their_bounds_whatever_is_recorded(name, most_cycles):
+    assert shipped(name).cost().cycles <= most_cycles
+    assert shipped(name).sizes()["overlays"] == 1
+
+
 @pytest.mark.parametrize("name", [name for name in PUBLISHED if f"`{name}`" in ROWS])
 def test_baselines_match_the_published_counts_and_the_rest_beat_them(name):
     ratio = shipped(name).cost().multiplications / PUBLISHED[name]
