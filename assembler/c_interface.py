@@ -11,13 +11,14 @@ from pairc.isa import (
     BYTES,
     DEFAULT_MACHINE,
     LITTLE_ENDIAN_BYTES,
+    AnyDescription,
     ArrayType,
     BoolType,
-    Description,
     Diagnostic,
     ExtensionType,
     FieldType,
     PaircError,
+    ParallelMachine,
     PointType,
     Port,
     RecordType,
@@ -25,6 +26,7 @@ from pairc.isa import (
     Type,
     WordKind,
     WordType,
+    machine_of,
     microcoded,
     read_description,
     size_of,
@@ -86,12 +88,19 @@ class Function:
 class CInterface:
     """`declarations` is C text: `pairc_status` and the types that `functions` take. Any number can be put together."""
 
-    def __init__(self, name: str, signature: Signature, machine: Description) -> None:
+    def __init__(self, name: str, signature: Signature, description: AnyDescription) -> None:
         self.name = _identifier(name)
-        self._word_bytes = machine.word_bits // 8
-        standard = machine.moduli == microcoded(read_description(DEFAULT_MACHINE), "").description.moduli
+        machine, default = machine_of(description), microcoded(read_description(DEFAULT_MACHINE), "")
+        # In a ternary field, no word crosses the bus as a plain number.
+        self._has_planes = machine.stored_bits > machine.word_bits
+        if isinstance(machine, ParallelMachine):
+            self._word_bytes = -(-machine.stored_bits // 8)
+            standard = (machine.moduli, machine.word_bits) == (default.moduli, default.word_bits)
+        else:
+            self._word_bytes = machine.word_bits // 8
+            standard = machine.description.moduli == default.description.moduli
         # A machine that loads its moduli serves many curves, so its name would not tell their types apart.
-        owner = self.name if machine.loadable_moduli else _identifier(machine.name)
+        owner = self.name if machine.loadable else _identifier(machine.name)
         self._library_prefix = "pairc_" if standard else f"pairc_{owner}_"
         if self.name in DRIVER_NAMES or self.name in map(_stem, _shared_types()):
             message = f"a program cannot be named `{name}`: the C header already has a `pairc_{self.name}`"
@@ -105,9 +114,9 @@ class CInterface:
 
     def bytes_of(self, kind: WordKind) -> int:
         """The size of one word on the host, where it has no padding around it."""
-        if isinstance(kind, FieldType):
+        if isinstance(kind, FieldType) and not kind.polynomial:
             return -(-kind.modulus.bit_length() // 8)
-        if isinstance(kind, WordType) and kind.name in (BYTES, LITTLE_ENDIAN_BYTES):
+        if isinstance(kind, WordType) and kind.name in (BYTES, LITTLE_ENDIAN_BYTES) and not self._has_planes:
             return -(-(kind.limit - 1).bit_length() // 8)
         return 1 if isinstance(kind, BoolType) else self._word_bytes
 

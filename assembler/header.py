@@ -4,33 +4,48 @@ import hashlib
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, pairwise
 from typing import cast
 
 import msgspec
 
 from pairc.isa import (
+    AnyMachine,
+    BoolType,
     Description,
     EncodingError,
     Image,
     Machine,
+    PaircError,
+    ParallelMachine,
+    PolynomialField,
     Port,
     Rom,
     RomLoad,
     Signature,
     Table,
+    WordKind,
     byte_order,
     core_identity,
     machine_of,
     micro,
-    microcoded,
     size_of,
+    wired_identity,
     word_kinds,
     word_limit,
 )
 from pairc.isa.machine.microcoded import to_limbs
-from pairc.isa.registers import DIGEST_LIMBS, LOADING_COMMANDS, REGISTER_PAGE, REGISTERS, Command, State
+from pairc.isa.registers import (
+    DIGEST_LIMBS,
+    LOADING_COMMANDS,
+    REGISTER_PAGE,
+    REGISTERS,
+    WORD_LIMBS,
+    Command,
+    Launcher,
+    State,
+)
 
 from .c_interface import YIELDING, CInterface, Function, alias, c_text, is_stream, name_clash
 
@@ -65,21 +80,25 @@ NEEDS_RANDOM = """#ifndef PAIRC_RANDOM
 
 def c_header(image: Image) -> str:
     """`NAME.h`: self-contained C99 and C++, which may be included beside any other program's."""
-    machine = microcoded(image.machine, "a C header")
+    machine = machine_of(image.machine)
     interface = CInterface(image.program.name, image.program.signature, machine.description)
-    rom = _rom_name(RomLoad.of(machine, image.rom)) if machine.loadable else ""
+    loading = _loading(machine, image)
     ports = (*image.program.signature.inputs, *image.program.signature.outputs)
     together = _ends_streams_together(image)
     return _header(
         f"The program {interface.name} for a pairing coprocessor, with its driver",
         interface,
         _driver(with_random=_draws(ports)),
+        c_text("polynomials.h") if _draws(ports) and _polynomial_field(machine) else "",
         NEEDS_RANDOM * _draws(ports),
         OWN_CANCEL,
         _mixed_moves(ports, HARDWARE),
-        _loadable_rom(machine, image.rom) if rom else "",
-        _tables(image, machine, interface, rom),
-        *(_definition(each, interface.name, ports, HARDWARE, SUMMARIES, together, rom) for each in interface.functions),
+        loading.text,
+        _tables(image, machine, interface, loading),
+        *(
+            _definition(each, interface.name, ports, HARDWARE, SUMMARIES, together, loading.launch)
+            for each in interface.functions
+        ),
     )
 
 
@@ -167,6 +186,64 @@ def _register_macros(for_loading: bool) -> Iterator[str]:
             yield f"#define PAIRC_COMMAND_{command.name} {command.value}u"
 
 
+@dataclass(frozen=True)
+class _Loading:
+    """How a program reaches its kind of machine. The register `rom` must hold `identity`, unless that is 0.
+
+    `text` is the C that this adds to the driver, and `launch` follows the names `_run` and `_start` in a call of it.
+    `rom` names the ROM, if the driver loads that.
+    """
+
+    identity: int
+    overlays: list[list[int]]
+    data: dict[int, int]
+    text: str = ""
+    launch: str = "("
+    rom: str = ""
+
+
+def _loading(machine: AnyMachine, image: Image) -> _Loading:
+    if isinstance(machine, ParallelMachine):
+        return _scheduled_loading(machine, image)
+    program, rom = image.program, image.rom
+    overlays = []
+    for code in program.overlays:
+        overlays.append([limb for word in code.words for limb in to_limbs(word, machine.instruction.bits)])
+    if not machine.loadable:
+        return _Loading(rom.identity if rom.code.words or rom.constants else 0, overlays, program.data)
+    name = _rom_name(RomLoad.of(machine, rom))
+    return _Loading(
+        core_identity(machine), overlays, program.data, _loadable_rom(machine, rom), f"_on({name}(), ", name
+    )
+
+
+def _scheduled_loading(machine: ParallelMachine, image: Image) -> _Loading:
+    if machine.stored_bits > (most := WORD_LIMBS * LIMB_BITS):
+        raise PaircError(f"an element takes {machine.stored_bits:,} bits, and the register `word` holds {most:,}")
+    name, bits = Launcher.of(machine.name, machine.identity).symbol, machine.instruction.bits
+    prototype = f"pairc_status {name}(const pairc1_program *program, const uintptr_t *values, bool staying)"
+    body = [f"return pairc2_launch_packed(program, values, staying, {bits});"]
+    text = c_text("scheduled.h") + "\n" + _shared_function(name, prototype, body)
+    data = {place: machine.to_stored(value) for place, value in image.program.data.items()}
+    code = [wired_identity(machine, image.program), *_packed(image.program.overlays[0].words, bits)]
+    return _Loading(machine.identity, [code], data, text, f"_by({name}, ")
+
+
+def _packed(words: Sequence[int], bits: int) -> list[int]:
+    """The form that `pairc2_load_packed` reads."""
+    top_bits = (bits - 1) % LIMB_BITS + 1
+    packed, tops_at = [len(words)], 0
+    for number, word in enumerate(words):
+        *lower, top = to_limbs(word, bits)
+        position = number % (LIMB_BITS // top_bits)
+        if position == 0:
+            tops_at = len(packed)
+            packed.append(0)
+        packed[tops_at] |= top << position * top_bits
+        packed += lower
+    return packed
+
+
 def _rom_name(load: RomLoad) -> str:
     return f"pairc2_rom_{load.digest:032x}"
 
@@ -182,40 +259,36 @@ def _loadable_rom(machine: Machine, rom: Rom) -> str:
             limbs = to_limbs(word, word.bit_length())
             words += [len(limbs), *limbs]
     array, name = tables.words("rom", words), _rom_name(load)
-    function = _function(f"const uint32_t *{name}(void)", [*tables.definitions, f"return {array};"], "PAIRC2_FUNCTION")
+    function = _shared_function(name, f"const uint32_t *{name}(void)", [*tables.definitions, f"return {array};"])
     lines = ["#ifndef PAIRC2_ROM", *_register_macros(for_loading=True), "#endif\n", c_text("rom.h")]
-    lines += [f"#ifndef PAIRC2_HAS_{name}", f"#define PAIRC2_HAS_{name}", "PAIRC2_BEGIN", function, "PAIRC2_END"]
-    return "\n".join([*lines, "#endif"])
+    return "\n".join([*lines, function])
 
 
-def _needed_identity(machine: Machine, rom: Rom) -> int:
-    """What the register `rom` must hold; 0 if anything will do."""
-    if machine.loadable:
-        return core_identity(machine)
-    return rom.identity if rom.code.words or rom.constants else 0
+def _shared_function(name: str, prototype: str, statements: list[str]) -> str:
+    """One that several headers may bring, and of which the linker keeps one copy."""
+    function = _function(prototype, statements, "PAIRC2_FUNCTION")
+    return f"#ifndef PAIRC2_HAS_{name}\n#define PAIRC2_HAS_{name}\nPAIRC2_BEGIN\n{function}\nPAIRC2_END\n#endif"
 
 
-def _tables(image: Image, machine: Machine, interface: CInterface, rom: str) -> str:
-    program, signature = image.program, image.program.signature
-    limbs = -(-machine.instruction.bits // LIMB_BITS)
-    overlays = [[limb for word in code.words for limb in _limbs(word, limbs)] for code in program.overlays]
+def _tables(image: Image, machine: AnyMachine, interface: CInterface, loading: _Loading) -> str:
+    program, signature, overlays = image.program, image.program.signature, loading.overlays
     data = []
-    for place, value in sorted(program.data.items()):
+    for place, value in sorted(loading.data.items()):
         count = -(-value.bit_length() // LIMB_BITS)
         data += [place << 8 | count, *_limbs(value, count)]
 
     tables = _Tables()
     contents = [program.name, signature, overlays, data, *program.tables]
-    digest = hashlib.sha256(msgspec.json.encode(contents) + rom.encode()).digest()
+    digest = hashlib.sha256(msgspec.json.encode(contents) + loading.rom.encode()).digest()
     last_ports = [_port_of_tables(program.tables, tables)] if program.tables else []
     members = [
-        f"{_needed_identity(machine, image.rom):#010x}u",
+        f"{loading.identity:#010x}u",
         # The top bits keep every overlay's tag from 0, which says that nothing is resident.
         f"{1 << 31 | int.from_bytes(digest[:4]) >> 2:#010x}u",
         tables.words("code", (limb for overlay in overlays for limb in overlay)),
         tables.words("starts", accumulate(map(len, overlays), initial=0)),
         tables.words("data", data),
-        _ports(signature, interface, tables, HARDWARE, *last_ports),
+        _ports(signature, interface, tables, HARDWARE, last_ports, _polynomial_field(machine)),
         *map(str, (len(overlays), len(program.data), len(signature.inputs), len(signature.outputs) + len(last_ports))),
     ]
     return _program(interface.name, "pairc1_program", tables, members)
@@ -248,10 +321,21 @@ def _program(name: str, type_: str, tables: _Tables, members: Iterable[object]) 
     return _function(f"const {type_} *pairc1_program_{name}(void)", body)
 
 
-def _ports(signature: Signature, interface: CInterface, tables: _Tables, driver: str, *last_rows: str) -> str:
-    """`driver` is the prefix of the C functions that move words."""
-    rows = [_port(port, "write", interface, tables, driver) for port in signature.inputs]
-    rows += [_port(port, "read", interface, tables, driver) for port in signature.outputs]
+def _polynomial_field(machine: AnyMachine) -> PolynomialField | None:
+    return machine.field_types[0].arithmetic if isinstance(machine, ParallelMachine) else None
+
+
+def _ports(
+    signature: Signature,
+    interface: CInterface,
+    tables: _Tables,
+    driver: str,
+    last_rows: Sequence[str] = (),
+    field: PolynomialField | None = None,
+) -> str:
+    """`driver` is the prefix of the C functions that move words. `field` is the machine's, if binary or ternary."""
+    rows = [_port(port, "write", interface, tables, driver, field) for port in signature.inputs]
+    rows += [_port(port, "read", interface, tables, driver, field) for port in signature.outputs]
     return tables.add("pairc1_port", "ports", "\n".join(f"{row}," for row in (*rows, *last_rows)))
 
 
@@ -268,13 +352,17 @@ def _port_of_tables(paged: Sequence[Table], tables: _Tables) -> str:
     return f"{{0, (const pairc1_run *)(const void *){name}, {len(paged)}, 0, 0, 0, PAIRC2_TABLES, 0}}"
 
 
-def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables, driver: str) -> str:
+def _port(
+    port: Port, plain_move: str, interface: CInterface, tables: _Tables, driver: str, field: PolynomialField | None
+) -> str:
     move = "draw" if port.random else "split" if port.shares > 1 and plain_move == "write" else plain_move
+    if field and move != plain_move:
+        move += "_polynomial"
     runs, total = [], 0
     for kind, words in groupby(word_kinds(port.type)):
         count, size = sum(1 for _ in words), interface.bytes_of(kind)
         is_marked = move != plain_move or byte_order(kind) == "little"
-        largest = _limbs(word_limit(kind) - 1, -(-size // 4)) if is_marked else []
+        largest = _range_of_words(kind, size, field if move != plain_move else None) if is_marked else []
         runs.append(f"{{{count}, {size}, {tables.words('largest', largest)}}},")
         total += count * size
     table = tables.add("pairc1_run", "runs", "\n".join([*runs, "{0, 0, 0},"]))
@@ -282,6 +370,15 @@ def _port(port: Port, plain_move: str, interface: CInterface, tables: _Tables, d
         move += "_mixed"
     numbers = f"{port.length or 0}, {total}, {port.address or 0}, {size_of(port.type)}"
     return f"{{{driver}_{move}, {table}, {numbers}, {_flow(port)}, {port.shares}}}"
+
+
+def _range_of_words(kind: WordKind, size: int, field: PolynomialField | None) -> list[int]:
+    """A run's `largest`, for words of so many bytes."""
+    if field is None or isinstance(kind, BoolType):
+        return _limbs(word_limit(kind) - 1, -(-size // 4))
+    if word_limit(kind) != field.order:
+        raise PaircError(f"in a {field.kind} field, the driver draws only Bools and whole elements")
+    return [field.characteristic, field.degree]
 
 
 def _flow(port: Port) -> str:
@@ -318,9 +415,8 @@ def _definition(
     driver: str,
     summaries: dict[str, str],
     ends_together: bool = False,
-    rom: str = "",
+    launch: str = "(",
 ) -> str:
-    """`rom` is the C function that gives the ROM, if the driver loads that."""
     is_round = function.role in ("next", "offer")
     values = [
         "PAIRC1_DRAWN" if port.random and (is_round or not is_stream(port)) else "PAIRC1_ABSENT" for port in ports
@@ -335,10 +431,9 @@ def _definition(
         ended = " || ".join(f"!{each.name}" for each in streams)
         body += [f"if ({ended})", f"    {''.join(f'values[{each.position}] = ' for each in streams)}PAIRC1_ABSENT;"]
     arguments = f"pairc1_program_{name}(), values"
-    launch = f"_on({rom}(), {arguments})" if rom else f"({arguments})"
     calls = {
-        "call": f"{driver}_run{launch}",
-        "start": f"{driver}_start{launch}",
+        "call": f"{driver}_run{launch}{arguments})",
+        "start": f"{driver}_start{launch}{arguments})",
         "next": f"{driver}_serve({arguments}, false)",
         "finish": f"{driver}_serve({arguments}, true)",
         "offer": f"{driver}_offer({arguments}, progress)",

@@ -1,6 +1,6 @@
 """The files that are made of an image."""
 
-from pairc.isa import AnyMachine, Image, machine_of, serialise
+from pairc.isa import AnyMachine, Diagnostic, Image, PaircError, machine_of, serialise, warn
 
 from .formatter import format_module
 from .header import c_header
@@ -17,7 +17,7 @@ def disassemble(image: Image) -> str:
 def output_files(image: Image, machine: AnyMachine | None = None) -> dict[str, str]:
     """The text of every file but the assembly, by file name. `machine` chooses the listing's timing.
 
-    A machine that has no ROM, or no register map for a host, gets none of their files.
+    A machine that has no ROM gets none of its files.
     """
     machine = machine or machine_of(image.machine)
     texts = {
@@ -32,5 +32,12 @@ def output_files(image: Image, machine: AnyMachine | None = None) -> dict[str, s
             "rom.v": rom_verilog(image),
         }
         texts["h"] = c_header(image)
+    else:
+        # Release 0.1 wrote no header for these machines, and took programs that can have none, such as one named `fp`.
+        try:
+            texts["h"] = c_header(image)
+        except PaircError as error:
+            cause = error.diagnostics[0]
+            warn(Diagnostic(f"no C header is written, since {cause.message}", hint=cause.hint))
     texts["pimg"] = serialise(image)
     return {f"{image.program.name}.{suffix}": text for suffix, text in texts.items()}

@@ -5,6 +5,7 @@ It is assumed that the units share one interrupt line, that a register gives ent
 from its code memory.
 """
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -12,6 +13,8 @@ from typing import Literal
 from .diagnostics import PaircError
 
 CODE_MEMORY = range(0x1000_0000, 0x1000_0000 + (32 << 10))
+# Assumed: a scheduled machine's programs take tens of kilobytes each, so its host has more room for them.
+LARGE_CODE_MEMORY = range(CODE_MEMORY.start, CODE_MEMORY.start + (1 << 20))
 DATA_MEMORY = range(0x2000_0000, 0x2000_0000 + (64 << 10))
 REGISTER_PAGE = range(0x4000_0000, 0x4000_1000)
 WORD_LIMBS = 32  # Enough for the widest word that a machine may have.
@@ -19,13 +22,38 @@ DIGEST_LIMBS = 4
 MICROCODE_BIT = 31  # In `fault_address`.
 
 
-def check_base(base: int) -> None:
+@dataclass(frozen=True)
+class Launcher:
+    """The driver's function for one scheduled machine. By its symbol, firmware says what it was built for.
+
+    `machine` is the machine's name as far as C can spell it.
+    """
+
+    machine: str
+    identity: int
+
+    @staticmethod
+    def of(name: str, identity: int = 0) -> "Launcher":
+        return Launcher(re.sub(r"[^A-Za-z0-9]+", "_", name)[:64].strip("_") or "machine", identity)
+
+    @staticmethod
+    def in_symbol(symbol: str) -> "Launcher | None":
+        """A compiler may add to either end of a name."""
+        found = re.search(r"pairc2_launch_for_(\w+)_([0-9a-f]{8})_core", symbol)
+        return Launcher(found[1], int(found[2], 16)) if found else None
+
+    @property
+    def symbol(self) -> str:
+        return f"pairc2_launch_for_{self.machine}_{self.identity:08x}_core"
+
+
+def check_base(base: int, code_memory: range = CODE_MEMORY) -> None:
     """Refuse an address that the register page cannot have."""
     highest = (1 << 32) - len(REGISTER_PAGE)
     if not isinstance(base, int) or base % 4 or not 0 < base <= highest:
         given = f"{base:#x}" if isinstance(base, int) else repr(base)
         raise PaircError(f"the registers' base address must be a multiple of 4 from 0x4 to {highest:#x}, not {given}")
-    for name, memory in (("code", CODE_MEMORY), ("data", DATA_MEMORY)):
+    for name, memory in (("code", code_memory), ("data", DATA_MEMORY)):
         if memory.start - len(REGISTER_PAGE) < base < memory.stop:
             raise PaircError(f"the {len(REGISTER_PAGE):,} bytes of registers at {base:#x} overlap the {name} memory")
 
@@ -123,7 +151,7 @@ REGISTERS = (
         "rom",
         0x00C,
         "r",
-        "The identity of the microcode and the constants; or of the core, if it loads them",
+        "The identity of the microcode and the constants; or of the core, if it loads them or has none",
     ),
     Register(
         "coprocessor",

@@ -15,20 +15,22 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 from pairc.isa import (
     DEFAULT_MACHINE,
     UNIVERSAL_MACHINE,
+    AnyMachine,
     Diagnostic,
     Location,
     PaircError,
+    ParallelMachine,
     Rom,
     current_log,
     load_machine,
-    microcoded,
     note_read,
     read_rom,
     read_text,
+    shipped_machines,
     warn,
     write_files,
 )
-from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE, check_base
+from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE, Launcher, check_base
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT, EngineName
 
 from .catalogue import RUNTIME
@@ -36,7 +38,7 @@ from .depfiles import prerequisites
 from .protocols import write_protocols
 
 if TYPE_CHECKING:
-    from pairc.simulator.system import FirmwareRun
+    from pairc.simulator.system import Firmware, FirmwareRun
 
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".S", ".s", ".o", ".a")
 COMMON_FLAGS = (
@@ -55,12 +57,16 @@ USUAL_TABLE_BYTES = 1536
 
 @dataclass(frozen=True)
 class FirmwareBuild:
-    """`data_bytes` leaves out the stack, which has the rest of the data memory. `warnings` is the compiler's text."""
+    """`data_bytes` leaves out the stack, which has the rest of the data memory. `warnings` is the compiler's text.
+
+    `code_room` is the size of the code memory, which is larger beside a scheduled machine.
+    """
 
     path: Path
     code_bytes: int
     data_bytes: int
     warnings: str
+    code_room: int = len(CODE_MEMORY)
 
 
 def build_firmware(
@@ -112,10 +118,13 @@ def build_firmware(
             raise
         contents, warnings = link(write)
         firmware = parse_firmware(contents, str(output))
+    if base is not None:
+        check_base(base, firmware.code_memory)
     if warnings:
         warn(Diagnostic(f"the C compiler has warnings\n{warnings}".rstrip()))
     write_files({output: contents})
-    return FirmwareBuild(output, firmware.used(CODE_MEMORY), firmware.used(DATA_MEMORY), warnings)
+    code = firmware.code_memory
+    return FirmwareBuild(output, firmware.used(code), firmware.used(DATA_MEMORY), warnings, len(code))
 
 
 def _linked(
@@ -167,14 +176,19 @@ def run_firmware(
     _require("elftools", "unicorn", "cryptography")
     from pairc.simulator import system
 
-    firmware = system.read_firmware(Path(elf))
-    if machine is None:
-        loads_roms = any(symbol.name == ROM_LOADER for symbol in firmware.symbols)
-        machine = UNIVERSAL_MACHINE if loads_roms else DEFAULT_MACHINE
-    chip = microcoded(load_machine(machine, timing, settings), "firmware")
+    given = None if machine is None else load_machine(machine, timing, settings)
+    firmware = system.read_firmware(Path(elf), given)
+    chip = given or _own_machine(firmware, timing, settings)
+    is_scheduled = isinstance(chip, ParallelMachine)
+    if is_scheduled and microcode != "standard":
+        raise PaircError(f"`--microcode` needs a microcoded machine, and {chip.name} is a parallel one")
     if chip.loadable and microcode != "standard":
         raise PaircError(f"the machine {chip.name} has no ROM to choose: each program's header brings its own")
-    rom = Rom() if chip.loadable else read_rom(chip.standard_rom if microcode == "standard" else microcode)
+    rom = (
+        Rom()
+        if chip.loadable or is_scheduled
+        else read_rom(chip.standard_rom if microcode == "standard" else microcode)
+    )
     if engine == "rtl":
         if (ram_load, ram_store) != (None, None):
             raise PaircError("the RAM's cycles cannot be set on the engine `rtl`, whose Verilog has its own")
@@ -198,6 +212,24 @@ def run_firmware(
         sha=sha,
         aes=aes,
     )
+
+
+def _own_machine(firmware: "Firmware", timing: str | None, settings: Mapping[str, object] | None) -> AnyMachine:
+    """The shipped machine that the firmware's headers were written for."""
+    if not firmware.launchers:
+        loads_roms = any(symbol.name == ROM_LOADER for symbol in firmware.symbols)
+        return load_machine(UNIVERSAL_MACHINE if loads_roms else DEFAULT_MACHINE, timing, settings)
+    hint = "give the `--machine` and `--set` with which its programs were compiled"
+    launcher, *others = firmware.launchers
+    if others:
+        raise firmware.error("the firmware has programs of several scheduled machines", "choose one with `--machine`")
+    name = next((each for each in shipped_machines() if Launcher.of(each).machine == launcher.machine), None)
+    if name is None:
+        raise firmware.error(f"the firmware is for the machine `{launcher.machine}`, which is not shipped", hint)
+    machine = load_machine(name, timing, settings)
+    if not isinstance(machine, ParallelMachine) or machine.identity != launcher.identity:
+        raise firmware.error(f"the firmware is for another variant of the machine {name}", hint)
+    return machine
 
 
 def _require(*modules: str) -> None:

@@ -33,8 +33,9 @@ def sources(firmware: Firmware) -> dict[str, str]:
 
 
 def build(elf: Path, output: Path) -> None:
+    firmware = read_firmware(elf, load_machine())
     design = Design((HERE / "ulx3s.v").read_text(), top="ulx3s")
-    fit, bitstream = ecp5_bitstream(design, 85, (HERE / "ulx3s.lpf").read_text(), sources(read_firmware(elf)))
+    fit, bitstream = ecp5_bitstream(design, 85, (HERE / "ulx3s.lpf").read_text(), sources(firmware))
     print(f"{fit.device}: {fit.luts:,} LUTs, {fit.dsps} DSPs, {fit.block_rams} block RAMs, up to {fit.megahertz} MHz")
     if fit.megahertz < MEGAHERTZ:
         raise PaircError(f"the system is too slow for its clock of {MEGAHERTZ} MHz")

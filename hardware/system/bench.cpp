@@ -50,7 +50,7 @@ struct Bench {
         view.transfer_cycles += top.transfers;
         view.working_cycles += is_busy;
         view.idle_cycles += top.clocked && !is_busy;
-        view.products += top.product;
+        view.products += top.products;
         if (top.retires) {
             if (top.pc != view.pc + 4) view.path = (view.path ^ top.pc) * FNV_PRIME;
             view.pc = top.pc;

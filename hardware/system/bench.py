@@ -6,12 +6,16 @@ from enum import IntFlag
 from importlib.resources import files
 from importlib.util import find_spec
 
-from pairc.isa import Diagnostic, Machine, PaircError, Rom
-from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTERS, State
+import msgspec
 
-from ..core import Core, core_key
+from pairc.isa import AnyMachine, Diagnostic, Machine, PaircError, Rom
+from pairc.isa.registers import DATA_MEMORY, REGISTERS, State
+from pairc.simulator.system.elf import code_memory_beside
+
+from ..core import core_key
+from ..cores import core_of
 from ..host_interface import ADDRESS_BITS
-from ..verilator.build import BUILDING, Prototypes, library, load, require_tools
+from ..verilator.build import BUILDING, FOR_SIZE, FOR_SPEED, Prototypes, library, load, require_tools
 from ..verilog import verilog
 
 # The smallest of the package's variants that multiplies and divides.
@@ -57,30 +61,47 @@ PROTOTYPES: Prototypes = {
 _built: dict[bytes, ctypes.CDLL] = {}
 
 
-def built_system(machine: Machine, rom: Rom) -> ctypes.CDLL:
+def built_system(machine: AnyMachine, rom: Rom) -> ctypes.CDLL:
     """The functions of bench.cpp, built or loaded once in a process."""
-    key = core_key(machine, rom)
+    key = core_key(machine, rom) if isinstance(machine, Machine) else msgspec.json.encode(machine.description)
     with BUILDING:
         if key not in _built:
             _built[key] = _build(machine, rom)
         return _built[key]
 
 
-def system_sources(machine: Machine, rom: Rom) -> dict[str, str]:
+def system_sources(machine: AnyMachine, rom: Rom) -> dict[str, str]:
     """The files of the module `pairc_system`. The core's is just what `pairc hardware generate` writes."""
     return {
-        "pairc_map.vh": _memory_map(),
+        "pairc_map.vh": _memory_map(machine),
         "pairc_system.v": _source("pairc_system.v"),
         "vexriscv.v": _processor(),
-        "pairc_core.v": verilog(Core(machine, rom)),
+        "pairc_core.v": verilog(core_of(machine, rom)),
     }
 
 
-def _build(machine: Machine, rom: Rom) -> ctypes.CDLL:
+def _build(machine: AnyMachine, rom: Rom) -> ctypes.CDLL:
     require_tools()
     sources = system_sources(machine, rom) | {name: _source(name) for name in ("probed_system.v", "bench.cpp")}
     sources["states.h"] = "".join(f"#define STATE_{state.name} {state.value}\n" for state in State)
-    return load(library("probed_system", sources), PROTOTYPES)
+    sources["probes.vh"] = _probes(machine)
+    effort = FOR_SPEED if isinstance(machine, Machine) else FOR_SIZE
+    return load(library("probed_system", sources, effort), PROTOTYPES)
+
+
+def _probes(machine: AnyMachine) -> str:
+    """What probed_system.v reads of this kind of core's retirement port."""
+    if isinstance(machine, Machine):
+        return (
+            "assign products = 32'(system.core.retire_product);\nassign in_microcode = system.core.retire_microcode;\n"
+        )
+    bits, terms = machine.instruction.bits, ["32'd0"]
+    for slot in range(sum(unit.lanes for unit in machine.units)):
+        word = f"system.core.retire_starts[{slot * bits} +: {bits}]"
+        for form in machine.instruction.forms.values():
+            if form.mnemonic in machine.starts and (count := machine.expand(form.match).cost.multiplications):
+                terms.append(f"(({word} & {bits}'h{form.mask:x}) == {bits}'h{form.match:x} ? 32'd{count} : 32'd0)")
+    return f"assign products = {' + '.join(terms)};\nassign in_microcode = 1'b0;\n"
 
 
 def _source(name: str) -> str:
@@ -96,9 +117,9 @@ def _processor() -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8").replace("/* verilator public */", "")
 
 
-def _memory_map() -> str:
+def _memory_map(machine: AnyMachine) -> str:
     values = {"CORE_BYTES": 1 << ADDRESS_BITS}
-    for name, memory in (("CODE", CODE_MEMORY), ("DATA", DATA_MEMORY)):
+    for name, memory in (("CODE", code_memory_beside(machine)), ("DATA", DATA_MEMORY)):
         values |= {f"{name}_START": memory.start, f"{name}_BYTES": len(memory)}
     values |= {register.name.upper(): register.offset for register in REGISTERS if register.unit == "system"}
     return "".join(f"`define {name} 32'h{value:x}\n" for name, value in values.items())

@@ -8,13 +8,13 @@ import random
 from collections.abc import Collection
 from typing import BinaryIO
 
-from pairc.isa import Cause, Machine, PaircError, Rom
+from pairc.isa import AnyMachine, Cause, PaircError, Rom
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE, FaultCode, Register, check_base
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
-from pairc.simulator.observers.energy import supply
 from pairc.simulator.system import Firmware, FirmwareRun
-from pairc.simulator.system.chip import ENTROPY_CYCLES, REGISTER_AT, usage
+from pairc.simulator.system.chip import ENTROPY_CYCLES, REGISTER_AT, milliseconds, usage
 from pairc.simulator.system.coprocessor import UNNAMED_ROM
+from pairc.simulator.system.elf import code_memory_beside
 from pairc.simulator.system.units import Accelerator, Aes, Misuse, Sha
 
 from ..verilator.bench import SLICE_CYCLES
@@ -35,7 +35,7 @@ TRAPS = {
 
 def run_firmware(
     firmware: Firmware,
-    machine: Machine,
+    machine: AnyMachine,
     rom: Rom,
     *,
     input: bytes = b"",
@@ -47,7 +47,8 @@ def run_firmware(
     aes: bool = True,
 ) -> FirmwareRun:
     """As the simulated chip's, but this host never sleeps, so `cycle_limit` bounds all cycles."""
-    check_base(base)
+    check_base(base, code_memory_beside(machine))
+    firmware.check_fit(code_memory_beside(machine))
     absent = {name for name, present in (("sha", sha), ("aes", aes)) if not present}
     board = _Board(firmware, machine, rom, io.BytesIO(input), echo, seed, base, absent)
     try:
@@ -60,7 +61,7 @@ class _Board:
     def __init__(
         self,
         firmware: Firmware,
-        machine: Machine,
+        machine: AnyMachine,
         rom: Rom,
         console: BinaryIO,
         echo: BinaryIO | None,
@@ -98,7 +99,10 @@ class _Board:
 
     def _load(self) -> None:
         garbage = random.Random(f"host {self._seed}").randbytes(len(DATA_MEMORY))
-        for memory, contents in ((CODE_MEMORY, bytearray(len(CODE_MEMORY))), (DATA_MEMORY, bytearray(garbage))):
+        # Each word takes a cycle to load, so the empty end of a large memory is left as it is.
+        end = self._firmware.code_end
+        code = range(CODE_MEMORY.start, max(CODE_MEMORY.stop, end + -end % 4))
+        for memory, contents in ((code, bytearray(len(code))), (DATA_MEMORY, bytearray(garbage))):
             for segment in self._firmware.segments:
                 if segment.load_address in memory:
                     start = segment.load_address - memory.start
@@ -205,7 +209,7 @@ class _Board:
             status=int.from_bytes(view.status.to_bytes(4), signed=True),
             output=bytes(self._output),
             cycles=view.cycles,
-            milliseconds=view.cycles / supply(machine).megahertz / 1000,
+            milliseconds=milliseconds(machine, view.cycles),
             multiplications=view.products,
             parts=parts,
             path=view.path,

@@ -7,8 +7,8 @@ module probed_system (
   output wire [3:0] ext_sel,
   output wire [31:0] status, ext_address, ext_dat_w,
   output wire [63:0] cycles,
-  output wire retires, traps, transfers, clocked, product, in_microcode,
-  output wire [31:0] pc, instruction, trap_cause, state, fault_cause, core_address
+  output wire retires, traps, transfers, clocked, in_microcode,
+  output wire [31:0] pc, instruction, trap_cause, state, fault_cause, core_address, products
 );
   pairc_system system (.*);
 
@@ -19,8 +19,7 @@ module probed_system (
   assign trap_cause = 32'(system.cpu.CsrPlugin_trapCause);
   assign transfers = system.asks & system.at_core;
   assign clocked = system.core.enable_core;
-  assign product = system.core.retire_product;
-  assign in_microcode = system.core.retire_microcode;
+  `include "probes.vh"  // `products` and `in_microcode`, which bench.py writes.
   assign core_address = 32'(system.core.retire_address);
   assign state = 32'(system.core.host_interface.state);
   assign fault_cause = 32'(system.core.host_interface.cause);

@@ -7,19 +7,21 @@ from typing import BinaryIO
 
 from msgspec.structs import astuple
 
-from pairc.isa import Machine, PaircError, Rom
+from pairc.isa import AnyMachine, Machine, PaircError, Rom
 from pairc.isa.registers import REGISTER_PAGE, REGISTERS, Register, State, check_base
 
 from ..engines.interface import DEFAULT_HOST_CYCLE_LIMIT, EngineName
 from ..observers.energy import supply
 from .coprocessor import Coprocessor
 from .core import Core
-from .elf import Firmware
+from .elf import Firmware, code_memory_beside
 from .meter import JUMP_TO_ITSELF, WFI, AccessCycles, Pause
 from .units import Accelerator, Aes, Misuse, Sha
 
 # Assumed: the entropy source is a register, it gives one bit a cycle, and the host waits for it.
 ENTROPY_CYCLES = 32
+# Assumed: the host beside a scheduled machine is the microcoded chip's, as `ParallelMachine.host` has it.
+SCHEDULED_BUS = AccessCycles(load=3, store=2)
 MAX_RAM_CYCLES = 1000
 SLICE_CYCLES = 20_000_000  # How long the host runs before Python has a chance to see Ctrl-C.
 MAX_VAIN_POLLS = 100_000
@@ -34,7 +36,7 @@ REGISTER_AT = {each.offset + 4 * index: (each, index) for each in REGISTERS for 
 @dataclass(frozen=True)
 class Usage:
     cycles: int
-    energy_uj: float
+    energy_uj: float | None
 
 
 @dataclass(frozen=True)
@@ -44,25 +46,27 @@ class FirmwareRun:
     `parts` has `host`, `transfers` (its loads and stores to the coprocessor), `coprocessor`, `sha` and `aes`. They can
     work at once, so their cycles may add up to more than `cycles`. Runs that took the same branches have the same
     `path`. `faults` says why the coprocessor stopped, each time that the driver returned `PAIRC_FAULT`.
+    Time and energy are None on a machine that has no figures for power.
     """
 
     status: int
     output: bytes
     cycles: int
-    milliseconds: float
+    milliseconds: float | None
     multiplications: int
     parts: dict[str, Usage]
     path: int
     faults: tuple[str, ...]
 
     @property
-    def energy_uj(self) -> float:
-        return sum(part.energy_uj for part in self.parts.values())
+    def energy_uj(self) -> float | None:
+        known = [part.energy_uj for part in self.parts.values() if part.energy_uj is not None]
+        return sum(known) if known else None
 
 
 def run_firmware(
     firmware: Firmware,
-    machine: Machine,
+    machine: AnyMachine,
     rom: Rom,
     *,
     input: bytes = b"",
@@ -82,20 +86,33 @@ def run_firmware(
     default they are assumed to be as slow as an access to a unit's register. `base` is the address of the
     registers. `seed` chooses the entropy, and the garbage that memories and registers start with.
     """
-    check_base(base)
-    bus = machine.description.cycles
-    ram = AccessCycles(_ram_cycles("load", ram_load, bus.host_load), _ram_cycles("store", ram_store, bus.host_store))
+    check_base(base, code_memory_beside(machine))
+    bus = _bus_cycles(machine)
+    ram = AccessCycles(_ram_cycles("load", ram_load, bus.load), _ram_cycles("store", ram_store, bus.store))
     board = _Board(ram, base, absent={name for name, present in (("sha", sha), ("aes", aes)) if not present})
     return _Chip(firmware, machine, rom, board, io.BytesIO(input), echo, seed, engine, cycle_limit).run()
 
 
-def usage(machine: Machine, working: int, idle: int = 0) -> Usage:
+def usage(machine: AnyMachine, working: int, idle: int = 0) -> Usage:
     """Only the chip's power during a pairing is published. Whatever works is taken to draw that much, a sleeping
     host nothing, and a unit whose clock runs for nothing the share of the coprocessor's sequencer.
     """
-    weights = machine.description.energy
+    if machine.power is None:
+        return Usage(working, None)
+    weights = machine.power.weights
     idle_share = weights.sequencer / (sum(astuple(weights)) or 1)
     return Usage(working, (working + idle * idle_share) * supply(machine).picojoules_per_cycle / 1e6)
+
+
+def milliseconds(machine: AnyMachine, cycles: int) -> float | None:
+    """A scheduled machine's published clock says nothing of a host's."""
+    return cycles / supply(machine).megahertz / 1000 if machine.power else None
+
+
+def _bus_cycles(machine: AnyMachine) -> AccessCycles:
+    if isinstance(machine, Machine):
+        return AccessCycles(machine.description.cycles.host_load, machine.description.cycles.host_store)
+    return SCHEDULED_BUS
 
 
 def _ram_cycles(access: str, given: int | None, assumed: int) -> int:
@@ -119,7 +136,7 @@ class _Chip:
     def __init__(
         self,
         firmware: Firmware,
-        machine: Machine,
+        machine: AnyMachine,
         rom: Rom,
         board: _Board,
         console: BinaryIO,
@@ -129,7 +146,7 @@ class _Chip:
         cycle_limit: int,
     ) -> None:
         for what, size in (("microcode", len(rom.code.words)), ("constants", len(rom.constants))):
-            if size > getattr(machine.memories, what):
+            if size > getattr(machine.memories, what, 0):
                 raise PaircError(f"the ROM's {what} ({size} words) do not fit the machine {machine.name}")
         self._machine, self._console, self._echo, self._limit = machine, console, echo, cycle_limit
         self._access_limit = max(cycle_limit // CYCLES_PER_ACCESS, 2 * MAX_VAIN_POLLS)
@@ -139,8 +156,8 @@ class _Chip:
         self._slept = self._transfer_cycles = self._accesses = self._vain_polls = 0
         self._latest = 0
         self._board, self._ram = board, board.ram
-        self._bus = AccessCycles(machine.description.cycles.host_load, machine.description.cycles.host_store)
-        self._core = Core(board.ram, firmware, self._read, self._write, board.base, seed)
+        self._bus = _bus_cycles(machine)
+        self._core = Core(board.ram, firmware, self._read, self._write, board.base, seed, code_memory_beside(machine))
         self._meter = self._core.meter
         between_requests = COPROCESSOR_CYCLES_PER_CYCLE * cycle_limit
         self._coprocessor = Coprocessor(self._now, machine, rom, engine, between_requests, seed)
@@ -274,7 +291,7 @@ class _Chip:
             status=status,
             output=bytes(self._output),
             cycles=self._now(),
-            milliseconds=self._now() / supply(machine).megahertz / 1000,
+            milliseconds=milliseconds(machine, self._now()),
             multiplications=self._coprocessor.multiplications,
             parts=parts,
             path=self._meter.path,

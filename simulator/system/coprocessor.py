@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import cast
 
-from pairc.isa import Fault, Machine, Operand, Request, Rom, Space, core_identity
+from pairc.isa import AnyMachine, Fault, Machine, Operand, ParallelMachine, Request, Rom, Space, core_identity
 from pairc.isa.machine.generated import ELEMENT_BITS
 from pairc.isa.machine.microcoded import from_limbs
 from pairc.isa.registers import LOADING_COMMANDS, MICROCODE_BIT, WORD_LIMBS, Command, FaultCode, State
@@ -21,14 +22,17 @@ class Coprocessor(Accelerator):
     """`faults` says why each program that ended in the state `FAULT` did."""
 
     def __init__(
-        self, now: Callable[[], int], machine: Machine, rom: Rom, engine: EngineName, limit: int, seed: int = 0
+        self, now: Callable[[], int], machine: AnyMachine, rom: Rom, engine: EngineName, limit: int, seed: int = 0
     ) -> None:
         super().__init__(now, seed)
         self.faults: list[str] = []
         self.multiplications = 0
         self._machine, self._rom, self._engine_name, self._limit = machine, rom, engine, limit
-        self._loaded = LoadedRom(machine) if machine.loadable else None
-        self._identity = core_identity(machine) if machine.loadable else rom.identity
+        self._scheduled = machine if isinstance(machine, ParallelMachine) else None
+        self._loaded = None
+        self._identity = self._scheduled.identity if self._scheduled else rom.identity
+        if isinstance(machine, Machine) and machine.loadable:
+            self._loaded, self._identity = LoadedRom(machine), core_identity(machine)
         self._code_limbs = -(-machine.instruction.bits // 32)
         self._code: list[int] = []
         self._code_changed = False
@@ -52,10 +56,10 @@ class Coprocessor(Accelerator):
     def _engine(self) -> ServedEngine:
         if self._opened is None:
             self._contents = self._loaded.contents() if self._loaded else (self._machine, self._rom)
-            self._opened = open_engine(self._engine_name, *self._contents)
+            self._opened = cast(ServedEngine, open_engine(self._engine_name, *self._contents))
             self._code_changed = True
-            # The reference engine is stricter still: it stops at the use of a word that was never written.
-            if not self._ever_wiped and self._engine_name != "reference":
+            # The other engines are stricter still: they stop at the use of a word that was never written.
+            if not self._ever_wiped and self._engine_name != "reference" and not self._scheduled:
                 for space in WRITABLE:
                     words = self._undefined(self._machine.sizes[space], self._machine.word_bits)
                     self._opened.write(Operand(space, 0), words)
@@ -91,7 +95,7 @@ class Coprocessor(Accelerator):
 
     def _count_of(self, stream: tuple[str, int]) -> int:
         """The generated core has counters for the first streams that move, and no others."""
-        count, counters = self._elements[stream], self._machine.description.counted_streams
+        count, counters = self._elements[stream], self._machine.counted_streams
         moved = [each for each in self._elements if each[0] != "overlay"]
         if self._machine.is_generated and len(moved) > counters and stream not in moved[:counters]:
             raise Misuse(f"the core counts the elements of only {counters} streams: raise `counted_streams`")
@@ -104,6 +108,9 @@ class Coprocessor(Accelerator):
             case "code":
                 if len(self._code) == self._machine.memories.instructions * self._code_limbs:
                     raise Misuse("the instruction memory is full")
+                bits = self._machine.instruction.bits
+                if self._scheduled and value << 32 * (len(self._code) % self._code_limbs) >> bits:
+                    raise Misuse(f"an instruction has {bits} bits")
                 self._code.append(value)
                 self._code_changed = True
             case "word":
@@ -126,13 +133,17 @@ class Coprocessor(Accelerator):
                     [word] = self._engine.read(self._place(value, State.SEND), 1)
                 except Fault as fault:
                     raise Misuse(fault.cause.value) from None
+                if self._scheduled:
+                    word = self._scheduled.to_stored(word)
                 self._word = [word >> 32 * limb & 0xFFFFFFFF for limb in range(WORD_LIMBS)]
                 self._to_store = self._word.copy()
 
     def _take_word(self) -> int:
-        word = from_limbs(self._to_store) % self._machine.radix
+        word = from_limbs(self._to_store)
         self._word, self._to_store = [0] * WORD_LIMBS, [0] * WORD_LIMBS
-        return word
+        if self._scheduled:
+            return self._scheduled.from_stored(word % (1 << self._scheduled.stored_bits))
+        return word % self._machine.radix
 
     def _loadable(self) -> LoadedRom:
         if self._loaded is None:
@@ -156,7 +167,7 @@ class Coprocessor(Accelerator):
 
     def _place(self, offset: int, streaming: State) -> Operand:
         element = self._request.place if self._request and self.state == streaming else None
-        place = (element or Operand("m2", 0)) + offset
+        place = (element or Operand(self._machine.data, 0)) + offset
         if place.offset >= self._machine.sizes[place.space]:
             raise Misuse(f"the coprocessor has no word {place}")
         return place
@@ -195,6 +206,10 @@ class Coprocessor(Accelerator):
             # The native engine translates code again unless it is given the very object that it has seen.
             engine.load(self._seen.setdefault(code, code))
             self._code_changed = False
+        if self._scheduled and self._request:
+            # The schedule goes on in a later cycle, with the sequencer and the ports free. That time is the host's.
+            engine.wait(1)
+            self._cycles += 1
         try:
             self._request = engine.run(self._cycles + self._limit)
         except Fault as fault:

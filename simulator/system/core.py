@@ -49,14 +49,20 @@ class Core:
         write: Callable[[int, int, int], None],
         base: int = REGISTER_PAGE.start,
         seed: int = 0,
+        code_memory: range = CODE_MEMORY,
     ) -> None:
+        firmware.check_fit(code_memory)
         self._firmware = firmware
+        self._code_memory = code_memory
         self._base = base
         self._pc = firmware.entry
         self._failure: BaseException | None = None
         self._unicorn = core = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
         core.ctl_set_tcg_buffer_size(16 << 20)  # The default reserves a gigabyte.
-        core.mem_map(CODE_MEMORY.start, len(CODE_MEMORY), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        # The meter takes time for each word that can run, so the empty end of a large memory can only be read.
+        code = range(CODE_MEMORY.start, max(CODE_MEMORY.stop, firmware.code_end + -firmware.code_end % PAGE_BYTES))
+        core.mem_map(code_memory.start, len(code_memory), unicorn.UC_PROT_READ)
+        core.mem_protect(code.start, len(code), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         core.mem_map(DATA_MEMORY.start, len(DATA_MEMORY), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         before = base % PAGE_BYTES
         core.mmio_map(
@@ -72,11 +78,11 @@ class Core:
             if segment.contents:
                 core.mem_write(segment.load_address, segment.contents)
         core.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._guarded(self._bad_access))
-        self.meter = Meter(ram, bytes(core.mem_read(CODE_MEMORY.start, len(CODE_MEMORY))))
+        self.meter = Meter(ram, bytes(core.mem_read(code.start, len(code))))
         self.meter.stop = ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p).value
         self.meter.read_register = ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p).value
         self.meter.block = firmware.entry
-        self._add_native_hook(unicorn.UC_HOOK_BLOCK, "count", CODE_MEMORY)
+        self._add_native_hook(unicorn.UC_HOOK_BLOCK, "count", code)
 
     def _power_on(self, garbage: random.Random) -> None:
         self._unicorn.mem_write(DATA_MEMORY.start, garbage.randbytes(len(DATA_MEMORY)))
@@ -169,7 +175,7 @@ class Core:
     def _refusal(self) -> PaircError:
         if self._pc % 4:
             return self.error(f"jump to {self._firmware.place(self._pc)}, which is not a multiple of 4")
-        self.meter.block = min(self.meter.first_refused(self._pc), CODE_MEMORY.stop - 4)
+        self.meter.block = self.meter.first_refused(self._pc)
         word = self.meter.word_at(self.meter.block)
         if word in TRAPS:
             return self.error("the firmware stopped at a trap instruction")
@@ -191,7 +197,7 @@ class Core:
 
     def _bad_access(self, access: int, address: int, *_: object) -> None:
         stack = self._unicorn.reg_read(riscv.UC_RISCV_REG_SP)
-        if CODE_MEMORY.stop < stack <= address < DATA_MEMORY.start:
+        if self._code_memory.stop < stack <= address < DATA_MEMORY.start:
             room = len(DATA_MEMORY) - self._firmware.used(DATA_MEMORY)
             raise self.error("stack overflow", f"the variables leave it some {room:,} bytes of the data memory")
         hint = None

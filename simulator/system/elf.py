@@ -7,12 +7,11 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from pairc.isa import Diagnostic, Location, PaircError
-from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
+from pairc.isa import AnyMachine, Diagnostic, Location, PaircError, ParallelMachine
+from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, LARGE_CODE_MEMORY, Launcher
 
 MAX_ELF_BYTES = 64 << 20
 MAX_TABLE_ENTRIES = 50_000
-MEMORIES = {"code": CODE_MEMORY, "data": DATA_MEMORY}
 RVC_FLAG = 1  # EF_RISCV_RVC, of the RISC-V ELF psABI
 
 
@@ -40,6 +39,21 @@ class Firmware:
     segments: tuple[Segment, ...]
     symbols: tuple[Symbol, ...]
 
+    @property
+    def launchers(self) -> set[Launcher]:
+        """One for each scheduled machine whose programs it starts."""
+        return {found for symbol in self.symbols if (found := Launcher.in_symbol(symbol.name))}
+
+    @property
+    def code_memory(self) -> range:
+        """That of the host which it was built for."""
+        return LARGE_CODE_MEMORY if self.launchers else CODE_MEMORY
+
+    @property
+    def code_end(self) -> int:
+        """The address after the last that it fills in the code memory."""
+        return max((span.stop for span in self._spans() if span.start in LARGE_CODE_MEMORY), default=CODE_MEMORY.start)
+
     def used(self, memory: range) -> int:
         """The bytes from the first to the last that are taken of a memory, or that would be if it were larger."""
         spans = [span for span in self._spans() if _meant_for(memory, span.start)]
@@ -53,8 +67,9 @@ class Firmware:
     def error(self, message: str, hint: str | None = None) -> PaircError:
         return PaircError(Diagnostic(message, Location(self.file), hint=hint))
 
-    def check_fit(self) -> None:
-        for name, memory in MEMORIES.items():
+    def check_fit(self, code_memory: range) -> None:
+        memories = {"code": code_memory, "data": DATA_MEMORY}
+        for name, memory in memories.items():
             if (used := self.used(memory)) > len(memory):
                 symbols = [each for each in self.symbols if _meant_for(memory, each.address)]
                 largest = sorted(symbols, key=lambda each: -each.size)[:5]
@@ -63,10 +78,10 @@ class Firmware:
                     "the largest are " + ", ".join(f"`{each.name}` ({each.size:,})" for each in largest),
                 )
         for span in self._spans():
-            if not any(span.start in memory and span[-1] in memory for memory in MEMORIES.values()):
+            if not any(span.start in memory and span[-1] in memory for memory in memories.values()):
                 message = f"the {len(span):,} bytes at {self.place(span.start)} lie outside the host's memories"
                 raise self.error(message, "link it with `pairc firmware build`")
-        if self.entry not in CODE_MEMORY:
+        if self.entry not in code_memory:
             raise self.error(f"the entry point {self.entry:#010x} is not in the code memory")
 
     def _spans(self) -> list[range]:
@@ -75,17 +90,21 @@ class Firmware:
         return [range(start, start + size) for start, size in places if size]
 
 
-def read_firmware(path: Path) -> Firmware:
-    """Refuses a file that is not RV32IM firmware, or does not fit the host."""
+def code_memory_beside(machine: AnyMachine) -> range:
+    return LARGE_CODE_MEMORY if isinstance(machine, ParallelMachine) else CODE_MEMORY
+
+
+def read_firmware(path: Path, machine: AnyMachine | None = None) -> Firmware:
+    """Refuses a file that is not RV32IM firmware, or does not fit the host: of this machine, or else of its own."""
     try:
         with path.open("rb") as file:
             contents = file.read(MAX_ELF_BYTES + 1)
     except OSError as error:
         raise PaircError(Diagnostic(f"cannot read the file: {error.strerror}", Location(str(path)))) from None
-    return parse_firmware(contents, str(path))
+    return parse_firmware(contents, str(path), machine)
 
 
-def parse_firmware(contents: bytes, file: str) -> Firmware:
+def parse_firmware(contents: bytes, file: str, machine: AnyMachine | None = None) -> Firmware:
     def refusal(message: str) -> PaircError:
         return PaircError(Diagnostic(message, Location(file), hint="`pairc firmware build` makes firmware from C"))
 
@@ -102,7 +121,7 @@ def parse_firmware(contents: bytes, file: str) -> Firmware:
         raise
     except Exception as error:  # On a damaged file, pyelftools lets errors of any type escape.
         raise refusal(f"this is not a valid ELF file: {error}") from None
-    firmware.check_fit()
+    firmware.check_fit(code_memory_beside(machine) if machine else firmware.code_memory)
     return firmware
 
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 from llvmlite import ir
 from unicorn.riscv_const import UC_RISCV_REG_X0
 
-from pairc.isa.registers import CODE_MEMORY
+from pairc.isa.registers import CODE_MEMORY, LARGE_CODE_MEMORY
 
 from ..engines.native.jit import Library
 
-WORDS = len(CODE_MEMORY) // 4
+MAX_WORDS = len(LARGE_CODE_MEMORY) // 4
 DIVISION_CYCLES = 32  # Published, as is the multiplier's one cycle. All else but loads and stores is assumed to take 1.
 REFUSED = 1 << 40  # The cost of a word that the host lacks: more than that of any block without one.
 UNKNOWN = 1  # In a mask of registers, x0's bit says that no test of registers is enough.
@@ -61,30 +61,31 @@ class Meter(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_uint64) for name in ("cycles", "alarm", "path", "block", "end", "next", "stop", "heeds")),
         *((name, ctypes.c_uint64) for name in ("read_register", "doubted", "misaligned_at", "misaligned_bytes")),
-        *((name, ctypes.c_int64 * WORDS) for name in ("needs", "access_register", "access_offset", "access_size")),
-        ("cost_before", ctypes.c_uint64 * (WORDS + 1)),
-        ("pauses_before", ctypes.c_uint64 * (WORDS + 1)),
-        ("longest_end", ctypes.c_uint64 * WORDS),
+        *((name, ctypes.c_int64 * MAX_WORDS) for name in ("needs", "access_register", "access_offset", "access_size")),
+        ("cost_before", ctypes.c_uint64 * (MAX_WORDS + 1)),
+        ("pauses_before", ctypes.c_uint64 * (MAX_WORDS + 1)),
+        ("longest_end", ctypes.c_uint64 * MAX_WORDS),
     )
 
     def __init__(self, ram: AccessCycles, code: bytes) -> None:
         super().__init__()
-        self.words: tuple[int, ...] = struct.unpack(f"<{WORDS}I", code)
-        self.cost_before[:] = list(accumulate((_cycles(word, ram) for word in self.words), initial=0))
-        self.needs[:] = [UNKNOWN] * WORDS
-        self.pauses_before[1:] = [_pause(word) for word in self.words]
+        count = len(code) // 4
+        self.words: tuple[int, ...] = struct.unpack(f"<{count}I", code)
+        self.cost_before[: count + 1] = list(accumulate((_cycles(word, ram) for word in self.words), initial=0))
+        self.needs[:count] = [UNKNOWN] * count
+        self.pauses_before[1 : count + 1] = [_pause(word) for word in self.words]
         # Unicorn leaves a block at `wfi`, but reports its size as if it went on.
-        ends = (n + 1 if self.words[n] == WFI else WORDS for n in reversed(range(WORDS)))
-        self.longest_end[:] = list(accumulate(ends, min))[::-1]
+        ends = (n + 1 if self.words[n] == WFI else count for n in reversed(range(count)))
+        self.longest_end[:count] = list(accumulate(ends, min))[::-1]
 
     def word_at(self, address: int) -> int:
         return self.words[(address - CODE_MEMORY.start) // 4]
 
     def first_refused(self, start: int) -> int:
-        """The address of the first word from `start` on that the host lacks, or the end of the code memory."""
-        first = (start - CODE_MEMORY.start) // 4
-        refused = (n for n in range(first, WORDS) if self.cost_before[n + 1] - self.cost_before[n] == REFUSED)
-        return CODE_MEMORY.start + 4 * next(refused, WORDS)
+        """The address of the first word from `start` on that the host lacks, or of the last of all."""
+        first, count = (start - CODE_MEMORY.start) // 4, len(self.words)
+        refused = (n for n in range(first, count) if self.cost_before[n + 1] - self.cost_before[n] == REFUSED)
+        return CODE_MEMORY.start + 4 * next(refused, count - 1)
 
 
 def _pause(word: int) -> Pause:

@@ -10,6 +10,7 @@ from pairc import PaircError
 from pairc.assembler import assemble, disassemble
 from pairc.commands._reports import cost_lines
 from pairc.isa import load_machine
+from support.firmware import CalledFromC
 from support.polynomials import Field
 from support.programs import compiled, shipped
 from support.textbook_tate import Supersingular
@@ -144,6 +145,13 @@ def test_the_schedule_fails_on_a_meaner_machine(tmp_path, setting, fault):
     (tmp_path / "eta_t.s").write_text(program(3, 97).assembly, encoding="utf-8")
     with pytest.raises(PaircError, match=fault):
         pairc.assemble(tmp_path / "eta_t.s", settings=setting).cost()
+
+
+@pytest.mark.parametrize(("p", "m"), SMALLEST)
+def test_a_known_answer_from_c(tmp_path, p, m):
+    case = curve(p, m)["cases"][0]
+    [(outputs, _)] = CalledFromC(tmp_path, program(p, m)).run({"p": case["P"], "q": case["Q"]})
+    assert outputs["e"] == case["result"]
 
 
 def test_a_machine_must_be_named():

@@ -7,6 +7,7 @@ from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
 from py_ecc.bls import G2Basic
 from py_ecc.bls.hash_to_curve import hash_to_field_FQ2
 
+from support.firmware import CalledFromC
 from support.groups import GROUPS, SCALARS, gt_value
 from support.programs import compiled, shipped
 
@@ -41,12 +42,19 @@ def test_multiples_take_one_time():
     assert len({result.cycles for result in results}) == 1
 
 
-def test_a_signature_is_verified():
+def test_a_multiple_from_c(tmp_path):
+    [(outputs, _)] = CalledFromC(tmp_path, pipelined("g1_mul")).run({"k": 3**150, "p": "generator"})
+    assert {name: int(text, 16) for name, text in outputs["r"].items()} == G1.multiply(3**150, G1.generator)
+
+
+def test_a_signature_is_verified_from_c(tmp_path):
     key, signature = (f"0x{each.hex()}" for each in (G2Basic.SkToPk(12345), G2Basic.Sign(12345, b"yes")))
+    calls = []
     for message in (b"yes", b"no"):
         u = [list(map(int, each.coeffs)) for each in hash_to_field_FQ2(message, 2, G2Basic.DST, sha256)]
-        result = pipelined("bls_verify").run(public_key=key, u=u, signature=signature, trust_inputs=True)
-        assert result["ok"] == (message == b"yes")
+        calls.append({"public_key": key, "u": u, "signature": signature})
+    results = CalledFromC(tmp_path, pipelined("bls_verify")).run(*calls)
+    assert [outputs["ok"] for outputs, _ in results] == [True, False]
 
 
 def test_a_running_sum_whose_scalars_are_not_split():

@@ -8,7 +8,7 @@ import click
 
 import pairc
 from pairc.isa import Diagnostic, Location, warn
-from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY, REGISTER_PAGE
+from pairc.isa.registers import DATA_MEMORY, REGISTER_PAGE
 from pairc.simulator import DEFAULT_HOST_CYCLE_LIMIT
 
 from ..firmware import USUAL_TABLE_BYTES
@@ -101,7 +101,7 @@ def build(
         settings=settings,
     )
     click.echo(f"wrote {output}")
-    click.echo(f"  code  {built.code_bytes:,} of {len(CODE_MEMORY):,} bytes")
+    click.echo(f"  code  {built.code_bytes:,} of {built.code_room:,} bytes")
     click.echo(f"  data  {built.data_bytes:,} of {len(DATA_MEMORY):,} bytes; the stack has the rest")
 
 
@@ -127,7 +127,7 @@ def protocol(names: tuple[str, ...], directory: Path, **options: Any) -> None:
 @click.argument("elf", metavar="FILE.elf", type=Path)
 @click.option("--input", "console", metavar="FILE", type=click.File("rb"), help="What the console reads; - is stdin.")
 @click.option("--seed", type=int, metavar="N", default=0, show_default=True, help="Seed of entropy and of garbage.")
-@click.option("--machine", metavar="NAME|FILE", help="By default bls12-381, or universal if the firmware loads ROMs.")
+@click.option("--machine", metavar="NAME|FILE", help="By default that of the firmware's headers.")
 @click.option("--timing", metavar="NAME", help="One of the machine's timings.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, callback=assignments, help="Set a parameter.")
 @click.option("--microcode", metavar="standard|FILE", default="standard", help="The chip's ROM: a .rom or a .pimg.")
@@ -168,8 +168,9 @@ def run(elf: Path, console: BinaryIO | None, as_json: bool, **options: Any) -> N
     else:
         echo.flush()
         rows = [(name, part.cycles, part.energy_uj) for name, part in result.parts.items() if part.cycles]
-        click.echo(f"\n{'':12}{'cycles':>15}{'µJ at the published power':>28}", err=True)
+        heading = "" if result.energy_uj is None else f"{'µJ at the published power':>28}"
+        click.echo(f"\n{'':12}{'cycles':>15}{heading}", err=True)
         for name, cycles, energy in (*rows, ("in all", result.cycles, result.energy_uj)):
-            click.echo(f"{name:12}{cycles:15,}{energy:28,.3f}", err=True)
+            click.echo(f"{name:12}{cycles:15,}" + ("" if energy is None else f"{energy:28,.3f}"), err=True)
     # A status keeps only 8 bits, and a failure must not become 0.
     raise click.exceptions.Exit(result.status % 256 or int(result.status != 0))

@@ -142,7 +142,7 @@ def test_every_word_comes_back_from_the_disassembler():
 
 def test_the_listing_has_a_column_for_each_unit():
     files = output_files(image("cau1.mul b, a, a; wait 256; cau0.move b + 1, b; wait 1"))
-    assert sorted(files) == ["program.data.hex", "program.hex", "program.lst", "program.pimg"]
+    assert sorted(files) == ["program.data.hex", "program.h", "program.hex", "program.lst", "program.pimg"]
     rows = [[cell.strip() for cell in line.split("|")] for line in files["program.lst"].splitlines() if "|" in line]
     assert rows[0][1:4] == ["sequencer", "unit cau0", "unit cau1"]
     assert [(row[0].split()[-1], *row[2:4]) for row in (rows[1], rows[3])] == [
