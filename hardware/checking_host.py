@@ -1,12 +1,14 @@
 """A host that also checks what no trace shows: the registers' values, the interrupt, and the refusal of misuses."""
 
 from collections import Counter
+from contextlib import suppress
 
-from pairc.isa import Machine, Request, Rom, core_identity
+from pairc.isa import Cause, Fault, Machine, Request, Rom, core_identity
 from pairc.isa.machine.generated import ELEMENT_BITS
-from pairc.isa.registers import Command, FaultCode
+from pairc.isa.registers import MICROCODE_BIT, Command, FaultCode, State
 
 from .driver import Bench, CoreEngine, Refused
+from .host_interface import MAP
 
 ALL_ONES = 0xFFFF_FFFF
 
@@ -29,6 +31,7 @@ class CheckingEngine(CoreEngine):
         self._expect_refusal("fetch", machine.memories.m2)
         for command in (Command.RESUME, Command.RESUME_EMPTY, Command.FINISH):
             self._expect_refusal("command", command)
+        self._check_with_the_clock_stopped()
 
     def run(self, cycle_limit: int) -> Request:
         request = super().run(cycle_limit)
@@ -52,6 +55,30 @@ class CheckingEngine(CoreEngine):
         is_counted = stream in list(self._elements)[: self.machine.counted_streams]
         if is_counted and count < (1 << ELEMENT_BITS) - 1:
             self._expect("element", count)
+
+    def confirm(self, fault: Fault) -> None:
+        """The host finds by itself that an element does not fit. The core must find so too, if it is made to move."""
+        request = self._request
+        if request is None or request.place is None or self._get("status") != State[request.operation.upper()]:
+            return
+        if fault.cause not in (Cause.ADDRESS, Cause.CONSTANT_WRITTEN):
+            return
+        room = max(self.machine.sizes[request.place.space] - request.place.offset, 0)
+        register = "store" if request.operation == "receive" else "fetch"
+        self._expect_refusal(register, room if fault.cause is Cause.ADDRESS else 0)
+        self._expect("status", State.FAULT)
+        self._expect("fault_cause", FaultCode[fault.cause.name])
+        self._expect("fault_address", (fault.position.level == "microcode") << MICROCODE_BIT | fault.position.address)
+
+    def _check_with_the_clock_stopped(self) -> None:
+        self._put("clock", 0)
+        for name in MAP:
+            if name not in ("clock", "status"):
+                self._expect_refusal(name, Command.WIPE)
+                with suppress(Refused):
+                    self._get(name)
+                    self.complaints.append(f"the register `{name}` answers while the clock is stopped")
+        self._put("clock", 1)
 
     def _expect(self, name: str, value: int) -> None:
         if (found := self._get(name)) != value:

@@ -78,6 +78,8 @@ def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: 
         outcome = fault_of(error)
     fault = outcome if isinstance(outcome, Fault) else None
     lines = list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault))
+    if fault:
+        engine.confirm(fault)
     return CoreRun(lines, outcome, engine.complaints)
 
 

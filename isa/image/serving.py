@@ -109,7 +109,8 @@ def _load_entry(request: Request, number: int, program: Program, machine: AnyMac
 def _place_for(request: Request, words: int, owner: str, machine: AnyMachine) -> Operand:
     place = request.place
     assert place is not None
-    if place.space == "c" and request.operation == "receive":
+    # As for any store, a first word that lies past the constants is a fault of its address.
+    if place.space == "c" and request.operation == "receive" and place.offset < machine.sizes["c"]:
         raise Fault(Cause.CONSTANT_WRITTEN, request.position, str(place))
     if place.offset + words > machine.sizes[place.space]:
         raise Fault(Cause.ADDRESS, request.position, f"{words} words of {owner} do not fit at {place}")

@@ -3,13 +3,14 @@
 Each block ends, and has no fault, whatever the data. An index is used only straight after the word that sets it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pairc.isa import INDEX_BITS, Form, Operand
 
 from .drawing import SMALL_NUMBERS, Dice, Items, Label, Scope, Word, highest_n
 
-# The words in an element of each stream, by its number among the inputs or the outputs.
+# The words in an element of each stream, in their order among the inputs or the outputs.
 STREAM_WORDS = (3, 1, 1, 2, 1, 1)
 MOST_ROUNDS = 3
 CONTROL = ("jump", "branch", "branchnot", "loop", "loopword", "call", "micro")
@@ -17,10 +18,14 @@ WRITTEN_WITH_OTHERS = ("next", "return", "halt", "overlay")
 
 
 class Blocks:
-    """`entries` has the routines of microcode, by width. Those in `uncalled` are the first to be called."""
+    """`entries` has the routines of microcode, by width. Those in `uncalled` are the first to be called.
 
-    def __init__(self, dice: Dice) -> None:
+    `streams` has the words of an element, by the number of its port.
+    """
+
+    def __init__(self, dice: Dice, ports: Sequence[int]) -> None:
         self.dice = dice
+        self.streams = dict(zip(ports, STREAM_WORDS, strict=True))
         self.entries: dict[int, list[Label]] = {1: [], 2: []}
         self.uncalled: dict[int, list[Label]] = {1: [], 2: []}
 
@@ -62,8 +67,8 @@ class Blocks:
                 count = dice.randint(0, min(most, highest_n(form)))
                 return [dice.word(scope, form, count, count * scope.width)]
             case "receive" | "send":
-                port = dice.randrange(len(STREAM_WORDS))
-                return [dice.word(scope, form, port, STREAM_WORDS[port])]
+                port = dice.choice(list(self.streams))
+                return [dice.word(scope, form, port, self.streams[port])]
             case "modulus":
                 return [Word(form, (dice.randrange(len(dice.machine.moduli)),))]
         return [dice.word(scope, form)]

@@ -1,11 +1,12 @@
 """How much of a machine some programs reach, measured by running them on the reference engine."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 
 from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, AnyMachine, Image, Machine, Operand, micro
+from pairc.isa.machine.generated import ELEMENT_BITS
 
 from ..engines.events import Record, operations_of
 from ..engines.interface import DEFAULT_CYCLE_LIMIT
@@ -40,7 +41,8 @@ class Coverage:
 
     def add(self, machine: AnyMachine, image: Image) -> None:
         """Run a program that needs no inputs. Its machine may differ from the first in the moduli that are loaded."""
-        steps = Steps(start(image, {}, machine=machine, seed=0), DEFAULT_CYCLE_LIMIT)
+        host = start(image, {}, machine=machine, seed=0)
+        steps = Steps(host, DEFAULT_CYCLE_LIMIT)
         # Whether a call has taken the pending bases, and how many calls were in progress as each loop began.
         are_bases_taken, loop_owners = False, list[int]()
         for record in steps:
@@ -54,6 +56,9 @@ class Coverage:
             elif operation == "next":
                 self._meet(Situation.STRAY_NEXT, loop_owners[-1] != len(before.calls))
             loop_owners = [*loop_owners, len(before.calls)][: len(after.loops)]
+        for moved in (host.received, host.sent):
+            counts = Counter(port.name for port, _ in moved)
+            self._highest["elements"] = max([self._highest["elements"], *counts.values()])
         if steps.fault:
             self._seen["fault"].add(steps.fault.code)
 
@@ -69,6 +74,7 @@ class Coverage:
             ("words read", "read", memories.m1 + memories.m2 + memories.constants),
             ("words written", "written", memories.m1 + memories.m2),
             ("bits of the index, in use", "index", INDEX_BITS),
+            ("bits of a port's number", "port", scopes[0].most("receive").bit_length()),
             ("situations", "situation", len(Situation)),
             ("causes of faults", "fault", len(set(CAUSES))),
         )
@@ -76,6 +82,7 @@ class Coverage:
             ("depth of calls", "calls", memories.call_stack),
             ("depth of loops", "loops", memories.loop_stack),
             ("rounds of a loop", "rounds", (1 << LOOP_COUNT_BITS) - 1),
+            ("elements of a stream", "elements", (1 << ELEMENT_BITS) - 2),
         )
         goals = [Goal(name, len(self._seen[key]), possible) for name, key, possible in counted]
         return goals + [Goal(name, self._highest[key], possible) for name, key, possible in highest]
@@ -107,6 +114,8 @@ class Coverage:
                     seen[key].add(place)
         if instruction.n and any(micro.Register.INDEX in each.reads for each in operations_of(self._machine, record)):
             seen["index"].update(bit for bit in range(INDEX_BITS) if before.index >> bit & 1)
+        if form.operation in ("receive", "send"):
+            seen["port"].update(bit for bit in range(instruction.n.bit_length()) if instruction.n >> bit & 1)
         highest["calls"] = max(highest["calls"], len(after.calls))
         highest["loops"] = max(highest["loops"], len(after.loops))
         if form.operation == "next":

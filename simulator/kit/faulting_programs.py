@@ -23,10 +23,12 @@ from pairc.isa import (
     Machine,
     Operand,
     PaircError,
+    Port,
     Program,
     Rom,
     Signature,
     Space,
+    WordType,
 )
 
 from ..host import start
@@ -46,7 +48,7 @@ _RA, _CONSTANT = Operand("m0", RA), Operand("c", 0)
 
 
 def faulting_program(machine: Machine, seed: int) -> Image:
-    """The same machine and seed give the same image. It has no inputs, outputs or data."""
+    """The same machine and seed give the same image. It has no data, and needs no inputs."""
     cause, dice = CAUSES[seed % len(CAUSES)], Dice(machine, seed)
     for _ in range(ATTEMPTS):
         with suppress(Unfit, EncodingError):
@@ -75,6 +77,7 @@ class _Draft:
         self.bases = [Operand("m2", 0)] * len(BASES)
         self.before_call: Items = []
         self.later_overlays: list[Items] = []
+        self.signature = Signature()
 
     def image(self, name: str, cause: Cause) -> Image:
         machine, top, scope, entry = self.machine, self.top, self.scope, Label()
@@ -97,7 +100,8 @@ class _Draft:
         [microcode] = linked([[] if scope is top else body], machine.microcode)
         overlays = linked([main + body if scope is top else main, *self.later_overlays], machine.instruction)
         constants = tuple(self.dice.value() for _ in range(machine.memories.constants))
-        return Image(machine.description, Rom(name, microcode, constants), Program(name, Signature(), tuple(overlays)))
+        program = Program(name, self.signature, tuple(overlays))
+        return Image(machine.description, Rom(name, microcode, constants), program)
 
     def _illegal_word(self) -> Items:
         """A legal word with one bit, or one field, changed; or a word that only the other width has."""
@@ -157,12 +161,22 @@ class _Draft:
             self._set_index(dice.choice((1 << dice.randrange(INDEX_BITS), dice.number(1 << INDEX_BITS))))
             form = scope.form(dice.choice(("get", "put")))
             return [self._with_one_base(form, "a" if form.operation == "get" else "d")]
+        if scope is top and dice.chance():
+            return [self._element(dice.choice(("receive", "send")))]
         form = dice.choice(self._forms_with("dab"))
         return [self._with_one_base(form, dice.choice([each.letter for each in form.fields if each.letter in "dab"]))]
 
     def _constant_written(self) -> Items:
         self.bases = [Operand("c", self.dice.number(self.machine.sizes["c"]))] * len(BASES)
+        if self.scope is self.top and self.dice.chance():
+            return [self._element("receive")]
         return [self._with_one_base(self.dice.choice(self._forms_with("d")), "d")]
+
+    def _element(self, operation: str) -> Word:
+        """An element has one word, so that a host has stored no part of it when the core refuses."""
+        word = WordType(1 << self.machine.word_bits)
+        self.signature = Signature((Port("noise", word, length=1, random=True),), (Port("sent", word),))
+        return self.top.word(operation, Operand(self.dice.choice(BASES), self.dice.randrange(4)), 0)
 
     def _call_overflow(self) -> Items:
         """One call too many, in a chain that would otherwise end."""
@@ -196,7 +210,7 @@ class _Draft:
         self.before_call += [self.top.word("literal", _RA, 0), self.top.word("index", _RA, index)]
 
     def _forms_with(self, letters: str) -> list[Form]:
-        """Those that move a word at such an operand. An element that does not fit is for the host to find."""
+        """Those that move a word at such an operand."""
         forms = []
         for form in self.scope.forms:
             is_plain = form.operation not in (*CONTROL, *WRITTEN_WITH_OTHERS, "bind", "receive", "send")

@@ -24,11 +24,14 @@ from pairc.isa import (
 
 from .blocks import STREAM_WORDS, Blocks
 from .drawing import BASE_WORDS, SMALL_NUMBERS, Dice, Items, Label, Scope, Unfit, Word, encoded, length, linked
-from .scenes import Scene, Scenes
+from .scenes import MOST_ELEMENTS, Scene, Scenes
 
 ROUTINES = 4
 # An overlay keeps room for the `jump` over its gap, and for the `overlay` or `halt` that ends it.
 JOINING_WORDS = 2
+# Ports of high numbers need hundreds of empty ones below them, so only one seed in this many has them.
+FAR_PORTS_PERIOD = 8
+HIGHEST_PORT = 511
 
 
 def random_program(machine: Machine, seed: int) -> Image:
@@ -49,7 +52,7 @@ class _Generator:
     def __init__(self, machine: Machine, seed: int) -> None:
         self.machine = machine
         self.dice = dice = Dice(machine, seed)
-        self.blocks = Blocks(dice)
+        self.blocks = Blocks(dice, _port_numbers(dice, seed))
         self.data = {address: dice.value() for address in range(machine.memories.m2)}
         self.constants = [dice.value() for _ in range(machine.memories.constants)]
         self.scenes = Scenes(self.blocks, seed, self.constants, self.data)
@@ -69,7 +72,7 @@ class _Generator:
             self.scenes.this_overlay.address = number
             # An overlay names an address of the next, so that one's labels are placed too.
             codes.append(linked([items, *overlays[number + 1 : number + 2]], machine.instruction)[0])
-        program = Program(name, _signature(machine), tuple(codes), self.data)
+        program = Program(name, _signature(machine, self.blocks.streams), tuple(codes), self.data)
         return Image(machine.description, Rom(name, microcode, tuple(self.constants)), program)
 
     def _routines(self, width: int) -> list[Items]:
@@ -180,13 +183,27 @@ def _grouped(blocks: list[Items], room: int) -> list[list[Items]]:
     return groups
 
 
-def _signature(machine: Machine) -> Signature:
+def _port_numbers(dice: Dice, seed: int) -> list[int]:
+    top, count = Scope(dice.machine.instruction), len(STREAM_WORDS)
+    limit = min(top.most("receive"), top.most("send"), HIGHEST_PORT) + 1
+    if seed % FAR_PORTS_PERIOD != 5 or limit < count:
+        return list(range(count))
+    return [0, *sorted(dice.sample(range(1, limit), count - 1))]
+
+
+def _signature(machine: Machine, streams: dict[int, int]) -> Signature:
+    """The first input has one element, the second three, and the others enough for the longest scene."""
     word = WordType(1 << machine.word_bits)
+    lengths = dict(zip(streams, (1, 3), strict=False))
     inputs, outputs = [], []
-    for number, words in enumerate(STREAM_WORDS):
-        element, suffix = ArrayType(word, words), number or ""
-        inputs.append(Port(f"noise{suffix}", element, length=3 if number else 1, random=True))
-        outputs.append(Port(f"sent{suffix}", element))
+    for number in range(max(streams) + 1):
+        element, suffix = ArrayType(word, streams.get(number, 0)), number or ""
+        if number in streams:
+            inputs.append(Port(f"noise{suffix}", element, length=lengths.get(number, MOST_ELEMENTS), random=True))
+            outputs.append(Port(f"sent{suffix}", element))
+        else:
+            inputs.append(Port(f"noise{suffix}", element, address=0, random=True))
+            outputs.append(Port(f"sent{suffix}", element, address=0))
     return Signature(tuple(inputs), (*outputs, Port("m2", ArrayType(word, machine.memories.m2), address=0)))
 
 

@@ -5,13 +5,14 @@ disturbed them. Like a block, it ends and has no fault whatever M2 holds.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RA, RB, RR, Operand
+from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RA, RB, RR, Argument, EncodingError, Operand
 
 from .blocks import CONTROL, STREAM_WORDS, Blocks
-from .drawing import Items, Label, Scope, Unfit, Word
+from .drawing import Items, Label, Scope, Unfit, Word, encoded
 
 _RA, _RB, _RR = (Operand("m0", pair) for pair in (RA, RB, RR))
 _ZERO, _ONE = Operand("m1", 0), Operand("m1", 1)
@@ -19,6 +20,8 @@ _ZERO, _ONE = Operand("m1", 0), Operand("m1", 1)
 LONGEST_LOOP_PERIOD = 128
 SWEPT_BITS = 16
 CORNERS = 8
+NEIGHBOURS = 12
+MOST_ELEMENTS = 260
 
 
 @dataclass
@@ -51,7 +54,8 @@ class Scenes:
     def others(self) -> list[Callable[[], Scene]]:
         scenes = [self._deepest_calls, self._deepest_loops, self._long_loop, self._empty_loop, self._far_operands]
         scenes += [self._loop_outlives_routine, self._overlay_within_calls, self._end_of_stream, self._single_bits]
-        return scenes + [self._many_streams, self._fields_of_bits] + [self._return_bit] * 4
+        scenes += [self._many_streams, self._fields_of_bits, self._last_digits, self._neighbours]
+        return scenes + [self._return_bit] * 4
 
     def closing(self) -> list[Callable[[], Scene]]:
         """Those that leave little in M2."""
@@ -177,12 +181,16 @@ class Scenes:
         return Scene([top.word("loop", 2), test, receive, top.word("next")])
 
     def _many_streams(self) -> Scene:
-        """As many as a core counts the elements of, each twice."""
-        dice, top = self._dice, self._top
-        streams = list(product(("receive", "send"), enumerate(STREAM_WORDS)))
+        """All of them in turn: mostly twice, since the host is slow, but for a few seeds far more often."""
+        dice, top, rounds = self._dice, self._top, 2
+        if self._seed % LONGEST_LOOP_PERIOD == 38:
+            rounds = MOST_ELEMENTS
+        elif self._seed % 16 == 6:
+            rounds = 34
+        streams = list(product(("receive", "send"), self._blocks.streams.items()))
         dice.shuffle(streams)
-        items: Items = [top.word("loop", 2)]
-        for operation, (port, words) in streams[: self._machine.description.counted_streams]:
+        items: Items = [top.word("loop", rounds)]
+        for operation, (port, words) in streams:
             items.append(dice.word(top, top.form(operation), port, words))
         return Scene([*items, top.word("next")])
 
@@ -231,6 +239,37 @@ class Scenes:
             n = min(narrowest + dice.randrange(8), widest)
             items += [top.word("index", _ZERO, -(-start // n)), top.word("digit", _RR, _RA, n)]
         return Scene(items)
+
+    def _last_digits(self) -> Scene:
+        """Digits of a dense word that end just before its end, or just past it."""
+        dice, top, bits = self._dice, self._top, self._machine.word_bits
+        items: Items = [top.word("move", _RA, self._constant(dice.getrandbits(bits)))]
+        for widest in (4, 16, 16, 64, bits):
+            n = dice.randint(1, min(widest, top.most("digit")))
+            index = min(bits // n - dice.chance(), (1 << INDEX_BITS) - 1)
+            items += [top.word("index", _ZERO, index), top.word("digit", _RR, _RA, n)]
+        return Scene(items)
+
+    def _neighbours(self) -> Scene:
+        """Words of arithmetic that are one bit from being words of another form, for the sake of the decoder."""
+        dice, top = self._dice, self._top
+        pairs = []
+        for form, other in product(top.forms, repeat=2):
+            distance = ((form.match ^ other.match) & form.mask & other.mask).bit_count()
+            if form.steps and distance == 1 and other.mask & ~form.mask:
+                pairs.append((form, other))
+        items: Items = []
+        for form, other in dice.sample(pairs, min(len(pairs), NEIGHBOURS)):
+            drawn, forced = dice.word(top, form), other.mask & ~form.mask
+            with suppress(EncodingError):
+                word = top.level.decode(encoded(drawn, top.level) & ~forced | other.match & forced)
+                changed = [new for new, old in zip(word.arguments, drawn.arguments, strict=True) if new != old]
+                if all(map(self._is_a_pair_of_m2, changed)):
+                    items.append(Word(form, word.arguments))
+        return Scene(items)
+
+    def _is_a_pair_of_m2(self, argument: Argument) -> bool:
+        return isinstance(argument, Operand) and argument.space == "m2" and argument.offset + 2 <= len(self._data)
 
     def _long_clear(self) -> Scene:
         dice, top = self._dice, self._top
