@@ -86,26 +86,39 @@ def mutated(machine: Machine, count: int, seed: int) -> Mutants:
         (folder / "core.v").write_text(verilog(PatchedCore(machine, Rom())), encoding="utf-8")
         listing = f"mutate -list {count} -seed {seed} -module {TOP} -o list.ys"
         _yosys(folder, f"{NETLIST}\n{listing}\nwrite_json core.json; write_rtlil core.il")
-        cells = json.loads((folder / "core.json").read_text(encoding="utf-8"))["modules"][TOP]["cells"]
+        module = json.loads((folder / "core.json").read_text(encoding="utf-8"))["modules"][TOP]
+        cells, wires = module["cells"], _wire_names(module["netnames"])
         commands, names = [], []
         for line in (folder / "list.ys").read_text(encoding="utf-8").splitlines():
             words = line.split()[1:]
             options = dict(zip(words[::2], words[1::2], strict=True))
-            cell, port, bit = cells[options["-cell"]], options["-port"], int(options["-portbit"])
+            cell = cells[options["-cell"]]
+            bits = cell["connections"][options["-port"]]
             # To tie a bit to the constant that it already is changes nothing, and is no mutant.
-            if options["-mode"] != f"const{cell['connections'][port][bit]!r}".replace("'", ""):
+            if options["-mode"] != "const" + wires[bits[int(options["-portbit"])]]:
                 commands.append(f"{line} -ctrl mutant {MUTANT_BITS} {len(commands) + 1}")
-                names.append(_description(options, cell["type"]))
+                names.append(_description(options, cell["type"], [wires[bit] for bit in bits]))
         print(f"Yosys lists {count} mutations, of which {count - len(names)} tie a constant to its own value")
         _yosys(folder, "\n".join(["read_rtlil core.il", *commands, "opt_clean; write_verilog -noattr mutated.v"]))
         return Mutants(machine, (folder / "mutated.v").read_text(encoding="utf-8"), names)
 
 
-def _description(options: dict[str, str], kind: str) -> str:
-    blocks = re.findall(r"\\(\w+)\.", options["-cell"])
-    text = f"{'.'.join(blocks) or 'core'}: {options['-mode']} at {kind}.{options['-port']}[{options['-portbit']}]"
-    if "-wire" in options:
-        text += f", {options['-wire']}[{options['-wirebit']}]"
+def _wire_names(nets: dict[str, dict]) -> dict[int | str, str]:
+    """By Yosys's number for each bit, which for a constant is its digit. A name without `$` is one from the source."""
+    names: dict[int | str, str] = {}
+    for name in sorted(nets, key=lambda name: (name.count("$"), len(name)), reverse=True):
+        for position, bit in enumerate(nets[name]["bits"]):
+            names[bit] = f"{name}[{position}]"
+    return names | {digit: digit for digit in "01x"}
+
+
+def _description(options: dict[str, str], kind: str, wires: list[str]) -> str:
+    """`cnot0` and `cnot1` invert the bit while another of the same port is 0, or 1."""
+    block = ".".join(re.findall(r"\\(\w+)\.", options["-cell"])) or "core"
+    bit = int(options["-portbit"])
+    text = f"{block}: {options['-mode']} at {kind}.{options['-port']}[{bit}], which is {wires[bit]}"
+    if "-ctrlbit" in options:
+        text += f", by {wires[int(options['-ctrlbit'])]}"
     return text
 
 

@@ -9,7 +9,7 @@ import pairc.assembler
 from pairc.hardware import AmaranthBench, Core, CoreEngine, Refused, lock_step, system_rdl
 from pairc.hardware.core import core_key
 from pairc.hardware.host_interface import MAP
-from pairc.isa import Cause, Rom, load_machine
+from pairc.isa import Cause, Rom, core_identity, load_machine
 from pairc.isa.registers import Command, FaultCode, State
 from pairc.simulator.system.coprocessor import Coprocessor
 from pairc.simulator.system.units import Misuse
@@ -125,3 +125,8 @@ def test_the_core_and_its_registers_do_not_depend_on_the_program():
     assert text == system_rdl(other[0], other[1].rom.identity)
     assert "digest[4] @ 0x40" in text and "LOAD_ROM = 11" in text
     assert "digest[4]" not in system_rdl(load_machine()) and "LOAD_ROM" not in system_rdl(load_machine())
+
+
+def test_a_core_that_is_built_keeps_its_identity():
+    """A new field in the schema of descriptions could change it, and then no new header would run on an old core."""
+    assert core_identity(load_machine("universal")) == 0x041BE37D

@@ -11,6 +11,7 @@ from support.cores import NARROW, agreed, assembled, narrow_machine
 from support.engines import mutated
 
 SMALL = {"m2": 96, "instructions": 72}
+PAIRS = ".input xs: Fp[2], stream\n.output ys: Fp[2], stream\n"
 
 
 def test_the_default_machine_agrees_on_a_random_program():
@@ -54,6 +55,10 @@ FAULTS = [
     ("bind m2[128], m2[0], m2[0]\ncall f\nf: bind d[0], x[0], x[0]\ncall g\ng: clear d[0], 1", Cause.ADDRESS),
     ("bind c[0], m2[0], m2[0]\ncall f\nf: move d[0], x[0]", Cause.CONSTANT_WRITTEN),
     ("bind c[21], m2[0], m2[0]\ncall f\nf: move d[1], x[0]", Cause.ADDRESS),
+    (PAIRS + "receive m2[15], xs", Cause.ADDRESS),
+    (PAIRS + "send c[21], ys", Cause.ADDRESS),
+    (PAIRS + "bind c[21], m2[0], m2[0]\ncall f\nf: receive d[0], xs", Cause.CONSTANT_WRITTEN),
+    (PAIRS + "bind c[21], m2[0], m2[0]\ncall f\nf: receive d[1], xs", Cause.ADDRESS),
     ("f: call f", Cause.CALL_OVERFLOW),
     ("return", Cause.CALL_UNDERFLOW),
     ("f: loop 2\njump f\nnext", Cause.LOOP_OVERFLOW),
@@ -112,6 +117,13 @@ def test_a_register_that_no_trace_shows_is_checked_too():
     image = assembled(machine, "halt")
     bench = AmaranthBench(Core(machine, replace(image.rom, constants=(1,))))
     assert "the register `rom` holds" in lock_step(machine, image, {}, bench).difference.message
+
+
+def test_the_core_itself_must_refuse_an_element_that_does_not_fit():
+    machine = narrow_machine(m1=8, m2=16)
+    image = assembled(machine, PAIRS + "receive m1[7], xs")
+    bench = AmaranthBench(Core(narrow_machine(m1=9, m2=15), image.rom))
+    assert "the core takes 1 in `store`" in lock_step(machine, image, {}, bench).difference.message
 
 
 def test_under_its_own_timing_no_wait_is_excused():

@@ -46,7 +46,8 @@ def test_a_dozen_programs_reach_the_machines_limits():
     goals = reached(MACHINE, [random_program(MACHINE, seed) for seed in range(20, 32)])
     assert goals["rounds of a loop"] == (65_535, 65_535)
     assert goals["causes of faults"] == (0, 8)
-    for name in ("situations", "bits of the index, in use", "words read", "depth of calls"):
+    assert goals["elements of a stream"][0] > 32
+    for name in ("situations", "bits of the index, in use", "bits of a port's number", "words read", "depth of calls"):
         assert goals[name][0] == goals[name][1], name
 
 
