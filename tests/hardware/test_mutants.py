@@ -11,7 +11,7 @@ import pytest
 from pairc.hardware.verilator.build import TOOLS
 
 SCRIPT = Path(__file__).resolve().parents[2] / "benchmarks" / "mutants.py"
-SETTINGS = {"word_bits": 128, "multiplier_word_bits": 64, "p": 2**128 - 159, "q": 97, "rom": "none", "m2": 64}
+SETTINGS = {"word_bits": 64, "multiplier_word_bits": 32, "p": 2**64 - 59, "q": 97, "rom": "none", "m2": 64}
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, TOOLS)), reason="needs Verilator, a C++ compiler and make")
 
