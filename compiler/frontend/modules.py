@@ -18,6 +18,11 @@ MAX_USE_DEPTH = 64
 LIBRARY_PREFIX = "pairc:"
 # The compiler itself looks for these, wherever a type goes. So no file can keep them to itself.
 HOOKS = ("convert", "to_wire", "from_wire", "is_valid", "example")
+# Files of release 0.1's library that are gone, by the file that now brings what they had.
+FORMER_FILES = {
+    "bls12_381": ("compression", "endomorphisms", "gt", "lines", "pairing", "roots", "sextic", "subgroups"),
+    "bn": ("fields", "gt", "miller"),
+}
 
 
 class Access(Enum):
@@ -192,6 +197,10 @@ class Modules:
         path = next((path for path in candidates if os.path.isfile(path) and not path.samefile(user.path)), None)
         if path is None and any(os.path.isfile(each) for each in candidates):
             raise CompileError("this file uses itself", place(use), "its own names are in sight without a `use`")
+        if path is None and len(steps) == 2 and steps[1] in FORMER_FILES.get(steps[0], ()):
+            message = f"the library no longer has `{relative.as_posix()}`"
+            self.warn(CompileError(message, place(use), f"write `use {steps[0]};`, which is taken in its place"))
+            path = self._library / f"{steps[0]}.pair"
         if path is None:
             known = [each.stem for candidate in candidates for each in sorted(candidate.parent.glob("*.pair"))]
             message = f"there is no `{relative.as_posix()}` beside this file or in the library"

@@ -87,6 +87,14 @@ def test_a_private_helper_is_not_captured_through_the_type_of_its_argument(build
     assert build("use a; record Mine { v: Fp } fn helper(x: Mine) = Fp(2);", "f(Mine(x))", files) == 1
 
 
+@pytest.mark.parametrize("name", ["bls12_381.pairing", "bls12_381.roots", "bn.gt"])
+def test_a_file_that_the_library_had_brings_its_successor(tmp_path, name):
+    path = tmp_path / "t.pair"
+    path.write_text(f"use {name}; program t(x: Word) -> (y: Word) {{ y = lookup([x, 7], x); }}")
+    with pytest.warns(pairc.PaircWarning, match=f"write `use {name.split('.')[0]};`"):
+        assert pairc.compile(path, validate=False).run(x=1).integers["y"] == 7
+
+
 def test_a_rule_matches_the_function_of_its_own_file(build):
     files = {"a": "#[inline] fn f(x: Fp) = -x; rewrite(x: Fp) f(f(x)) => x;"}
     assert build("use a; #[inline] fn f(x: Fp) = x + 1;", "f(f(x)) + a.f(f(x)) + a.f(a.f(x))", files) == 12 - 11 + 10
