@@ -1,11 +1,14 @@
 """What BLS12-381 has beside its pairing, on other curves: points as bytes, cofactors, any scalars, and masks."""
 
+from itertools import product
+
 import pytest
 from py_ecc import bn128
 from py_ecc.bn128.bn128_curve import add, multiply, neg
 
 import pairc
 from pairc import PaircError
+from support.ecdsa import Curve
 from support.pairing_curves import curve, encoded, wire
 from support.programs import compiled, shipped
 from support.vectors import vector
@@ -108,6 +111,33 @@ def test_points_of_bls12_377_go_to_their_bytes_and_back():
         assert not decompress.run(a=encoded(words, p), b=b)["p_ok"]
 
 
+def test_the_group_law_holds_on_all_of_bls12_377_whose_order_is_even():
+    program = compiled("""use bls12_377;
+        program f(untrusted p: E1, q: E1) -> (sum: E1, five: E1, by_order: E1, is_member: Bool, is_one: Bool) {
+            (sum, five, by_order) = (p + q, 5 * p, Q * p);
+            (is_member, is_one) = (in_subgroup(p), 5 * p == E1.generator);
+        }""")
+    z, p = 0x8508C00000000001, program.machine.moduli[0]
+    oracle = Curve("", "", None, p, p - z, 0, 1)
+    g = tuple(program.run(p="generator", q="infinity").integers["sum"].values())
+    # Of the orders 1, 2, 2, 3 and 6; and those moved by the generator.
+    small = [None, (p - 1, 0), (p - pow(2, p // 3, p), 0), (0, 1), (2, 3)]
+    assert small[1] != small[2]
+    points = small + [oracle.add(g, each) for each in small]
+    for a, b in product(points, repeat=2):
+        result = program.run(p=a or "infinity", q=b or "infinity").integers
+        assert result["sum"] == named(oracle.add(a, b))
+        assert result["five"] == named(oracle.times(5, a))
+        assert (result["is_member"], result["is_one"]) == (a in (None, g), False)
+        assert (result["by_order"] == "infinity") == (a in (None, g))
+    with pytest.raises(PaircError, match="the input `p`"):
+        program.run(p=(1, 0), q="infinity", trust_inputs=True)
+
+
+def named(point):
+    return dict(zip("xy", point, strict=True)) if point else "infinity"
+
+
 def test_a_field_of_bytes_is_cut_to_its_length():
     source = """#[bytes] record Short { high: Word, low: Word } const Short.field_bytes = 2;
         program f(a: Short, w: Word) -> (b: Short) { b = Short(a.low, w); }"""
@@ -162,6 +192,15 @@ def test_the_masked_operations_on_bn254():
         result = program.run(k=k, p=value(p), q=value(q), r=value(q), seed=seed).integers
         assert result == {"kp": value(multiply(p, k)), "kr": value(multiply(q, k)), "e": e}
     assert program.run(k=1, p=value(p), q="infinity", r="infinity").integers["e"] == [1] + [0] * 11
+
+
+def test_the_masked_operations_on_bls12_377():
+    source = MASKED.replace("Shares<Fq, Word>", "SharedScalar").replace("Shares<G2, Word[2][2]>", "SharedG2")
+    program = compiled(f"use bls12_377.masking; {source}", strict=True, validate=False)
+    assert program.check().shares.is_kept
+    case = vector("bls12-377/pairings.json")[-1]
+    result = program.run(k=1, p=case["p"], q=case["q"], r=case["q"])
+    assert (result["kp"], result["kr"], result["e"]) == (case["p"], case["q"], case["e"])
 
 
 def test_a_new_curve_has_masks_and_bytes(tmp_path):

@@ -47,6 +47,18 @@ def test_a_point_outside_a_proper_subgroup_is_refused():
         program.run({"p": outside})
 
 
+def test_a_subgroup_of_a_curve_of_even_order_refuses_the_points_that_meet_an_exception():
+    # The curve has 948 = 12 · 79 points, and (2, 3) has the order 6.
+    source = f"use weierstrass; field F = prime({P}); type C = Point<F, 1, 79>;"
+    program = compiled(source + "program t(untrusted p: C) -> (q: C) { q = -p; }", validate=False)
+    curve = Curve("", "", None, P, 948, 0, 1)
+    for point in [(x, y) for x in range(40) for y in range(P // 2) if (x**3 + 1 - y * y) % P == 0]:
+        with pytest.raises(pairc.PaircError, match="`p`"):
+            program.run({"p": point if curve.times(79, point) else (2, 3)}, trust_inputs=True)
+        if member := curve.times(12, point):
+            assert program.run({"p": member}).integers["q"] == {"x": member[0], "y": P - member[1]}
+
+
 @pytest.mark.parametrize(
     ("b", "order", "generator"), [(4, 967, (1, 439)), (8, 1069, (1, 174)), (16, 347, (792, 129))], ids=str
 )

@@ -41,7 +41,7 @@ class Curve:
         if first is None or second is None:
             return first or second
         (x1, y1), (x2, y2) = first, second
-        if x1 == x2 and y1 != y2:
+        if x1 == x2 and (y1 != y2 or y1 == 0):
             return None
         rise, run = (3 * x1 * x1 + self.a, 2 * y1) if x1 == x2 else (y2 - y1, x2 - x1)
         slope = rise * pow(run, -1, self.p)
