@@ -21,7 +21,7 @@ from .stage import Stage
 
 
 class ScheduledSample(NamedTuple):
-    """The retirement port in one cycle. docs/hardware.md says when each signal holds."""
+    """The retirement port in one cycle. docs/scheduled-hardware.md says when each signal holds."""
 
     cycle: int
     issue: int

@@ -83,8 +83,8 @@ def _routed(design: Design, size: int, grade: int, files: Mapping[str, str], pin
     inputs = {"netlist.json": _mapped(design, files, commands, "netlist.json"), "pins.lpf": pins.encode()}
     arguments = [f"--{size}k", "--package", "CABGA381", "--speed", str(grade), "--json", "netlist.json", "--seed", "1"]
     arguments += ["--freq", str(AIM_MEGAHERTZ), "--timing-allow-fail", "--lpf", "pins.lpf"]
-    # With buses of hundreds of bits, the placer would pack more tightly than a router can follow.
-    arguments += ["--placer-heap-beta", "0.4", "--router", "router2"]
+    # With buses of hundreds of bits, the default router makes hardly any headway.
+    arguments += ["--router", "router2"]
     if not pins:
         arguments.append("--lpf-allow-unconstrained")
     arguments += ["--report", "report.json", "--textcfg", "configuration.txt", "--log", LOG]
