@@ -59,7 +59,7 @@ def element_limbs(modulus: int) -> int:
 @cache
 def meaning(kernel: Kernel, word_limbs: int) -> Meaning:
     modulus, width, word_bits = kernel.modulus, kernel.width, word_limbs * LIMB_BITS
-    limbs = element_limbs(modulus)
+    limbs = kernel.limbs if kernel.operation in ("add", "sub") else element_limbs(modulus)
     radix = 1 << limbs * LIMB_BITS
 
     def element(position: int) -> KernelOperand:

@@ -174,7 +174,7 @@ def test_it_is_refused_where_it_cannot_hold(tmp_path, text, message):
 
 def test_a_parallel_machine_refuses_it(tmp_path):
     path = source(tmp_path, "use bn256;\nprogram f(untrusted x: Fp) -> (y: Fp) { y = x; }")
-    with pytest.raises(pairc.PaircError, match="2:21: error: `untrusted` needs a microcoded machine"):
+    with pytest.raises(pairc.PaircError, match="2:21: error: `untrusted` needs a machine with streams"):
         pairc.compile(path, machine="bn-dual-core")
 
 

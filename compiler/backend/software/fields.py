@@ -21,15 +21,19 @@ D0, D1, A0, A1, B0, B1, T0, T1 = ((name, word) for name in "dabt" for word in (0
 
 @dataclass(frozen=True)
 class Field:
-    """A word takes `word_limbs` in memory. An element uses only its own `limbs`, and the rest hold anything."""
+    """A word takes `word_limbs` in memory. An element uses only its own `limbs`, and the rest hold anything.
+
+    Plain words use them all. Where their modulus is shorter, their sums are in a field that `fills_words`.
+    """
 
     modulus: int
     word_limbs: int
+    fills_words: bool = False
 
     @property
     def limbs(self) -> int:
         """With a bit to spare, so that the sum of two elements fits."""
-        return self.modulus.bit_length() // LIMB_BITS + 1
+        return self.word_limbs if self.fills_words else self.modulus.bit_length() // LIMB_BITS + 1
 
     def montgomery(self, number: int, power: int = 1) -> int:
         return (number << LIMB_BITS * self.limbs * power) % self.modulus
@@ -154,7 +158,7 @@ def _add(field: Field) -> Symbol:
         value, carry = _with_carry(code, "add", code.load(a, limb), code.load(b, limb), carry)
         total.append(value)
     _store_reduced(code, field, total, result)
-    return code.finish("add", kernel=Kernel("add", field.modulus))
+    return code.finish("add", kernel=Kernel("add", field.modulus, limbs=field.limbs))
 
 
 def _subtract(field: Field) -> Symbol:
@@ -166,7 +170,7 @@ def _subtract(field: Field) -> Symbol:
         difference.append(value)
     assert borrow is not None
     _store_corrected(code, field, difference, code.mask(borrow), result)
-    return code.finish("sub", kernel=Kernel("sub", field.modulus))
+    return code.finish("sub", kernel=Kernel("sub", field.modulus, limbs=field.limbs))
 
 
 def _multiply(field: Field) -> Symbol:

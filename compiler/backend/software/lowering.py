@@ -5,7 +5,7 @@ above all that is live in its caller. A result never overlaps an operand, unless
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ... import ir
 from ...errors import CompileError
@@ -162,7 +162,8 @@ class _Lowering:
         self.frame.items.append(Step(kernel, self._result(op), *slots))
 
     def _field(self, value: Value) -> Field:
-        return Field(value.domain.modulus, self._limbs)
+        field = Field(value.domain.modulus, self._limbs)
+        return replace(field, fills_words=True) if value.domain.plain and field.limbs < self._limbs else field
 
     def _each_word(self, op: Op, kernel: Symbol) -> None:
         sources = [self._operand((word,)) for word in op.arguments]

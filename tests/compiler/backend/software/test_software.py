@@ -232,3 +232,10 @@ def test_refusals(tmp_path, monkeypatch, arguments, message):
     result = command(*arguments)
     assert (result.exit_code, Path("build").exists()) == (1, False)
     assert message in result.stderr
+
+
+def test_a_sum_of_words_is_a_whole_word_where_their_modulus_is_shorter(tmp_path):
+    """The validator refuses code that reads a limb which holds nothing of use."""
+    source = "use p256; program f(a: Word, b: Word) -> (high: Word) { high = (a - b) >> 200; }"
+    (tmp_path / "f.pair").write_text(source)
+    assert pairc.compile_software(tmp_path / "f.pair", strict=True).write(tmp_path)
