@@ -72,7 +72,7 @@ def test_the_systemrdl_compiles_to_the_register_map(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--machine bn254-dual-core", "needs a microcoded machine"),
+        ("--machine eta-t-2-239 --set miller.setup=1", "takes 2 cycles to hand over"),
         ("--set slow-multiplier.multiplication=50", "gives a product 50 cycles, and the core needs 79"),
         ("--set slow-multiplier.transfer=0", "gives a transfer 0 cycles"),
         ("--set call_stack=1000", "`call_stack` is 1000, and a core can have at most 256"),
