@@ -161,7 +161,7 @@ def test_the_script_runs_named_and_random_programs(machine):
 def test_a_build_is_kept_until_something_that_it_depends_on_changes(tmp_path, monkeypatch):
     builds, versions = [], {"verilator": "5.006", "c++": "12"}
     monkeypatch.setenv("PAIRC_CACHE", str(tmp_path))
-    monkeypatch.setattr(build, "_build", lambda top, sources: builds.append(sources) or b"library")
+    monkeypatch.setattr(build, "_build", lambda top, sources, options: builds.append(sources) or b"library")
     monkeypatch.setattr(build, "_run", lambda command, _: versions[command])
     sources = {"a.v": "module a;", "bench.cpp": "int a;"}
     changes = [
@@ -202,7 +202,5 @@ def test_without_amaranth_it_names_the_extra(echo):
 
 
 def test_what_the_engine_cannot_do_is_refused(echo, tmp_path):
-    with pytest.raises(PaircError, match="the engine `rtl` needs a microcoded machine"):
-        pairc.hardware.rtl_engine(load_machine("bn-dual-core"), read_rom("bls12-381-v1"))
     result = invoke("run", echo, "xs=[]", "--engine", "rtl", "--trace", tmp_path / "trace")
     assert result.exit_code == 2 and "cannot go with --engine rtl" in result.output

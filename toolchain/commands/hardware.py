@@ -21,7 +21,7 @@ from pairc.isa import (
 )
 
 from .. import building
-from ._options import _together, assignments, json_option, liberty_option, output_option
+from ._options import _together, assignments, json_option, liberty_option, output_option, strict_option
 from ._reports import echo_json
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ core_options = _together(
         "--wired-for", metavar="PROGRAM", help="On a scheduled machine, build only the paths that this program uses."
     ),
     click.option("--bus", type=click.Choice(["wishbone", "axi4-lite"]), default="wishbone", show_default=True),
+    strict_option,
 )
 
 
