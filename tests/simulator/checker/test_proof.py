@@ -246,7 +246,7 @@ def test_what_passes_runs_without_a_fault_in_the_time_given(monkeypatch):
     monkeypatch.setattr(exploration, "MOST_EFFORT", 100_000)
     passed = refused = 0
     programs = [random_program(MACHINE, seed) for seed in range(4)]
-    for seed in range(40):
+    for seed in range(60):
         image = mutated(MACHINE, programs[seed % 4], seed, 0.004)
         try:
             least, most = check(image).timing.cycles()

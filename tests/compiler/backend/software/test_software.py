@@ -108,7 +108,8 @@ def watched(monkeypatch):
 
     class Watched(system.core.Core):
         def __init__(self, *arguments):
-            super().__init__(*arguments[:-1], seed=0)  # The same garbage, whatever the entropy.
+            # The same garbage, whatever the entropy.
+            super().__init__(*arguments[:-2], seed=0, code_memory=arguments[-1])
             self._unicorn.hook_add(unicorn.UC_HOOK_BLOCK, lambda core, address, *_: addresses.append(address))
             accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
             self._unicorn.hook_add(accesses, lambda core, kind, address, *_: addresses.append(address))
