@@ -44,9 +44,10 @@ _CHARACTER_HINTS = {
     "&": "Bools are joined by `&&`; `bit`, `digit` and `%` take parts of a Word",
     "|": "Bools are joined by `||`",
 }
+_NO_STRINGS = "there are no strings among the values; `print` labels each value by itself"
 # Habits from other languages, by the end of the text up to and with the token that was refused.
 _HABITS = {
-    r'"[^"]*"': "there are no strings among the values; `print` labels each value by itself",
+    r'"[^"]*"': _NO_STRINGS,
     r"\bstruct": "write `record`",
     r"\blet\s+mut\s+\w+": "write `var`",
     r"\bwhile\s+\S+": "the only loop is `for`",
@@ -158,7 +159,7 @@ def _unexpected(error: UnexpectedToken, acceptable: set[str], text: str, file: s
     found = describe("$END") if at_end else f"`{token[:60]}`"
     recent = "" if at_end else text[: token.end_pos][-400:]
     habits = (hint for pattern, hint in _HABITS.items() if re.search(rf"{pattern}\Z", recent))
-    hint = next(habits, None) or did_you_mean(token, ("program", "record", "const", "use"))
+    hint = next(habits, None) or did_you_mean(token, ("program", "record", "const", "use", "test"))
     return _error(f"expected {expected}, but found {found}", Location(file, token.line or 1, token.column or 1), hint)
 
 
@@ -178,6 +179,7 @@ def _refuse_untrusted(parameters: tuple[syntax.Parameter, ...], hint: str) -> No
 class _Arguments(NamedTuple):
     values: tuple[Node, ...]
     delimiters: tuple[Token, ...]
+    text: Token | None
 
 
 class _Builder(Transformer_NonRecursive[Token, Any]):
@@ -237,7 +239,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return syntax.Function(where, f".{name}", self._sequence(*generics), (parameter,), {}, None, body)
 
     def _field(self, name: Token, kind: Token, arguments: _Arguments) -> Node:
-        return syntax.Field(self._at(name), str(name), str(kind), arguments.values)
+        return syntax.Field(self._at(name), str(name), str(kind), self._without_text(arguments))
 
     def _alias(self, name: Token, generics: Any, type_: Node) -> Node:
         return syntax.Alias(self._at(name), str(name), type_, generics)
@@ -276,6 +278,10 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def _program(self, attributes: Any, name: Token, inputs: Any, outputs: Any, body: Any) -> Node:
         _refuse_untrusted(outputs, "an output is computed, and needs no check")
         return syntax.Program(self._at(name), str(name), self._checked(attributes, "program"), inputs, outputs, body)
+
+    def _test(self, keyword: Token, name: Token, parameters: Any, body: Any) -> Node:
+        _refuse_untrusted(parameters or (), "a test is given valid values only")
+        return syntax.Test(self._at(keyword), name[1:-1], parameters or (), body)
 
     def _rewrite(self, attributes: Any, keyword: Token, generics: Any, parameters: Any, *rest: Any) -> Node:
         pattern, replacement, condition = rest
@@ -370,9 +376,20 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return syntax.Member(self._at(name), target, str(name))
 
     def _arguments(self, *items: Any) -> _Arguments:
-        return _Arguments(items[1:-1:2], tuple(item for item in items if isinstance(item, Token)))
+        tokens = tuple(item for item in items if isinstance(item, Token))
+        text = next((token for token in tokens if token.type == "STRING"), None)
+        return _Arguments(tuple(item for item in items if isinstance(item, Node)), tokens, text)
+
+    def _without_text(self, arguments: _Arguments) -> tuple[Node, ...]:
+        if arguments.text is not None:
+            message = f"expected an expression, but found `{arguments.text[:60]}`"
+            raise _error(message, self._at(arguments.text), _NO_STRINGS)
+        return arguments.values
 
     def _call(self, target: Node, arguments: _Arguments) -> Node:
+        if isinstance(target, syntax.Name) and target.name == "assert" and arguments.text is not None:
+            return syntax.Call(target.location, target.name, arguments.values, message=arguments.text[1:-1])
+        self._without_text(arguments)
         if isinstance(target, syntax.Member):
             return syntax.Call(target.location, target.name, arguments.values, qualifier=target.target)
         if not isinstance(target, syntax.Name):
@@ -382,7 +399,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return syntax.Call(target.location, target.name, arguments.values, labels[: len(arguments.values)])
 
     def _intrinsic(self, name: Token, arguments: _Arguments) -> Node:
-        return syntax.Call(self._at(name), str(name), arguments.values)
+        return syntax.Call(self._at(name), str(name), self._without_text(arguments))
 
     def _truth(self, word: Token) -> Node:
         return syntax.Literal(self._at(word), word == "true")

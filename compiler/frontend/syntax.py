@@ -38,13 +38,14 @@ class Call(Node):
     """A call by name. An operator is one too, named by its sign; an intrinsic's name starts with `@`.
 
     `labels` are the arguments of a `print` as they were written. `qualifier` is what stands before a dot: the name of a
-    file, or a stream that is pushed to.
+    file, or a stream that is pushed to. `message` is the text that ends the arguments of an `assert`.
     """
 
     name: str
     arguments: tuple[Node, ...]
     labels: tuple[str, ...] = ()
     qualifier: Node | None = None
+    message: str | None = None
 
 
 @dataclass(eq=False)
@@ -263,6 +264,15 @@ class Program(Declaration):
     @property
     def has_streams(self) -> bool:
         return contains((*self.inputs, *self.outputs), StreamOf)
+
+
+@dataclass(eq=False)
+class Test(Node):
+    """Its name is any text, and declares nothing."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    body: Statements
 
 
 @dataclass(eq=False)
