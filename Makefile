@@ -35,5 +35,5 @@ $(VENV)/.with-firmware: setup.cfg | $(BIN)/pip
 	touch $@
 
 $(VENV)/.with-everything: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -q -e '.[firmware,analysis,hardware,cluster,test,lint]'
+	$(BIN)/pip install -q -e '.[firmware,analysis,hardware,editor,cluster,test,lint]'
 	touch $@
