@@ -21,7 +21,7 @@ from pairc.isa import (
 from .backend.microcoded import Target, build_rom
 from .backend.software import Software
 from .builds import UNLIMITED, Compilation, MicrocodedBuild, Options, ParallelBuild, with_sources
-from .errors import CompileError
+from .errors import CompileError, SyntaxErrors
 from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
@@ -143,6 +143,8 @@ def _diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
         yield
     except Reported:
         pass
+    except SyntaxErrors as found:
+        errors += found.errors
     except CompileError as error:
         errors.append(error)
     except RecursionError:

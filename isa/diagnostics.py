@@ -29,11 +29,14 @@ class Location(Struct, frozen=True, array_like=True):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """`width` is how many characters are at fault, from the location on; or 0, if only the place is known."""
+
     message: str
     location: Location | None = None
     source_line: str | None = None
     hint: str | None = None
     notes: tuple["Diagnostic", ...] = ()
+    width: int = 0
 
     def render(self, severity: str = "error") -> str:
         """The text for the user. It is short however long the source line is, or whatever the message quotes."""
@@ -43,7 +46,7 @@ class Diagnostic:
             before, after = _excerpt(self.source_line, max(column - 1, 0))
             lines.append(f"    {(before + after).expandtabs(4)}")
             if column:
-                lines.append(f"    {' ' * len(before.expandtabs(4))}^")
+                lines.append(f"    {' ' * len(before.expandtabs(4))}^{'~' * (min(self.width, len(after)) - 1)}")
         if self.hint:
             lines.append(f"    hint: {abridged(self.hint)}")
         return "\n".join([*lines, *(note.render("note") for note in self.notes)])

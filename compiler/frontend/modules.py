@@ -131,7 +131,7 @@ class Modules:
             notes.insert(0, (f"it arises in the library's `{origin[-1].function}`", origin))
         quoted = tuple(self._quote(message, place) for message, place in (*error.notes, *notes))
         main = self._quote(error.message, tuple(own))
-        return Diagnostic(main.message, main.location, main.source_line, error.hint, quoted)
+        return Diagnostic(main.message, main.location, main.source_line, error.hint, quoted, error.width)
 
     def sources(self, origins: Iterable[Origin]) -> Sources:
         """The user's files whole, and of the library's the lines that are named."""
