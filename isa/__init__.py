@@ -14,7 +14,9 @@ from .diagnostics import (
 )
 from .files import (
     FileLog,
+    current_digest,
     current_log,
+    is_other_file,
     logging_files,
     note_read,
     open_input,
@@ -189,6 +191,7 @@ __all__ = [
     "changed_settings",
     "check_of_input",
     "core_identity",
+    "current_digest",
     "current_log",
     "decode_value",
     "default_words",
@@ -198,6 +201,7 @@ __all__ = [
     "encode_value",
     "entry_cycles",
     "holding_warnings",
+    "is_other_file",
     "is_prime",
     "load_machine",
     "located",

@@ -1,24 +1,37 @@
 """Reading the user's files, and writing ours whole or not at all."""
 
+import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from .diagnostics import Diagnostic, Location, PaircError
 
 MAX_FILE_BYTES = 256 << 20
 
 
+class Finding(NamedTuple):
+    """Something that a piece of work learnt of the files, and the way to ask it again."""
+
+    question: Callable[..., object]
+    arguments: tuple[object, ...]
+    answer: object
+
+
 @dataclass
 class FileLog:
-    """The files that a piece of work has read and written, in order."""
+    """The files that a piece of work has read and written, in order. With the same `findings`, it would do the same."""
 
     read: list[Path] = field(default_factory=list)
     written: list[Path] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    def still_holds(self) -> bool:
+        return all(question(*arguments) == answer for question, arguments, answer in set(self.findings))
 
 
 current_log: ContextVar[FileLog | None] = ContextVar("current_log", default=None)
@@ -38,6 +51,18 @@ def logging_files() -> Iterator[FileLog]:
 def note_read(*paths: Path) -> None:
     if log := current_log.get():
         log.read += paths
+
+
+def note_finding(question: Callable[..., object], arguments: tuple[object, ...], answer: object) -> None:
+    if log := current_log.get():
+        log.findings.append(Finding(question, arguments, answer))
+
+
+def is_other_file(path: Path, own: Path) -> bool:
+    """Whether a search from the file `own` finds this one. A file that appears later changes the answer too."""
+    found = os.path.isfile(path) and os.path.isfile(own) and not path.samefile(own)
+    note_finding(is_other_file, (path, own), found)
+    return found
 
 
 def storable(name: str) -> str:
@@ -66,7 +91,26 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         text = file.read(limit + 1)
     if len(text) > limit:
         raise PaircError(Diagnostic(f"the file is larger than the limit of {limit:,} characters", Location(str(path))))
+    if current_log.get():
+        note_finding(current_digest, (path, limit), _digest(text))
     return text
+
+
+def current_digest(path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """None for what is no text file. A pipe is left unread, since it can be read only once."""
+    if not os.path.isfile(path):
+        return None
+    token = current_log.set(None)
+    try:
+        return _digest(read_text(path, limit))
+    except PaircError:
+        return None
+    finally:
+        current_log.reset(token)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
 
 
 @contextmanager

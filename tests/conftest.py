@@ -25,6 +25,25 @@ def pytest_configure(config):
         os.environ["PAIRC_TEST_BUILDS"] = folder.name
 
 
+@pytest.fixture
+def monkeypatch(monkeypatch):
+    """The cache knows pairc by its files. So once a test patches code, its compiles are neither recalled nor kept."""
+    plain_setattr = monkeypatch.setattr
+
+    def uncached_setattr(*arguments, **options):
+        plain_setattr("pairc.isa.memo.is_enabled", False)
+        plain_setattr(*arguments, **options)
+
+    monkeypatch.setattr = uncached_setattr
+    return monkeypatch
+
+
+@pytest.fixture
+def uncached(monkeypatch):
+    """Each compile is really done."""
+    monkeypatch.setattr("pairc.isa.memo.is_enabled", False)
+
+
 @pytest.fixture(scope="session")
 def yowasp():
     """Each of these tools compiles itself at its first launch, which no two workers may do at once."""

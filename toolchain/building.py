@@ -1,11 +1,13 @@
 """From a source, assembly or an image to something that runs. Each tool is imported only when it is needed."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from pairc.isa import (
@@ -22,6 +24,7 @@ from pairc.isa import (
     ParallelMachine,
     Rom,
     ShareBreak,
+    current_digest,
     load_machine,
     located,
     machine_of,
@@ -37,14 +40,17 @@ from pairc.isa import (
     with_settings,
     write_files,
 )
+from pairc.isa.memo import depends_on, remembered
 
 from .catalogue import LIBRARY, find_source
 from .executable import Executable
 
 if TYPE_CHECKING:
     from pairc.compiler import Options, Software
+    from pairc.simulator import Adjacency
 
 MachineChoice = str | Path | AnyMachine | None
+Product = TypeVar("Product")
 # The parts of either architecture's description on which the meaning of an image's words depends.
 MEANING_OF_WORDS = (
     "word_bits",
@@ -77,15 +83,12 @@ def compile(
     """Build any program: a shipped one or a `.pair` file is compiled, assembly assembled, and an image loaded."""
     path = find_source(source)
     if path.suffix.lower() == ".pair":
-        from pairc.compiler import compile_source
-
         chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
-        options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
+        options = _options(source, program, defines, optimise, microcode, validate, table_bytes)
         with strictly(strict):
-            compilation = compile_source(path, chosen, options)
-            chosen = _loaded(chosen, compilation.image)
-            built = Executable(compilation.image, chosen, path, compilation.explanation, compilation.assembly)
-            built._judge_shares()
+            image, explanation, assembly, adjacency = _compiled(_image, path, chosen, options)
+        built = Executable(image, _loaded(chosen, image), path, explanation, assembly)
+        built._adjacency.extend(adjacency)
         return built
     if microcode != "standard":
         raise _misplaced(path, "assembly and images name their own ROM")
@@ -115,15 +118,13 @@ def compile_software(
     strict: bool = False,
 ) -> "Software":
     """Compile for the RV32IM host alone, with the C interface that `compile` gives for the same arguments."""
-    from pairc import compiler
-
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
     chosen = microcoded(_machine(description_for(path, machine, settings, defines), timing, settings), "`--software`")
-    options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
+    options = _options(source, program, defines, optimise, microcode, validate, table_bytes)
     with strictly(strict):
-        return compiler.compile_software(path, chosen, options)
+        return _compiled(_software, path, chosen, options)
 
 
 def optimised_ir(
@@ -140,40 +141,77 @@ def optimised_ir(
     table_bytes: int = 0,
 ) -> str:
     """The text of the IR that `compile` makes its words from. Which bodies it has depends on what fits the machine."""
-    from pairc.compiler import compile_source, format_ir
-
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "only a `.pair` file has IR, not assembly or an image")
     chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
-    options = _options(source, program, chosen, defines, optimise, microcode, validate, table_bytes)
-    return format_ir(compile_source(path, chosen, options).function)
+    options = _options(source, program, defines, optimise, microcode, validate, table_bytes)
+    return _compiled(_ir, path, chosen, options)
+
+
+def _compiled(
+    build: Callable[[Path, Any, "Options"], Product], path: Path, machine: AnyMachine, options: Mapping[str, Any]
+) -> Product:
+    """What `build` gives. If the cache has it, the compiler is not even imported."""
+
+    def work() -> Product:
+        from pairc.compiler import Options
+
+        return build(path, machine, Options(LIBRARY, **options, find_breaks=partial(_share_breaks, machine)))
+
+    described = msgspec.json.encode(machine.description)
+    return _of_source(build.__name__.lstrip("_"), path, [described, options, os.environ.get("PAIRC_VERIFY_IR")], work)
+
+
+def _of_source(kind: str, path: Path, key: object, work: Callable[[], Product]) -> Product:
+    """Diagnostics spell the path as it was given. With the text in the key, an edit that is undone costs nothing."""
+    return remembered(kind, [str(path), current_digest(path), str(LIBRARY.resolve()), key], work)
+
+
+def _image(
+    path: Path, machine: AnyMachine, options: "Options"
+) -> tuple[Image, tuple[str, ...], str, "list[Adjacency]"]:
+    from pairc.compiler import compile_source
+
+    compilation = compile_source(path, machine, options)
+    built = Executable(compilation.image, _loaded(machine, compilation.image), path)
+    if built._judge_shares():
+        depends_on("pairc.simulator")
+    return compilation.image, compilation.explanation, compilation.assembly, built._adjacency
+
+
+def _software(path: Path, machine: Machine, options: "Options") -> "Software":
+    from pairc import compiler
+
+    return compiler.compile_software(path, machine, options)
+
+
+def _ir(path: Path, machine: AnyMachine, options: "Options") -> str:
+    from pairc.compiler import compile_source, format_ir
+
+    return format_ir(compile_source(path, machine, options).function)
 
 
 def _options(
     source: str | Path,
     program: str | None,
-    machine: AnyMachine,
     defines: Mapping[str, object] | None,
     optimise: bool,
     microcode: str | Path,
     validate: bool,
     table_bytes: int,
-) -> "Options":
-    from pairc.compiler import Options
-
+) -> dict[str, Any]:
+    """Those of the compiler's `Options` that the user chooses."""
     if not isinstance(table_bytes, int) or table_bytes < 0:
         raise PaircError(f"`table_bytes` is a whole number from 0 up, not {table_bytes!r}")
-    return Options(
-        library=LIBRARY,
-        program=program or _namesake(source),
-        defines=_spelt(defines),
-        optimise=optimise,
-        microcode=str(microcode),
-        validate=validate,
-        table_bytes=table_bytes,
-        find_breaks=partial(_share_breaks, machine),
-    )
+    return {
+        "program": program or _namesake(source),
+        "defines": _spelt(defines),
+        "optimise": optimise,
+        "microcode": str(microcode),
+        "validate": validate,
+        "table_bytes": table_bytes,
+    }
 
 
 def assemble(
@@ -264,9 +302,13 @@ def program_names(source: str | Path) -> list[str]:
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         return []
-    from pairc import compiler
 
-    names = compiler.program_names(path, LIBRARY)
+    def declared() -> list[str]:
+        from pairc import compiler
+
+        return compiler.program_names(path, LIBRARY)
+
+    names = _of_source("names", path, None, declared)
     return [path.stem] if source == path.stem and source in names else names
 
 
@@ -277,7 +319,10 @@ def description_for(
     defines: Mapping[str, object] | None = None,
 ) -> AnyDescription:
     """The machine for which a `.pair` file is compiled, before the settings are applied."""
-    return _description(machine or _usual_machine(find_source(source), settings or {}, _spelt(defines)))
+    if not machine:
+        path, arguments = find_source(source), (list(settings or ()), _spelt(defines))
+        machine = _of_source("machine", path, arguments, partial(_usual_machine, path, *arguments))
+    return _description(machine)
 
 
 def _loaded(machine: AnyMachine, image: Image) -> AnyMachine:
@@ -299,6 +344,7 @@ def _meaning(description: AnyDescription, part: str) -> object:
 def _share_breaks(machine: AnyMachine, image: Image) -> tuple[ShareBreak, ...]:
     from pairc.simulator import check_shares
 
+    depends_on("pairc.simulator")
     return check_shares(image, _loaded(machine, image)).breaks
 
 
@@ -308,7 +354,7 @@ def _namesake(source: str | Path) -> str | None:
     return name if source == name and program_names(source) == [name] else None
 
 
-def _usual_machine(path: Path, settings: Mapping[str, object], defines: Mapping[str, str]) -> str:
+def _usual_machine(path: Path, settings: list[str], defines: Mapping[str, str]) -> str:
     """The one shipped machine whose library the source uses; else the default, if it has the source's moduli."""
     from pairc.compiler import foreign_primes, libraries, needs_streams
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
-from pairc.isa import Diagnostic, Frame, Location, Origin, Sources, did_you_mean, read_text, storable
+from pairc.isa import Diagnostic, Frame, Location, Origin, Sources, did_you_mean, is_other_file, read_text, storable
 
 from ..errors import CompileError
 from . import syntax
@@ -194,7 +194,7 @@ class Modules:
         relative = Path("/".join(steps) + ".pair")
         folders = (self._library,) if user.is_library else (user.path.parent, self._library)
         candidates = [folder / relative for folder in folders]
-        path = next((path for path in candidates if os.path.isfile(path) and not path.samefile(user.path)), None)
+        path = next((path for path in candidates if is_other_file(path, user.path)), None)
         if path is None and any(os.path.isfile(each) for each in candidates):
             raise CompileError("this file uses itself", place(use), "its own names are in sight without a `use`")
         if path is None and len(steps) == 2 and steps[1] in FORMER_FILES.get(steps[0], ()):

@@ -1,26 +1,15 @@
 """Compiling each program once for all tests."""
 
-import hashlib
-import os
-import pickle
 import tempfile
 from functools import cache
 from pathlib import Path
-
-from filelock import FileLock
 
 import pairc
 
 
 @cache
 def shipped(name, **options):
-    """Compiled once in a test run: its processes share a folder that conftest.py makes."""
-    key = hashlib.sha256(repr((name, sorted(options.items()))).encode()).hexdigest()
-    path = Path(os.environ["PAIRC_TEST_BUILDS"]) / key
-    with FileLock(f"{path}.lock"):
-        if not path.exists():
-            path.write_bytes(pickle.dumps(pairc.compile(name, **options)))
-    return pickle.loads(path.read_bytes())
+    return pairc.compile(name, **options)
 
 
 @cache

@@ -32,7 +32,7 @@ def test_the_demo_verifies_a_real_beacon(tmp_path):
 
 def test_a_protocols_files_are_all_that_it_needs_and_are_compiled_once(tmp_path, monkeypatch):
     assert command("firmware", "protocol", "drand", "drand", "-o", tmp_path / "first").exit_code == 0
-    monkeypatch.delattr(building, "compile")
+    monkeypatch.delattr("pairc.compiler.compile_source")
     paths = pairc.write_protocols(["drand"], tmp_path / "second")
     names = {str(path.relative_to(tmp_path / "second")) for path in paths}
     assert {"drand.h", "drand.c", "bls_check.h", "bls_short_check.h", "pairc_host.c", "pairc_driver.h"} < names

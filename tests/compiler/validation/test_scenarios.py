@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 import pairc
-from pairc import PaircError, PaircWarning, protocols
+from pairc import PaircError, PaircWarning
 from pairc.catalogue import LIBRARY
 from pairc.commands import main
 from pairc.compiler import Options, builds, compile_source
@@ -134,7 +134,6 @@ def test_a_protocol_is_not_written_if_it_fails_validation(tmp_path, monkeypatch,
     def fails(*_):
         raise Miscompilation("the code fails validation")
 
-    monkeypatch.setattr(protocols, "cached", lambda key, make: make())
     monkeypatch.setattr(builds, validator, fails)
     with pytest.raises(PaircError, match="fails validation"):
         pairc.write_protocols(["joux"], tmp_path, software=software)

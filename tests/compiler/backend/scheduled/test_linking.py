@@ -21,7 +21,7 @@ HORNER = "program p(a: Fq, b: Fq) -> (c: Fq) { c = 1; for _ in 0..40 { c = c * a
     ],
     ids=["rounds", "modulo"],
 )
-def test_the_same_source_gives_the_same_image(tmp_path, build, source):
+def test_the_same_source_gives_the_same_image(tmp_path, build, source, uncached):
     assert serialise(build(tmp_path, source).image) == serialise(build(tmp_path, source).image)
 
 

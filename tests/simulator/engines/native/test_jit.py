@@ -48,14 +48,14 @@ def test_code_is_built_again_for_other_features(folder, monkeypatch):
 )
 def test_a_damaged_file_is_rebuilt(folder, damage):
     load(1)
-    (path,) = folder.iterdir()
+    (path,) = folder.glob("*.code")
     path.write_bytes(damage(path.read_bytes()))
     assert [load(1), load(1)] == [(1, True), (1, False)]
 
 
 def test_a_file_under_the_name_of_another_is_rebuilt(folder):
     load(1), load(2)
-    one, other = folder.iterdir()
+    one, other = folder.glob("*.code")
     texts = one.read_bytes(), other.read_bytes()
     one.write_bytes(texts[1]), other.write_bytes(texts[0])
     assert [load(1), load(2)] == [(1, True), (2, True)]
