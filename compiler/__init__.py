@@ -7,13 +7,16 @@ from .driver import (
     compile_software,
     compile_source,
     foreign_primes,
+    format_source,
     libraries,
     needs_streams,
     program_names,
 )
+from .frontend.modules import MAX_SOURCE_CHARACTERS
 from .ir.printer import format_ir
 
 __all__ = [
+    "MAX_SOURCE_CHARACTERS",
     "Compilation",
     "Options",
     "Software",
@@ -22,6 +25,7 @@ __all__ = [
     "compile_source",
     "foreign_primes",
     "format_ir",
+    "format_source",
     "libraries",
     "needs_streams",
     "program_names",

@@ -22,7 +22,8 @@ from .backend.microcoded import Target, build_rom
 from .backend.software import Software
 from .builds import UNLIMITED, Compilation, MicrocodedBuild, Options, ParallelBuild, with_sources
 from .errors import CompileError, SyntaxErrors
-from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
+from .formatter import formatted
+from .frontend import Elaborator, Mode, Module, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
 from .restraints import AS_WRITTEN, MERGING_LESS, UNROLLED, Explained, Restraint, least_restrained
@@ -60,6 +61,14 @@ def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping
     modules = Modules(path, library)
     with _diagnosing(modules, []):
         return declared_primes(modules, machine, defines).keys() - machine.moduli
+
+
+def format_source(text: str, path: Path) -> str:
+    """The text in the standard layout. Errors are told of `path`, which is not read."""
+    modules = Modules(path, Path())
+    modules.by_name[path.name] = Module(path.name, path, text.split("\n"))
+    with _diagnosing(modules, []):
+        return formatted(text, path.name)
 
 
 def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compilation:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -133,6 +134,8 @@ def open_output(path: Path) -> Iterator[TextIO]:
             try:
                 yield file
                 file.close()
+                if target.exists():
+                    shutil.copymode(target, draft)
                 draft.replace(target)
             finally:
                 draft.unlink(missing_ok=True)
