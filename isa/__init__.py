@@ -70,9 +70,11 @@ from .machine.schema import Space
 from .machine.sequencer import Bases, CallFrame, Cause, Fault, LoopFrame, Position, Request, Sequencer, resolve
 from .machine.stand_in import stand_in
 from .machine.stepper import Stepper, number
-from .values.conversion import decode_value, default_words, encode_value
+from .values.conversion import default_words, encode_stream, encode_value
+from .values.point_bytes import point_from_number
 from .values.polynomial_fields import FIELD_KINDS, PolynomialField, polynomial_field
 from .values.primes import is_prime
+from .values.printing import compressing_points, decode_value
 from .values.signature import (
     BYTES,
     LITTLE_ENDIAN_BYTES,
@@ -190,6 +192,7 @@ __all__ = [
     "byte_order",
     "changed_settings",
     "check_of_input",
+    "compressing_points",
     "core_identity",
     "current_digest",
     "current_log",
@@ -198,6 +201,7 @@ __all__ = [
     "description_from_json",
     "deserialise",
     "did_you_mean",
+    "encode_stream",
     "encode_value",
     "entry_cycles",
     "holding_warnings",
@@ -218,6 +222,7 @@ __all__ = [
     "parameter_path",
     "parts",
     "placed",
+    "point_from_number",
     "polynomial_field",
     "port_fault",
     "read_description",

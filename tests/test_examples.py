@@ -14,7 +14,7 @@ from py_ecc import bn128
 import pairc
 from support.groups import JUBJUB, P, Q
 from support.pairing_curves import encoded
-from support.programs import shipped
+from support.programs import compiled, shipped
 from support.vectors import vector
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -168,6 +168,24 @@ def test_groth16_verifies_a_real_proof_as_firmware_on_universal(tmp_path, librar
         lambda x, a, b, c: (x, a, flipped(b, 0x40), c),
     ):
         assert verdict(change) == b"invalid\n"
+
+
+@pytest.mark.parametrize(
+    ("library", "folder", "options", "q"),
+    [("bls12_381", "bls12-381", {}, Q), ("bn254", "bn254", {"machine": "universal"}, bn128.curve_order)],
+    ids=["bls12_381", "bn254"],
+)
+def test_the_files_of_snarkjs_are_read_as_they_are(library, folder, options, q):
+    source = (EXAMPLES / "groth16" / "snarkjs.pair").read_text(encoding="utf-8")
+    program = compiled(source.replace("\nuse bls12_381;", f"\nuse {library};"), validate=False, **options)
+    key, proof, public = (vector(f"groth16/{folder}/{name}.json") for name in ("verification_key", "proof", "public"))
+    files = {"key": key, "proof": proof, "public": public}
+    assert program.run(files).outputs == VALID
+    assert program.run(files, public=[int(public[0]) + 1]).outputs == INVALID
+    assert program.run(files, proof=proof | {"pi_c": ["0", "1", "0"]}).outputs == INVALID
+    for name, value in (("public", [int(public[0]) + q]), ("proof", proof | {"pi_a": ["1", "1", "1"]})):
+        with pytest.raises(pairc.PaircError, match=f"`{name}"):
+            program.run(files | {name: value}, trust_inputs=True)
 
 
 def test_schnorr(run):

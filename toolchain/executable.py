@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pairc.isa import (
     AnyMachine,
-    ArrayType,
     Diagnostic,
     Image,
     Machine,
     PaircError,
     Port,
+    compressing_points,
     decode_value,
     default_words,
     did_you_mean,
+    encode_stream,
     encode_value,
-    size_of,
     warn,
     write_files,
 )
@@ -56,6 +56,12 @@ class Result:
     @cached_property
     def integers(self) -> dict[str, Any]:
         return self._decoded(integers=True)
+
+    @cached_property
+    def compressed(self) -> dict[str, Any]:
+        """`outputs`, with each point as the hex of its compressed form."""
+        with compressing_points():
+            return self._decoded(integers=False)
 
     @property
     def prints(self) -> list[tuple[str, Any]]:
@@ -371,13 +377,7 @@ def type_name(port: Port) -> str:
 def _encode_port(port: Port, value: object, trusted: bool) -> "Words":
     if port.address is not None:
         return encode_value(port.type, value, port.name, trusted=trusted)
-    length = port.length
-    if length is None:
-        if not isinstance(value, list | tuple):
-            raise PaircError(f"the input `{port.name}` must be a list of values of {port.type.name}")
-        length = len(value)
-    words, size = encode_value(ArrayType(port.type, length), value, port.name, trusted=trusted), size_of(port.type)
-    return [words[index * size : (index + 1) * size] for index in range(length)]
+    return encode_stream(port.type, port.length, value, port.name, trusted=trusted)
 
 
 def _chosen_engine(name: "EngineName | Literal['rtl']") -> "EngineChoice":

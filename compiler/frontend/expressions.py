@@ -14,6 +14,7 @@ from .limits import limit_index
 from .modules import Module
 from .names import declaration_of, find, named_file
 from .overloads import POWER_HINT, evaluate_type, is_convertible, is_generic_type, match_parameters, signature, stand_in
+from .spelled import spelled
 from .types import (
     INT,
     NOTHING,
@@ -83,6 +84,8 @@ def convert(context: Context, value: Typed, type_: Type) -> Typed:
     if value.type == type_:
         return value
     if not is_convertible(context, value.type, type_):
+        if constant := spelled(context, value, type_):
+            return constant
         if type_ == INT and value.type == context.word:
             raise context.error("expected an Int, which is known at compile time, not a Word")
         if isinstance(value.type, Power):
@@ -350,6 +353,8 @@ def _construct(context: Context, type_: Type, arguments: list[Typed]) -> Typed:
             return converted
         if context.can_call("convert", type_value(type_), *arguments):
             return context.call("convert", type_value(type_), *arguments)
+        if constant := spelled(context, arguments[0], type_):
+            return constant
     if not isinstance(type_, Record) or len(arguments) != len(type_.parts):
         hint = f"its fields are {', '.join(type_.fields)}" if isinstance(type_, Record) else None
         raise context.error(f"{type_} cannot be made from {signature([each.type for each in arguments])}", hint)

@@ -121,7 +121,7 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
 
 def _describe_bytes(context: Context, name: str, record: Record) -> isa.RecordType:
     kind = isa.LITTLE_ENDIAN_BYTES if "little_endian" in record.attributes else isa.BYTES
-    words = [isa.WordType(1 << bits, kind) for bits in _widths(context, record)]
+    words = [isa.WordType(1 << bits, kind) for bits in byte_widths(context, record)]
     names = list(record.fields)
     if len(names) != len(words):
         names = [f"word{number}" for number in range(len(words))]
@@ -130,7 +130,7 @@ def _describe_bytes(context: Context, name: str, record: Record) -> isa.RecordTy
 
 def _cut_to_length(context: Context, value: Typed, record: Record) -> Words:
     words: Words = ()
-    for word, bits in zip(value.words, _widths(context, record), strict=True):
+    for word, bits in zip(value.words, byte_widths(context, record), strict=True):
         cut = Typed(context.word, (word,))
         if bits < context.word.domain.bits:
             cut = context.call("%", cut, integer(1 << bits))
@@ -138,7 +138,7 @@ def _cut_to_length(context: Context, value: Typed, record: Record) -> Words:
     return words
 
 
-def _widths(context: Context, record: Record) -> list[int]:
+def byte_widths(context: Context, record: Record) -> list[int]:
     """The bits on the host of each word of a record marked `bytes`: its `field_bytes`, or else all."""
     if set(record.scalars) != {context.word}:
         raise context.error(f"the fields of {record}, which is marked `bytes`, must be Words")

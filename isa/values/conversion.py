@@ -1,16 +1,19 @@
-"""Values as users write them, in JSON or in Python, and as the words that the host moves."""
+"""Values as users write them, in JSON or in Python, to the words that the host moves."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any
 
 from msgspec import structs
 
-from ..diagnostics import Diagnostic, PaircError, did_you_mean
-from .compression import decompress
+from ..diagnostics import did_you_mean
+from .curves import curve_of
+from .foreign import coefficients, is_field_element, plain
 from .hashing import hash_to_field
-from .polynomial_fields import digits
+from .numbers import byte_length, padded_length, read_number
+from .point_bytes import point_from_bytes, with_parts_swapped
+from .projective import affine
+from .refusals import refusal, show
 from .signature import (
     ArrayType,
     BoolType,
@@ -27,10 +30,9 @@ from .signature import (
     size_of,
 )
 
-# JSON readers that hold numbers as doubles lose nothing up to here.
-EXACT_IN_JSON = 1 << 53
-_NUMBER = re.compile(r"[0-9]{1,1000}|0[xX][0-9a-fA-F]{1,1000}")
-_OBJECT_HINT = "coefficients have no names, and come lowest first; the only object here is {message: …, dst: …}"
+# snarkjs marks its files with this key, and adds others that describe them or follow from the rest.
+SNARKJS_MARK = "protocol"
+_HEX = re.compile(r"(?:0x)?([0-9a-f]*+)")
 
 
 def encode_value(type_: Type, value: object, name: str, *, trusted: bool = False) -> list[int]:
@@ -41,9 +43,17 @@ def encode_value(type_: Type, value: object, name: str, *, trusted: bool = False
     return _Encoder(trusted).words(type_, value, name)
 
 
-def decode_value(type_: Type, words: Sequence[int], *, integers: bool = False) -> Any:
-    """A value as JSON has it. Field elements are hex or ternary strings of their full length, unless `integers`."""
-    return _decode(type_, iter(words), integers)
+def encode_stream(
+    element: Type, length: int | None, value: object, name: str, *, trusted: bool = False
+) -> list[list[int]]:
+    """The words of each element of a streamed input, which may have any length if `length` is None."""
+    if length is None:
+        value = plain(value)
+        if not isinstance(value, list | tuple):
+            raise refusal(name, f"must be a list of values of {element.name}")
+        length = len(value)
+    words, size = encode_value(ArrayType(element, length), value, name, trusted=trusted), size_of(element)
+    return [words[index * size : (index + 1) * size] for index in range(length)]
 
 
 def default_words(type_: Type) -> list[int]:
@@ -68,49 +78,37 @@ class _Encoder:
         self._trusted = trusted
 
     def words(self, type_: Type, value: object, name: str) -> list[int]:
-        field = type_.element if isinstance(type_, ArrayType) else type_
-        if isinstance(value, Mapping) and isinstance(field, FieldType | ExtensionType):
-            if "message" in value or "dst" in value:
-                return _from_message(type_, value, name)
-            raise _refusal(name, f"must be {_shape(type_)}, not {_show(value)}", _OBJECT_HINT)
         match type_:
-            case FieldType() if (trits := _trits(type_)) and not isinstance(value, int):
-                return [_ternary(trits, value, name)]
-            case FieldType():
-                return [self._number(type_, type_.modulus, value, name)]
-            case WordType():
-                return [self._number(type_, type_.limit, value, name)]
+            case FieldType() | ExtensionType() | ArrayType(element=FieldType() | ExtensionType()) if _is_message(value):
+                return _from_message(type_, value, name)
+            case FieldType() | WordType():
+                return [read_number(type_, value, name, self._trusted)]
+            case ExtensionType():
+                return self._extension(type_, coefficients(type_, value, name), name)
+            case PointType():
+                return self._point(type_, plain(value), name)
             case BoolType():
+                value = plain(value)
                 if isinstance(value, bool | str) and str(value).lower() in ("true", "false"):
                     return [int(str(value).lower() == "true")]
-                raise _refusal(name, f"must be true or false, not {_show(value)}")
-            case ExtensionType():
-                base = structs.replace(base_field(type_), name=type_.name)
-                return self._list(base, size_of(type_), value, name, f"numbers for {type_.name}")
+                raise refusal(name, f"must be true or false, not {show(value)}")
             case ArrayType():
-                return self._list(type_.element, type_.length, value, name, f"values of {type_.element.name}")
+                value = plain(value)
+                if not isinstance(value, list | tuple) or len(value) != type_.length:
+                    wanted = f"{type_.length} values of {type_.element.name}"
+                    raise refusal(name, f"must be a list of {wanted}, not {show(value)}")
+                return self._list(type_.element, value, name)
             case RecordType(is_bytes=True):
-                return _from_bytes(type_, value, name)
+                return _from_bytes(type_, plain(value), name)
             case RecordType():
-                return self._fields(dict(type_.fields), value, name)
-            case PointType():
-                return self._point(type_, value, name)
+                fields = dict(type_.fields)
+                if isinstance(value, Mapping) and SNARKJS_MARK in value and fields.keys() <= value.keys():
+                    value = {key: value[key] for key in fields}
+                return self._fields(fields, plain(value), name)
 
-    def _number(self, type_: Type, limit: int, value: object, name: str) -> int:
-        if isinstance(value, str) and _NUMBER.fullmatch(text := value.strip()):
-            value = int(text, 10 if text.isdecimal() else 16)
-        if not isinstance(value, int) or isinstance(value, bool) or value < 0:
-            hint = "write a whole number from 0 up, in decimal or as 0x and hex digits"
-            raise _refusal(name, f"must be a number, not {_show(value)}", hint)
-        if value >= limit and not self._trusted:
-            raise _refusal(name, f"is too large for {type_.name}", f"it must be below {limit:#x}")
-        return value
-
-    def _list(self, element: Type, length: int, value: object, name: str, what: str) -> list[int]:
-        if not isinstance(value, list | tuple) or len(value) != length:
-            raise _refusal(name, f"must be a list of {length} {what}, not {_show(value)}")
+    def _list(self, element: Type, values: Sequence[object], name: str) -> list[int]:
         words = []
-        for index, each in enumerate(value):
+        for index, each in enumerate(values):
             words += self.words(element, each, f"{name}[{index}]")
         return words
 
@@ -123,147 +121,143 @@ class _Encoder:
             words += self.words(type_, given[key], f"{name}.{key}")
         return words
 
+    def _extension(self, type_: ExtensionType, value: object, name: str) -> list[int]:
+        """One flat list; or a level at a time, as a list or by the names c0, c1 and so on."""
+        size = size_of(type_)
+        if isinstance(value, str | bytes):
+            value = _written_coefficients(type_, value, name)
+        if isinstance(value, list | tuple) and len(value) == size:
+            return self._list(structs.replace(base_field(type_), name=type_.name), value, name)
+        if isinstance(value, list | tuple | Mapping) and len(value) == 2 and type_.degree == 6 and size == 12:
+            return self._interleaved_halves(type_, value, name)
+        if isinstance(value, Mapping):
+            return self._fields({f"c{number}": type_.base for number in range(type_.degree)}, value, name)
+        if isinstance(value, list | tuple) and len(value) == type_.degree:
+            return self._list(type_.base, value, name)
+        raise refusal(name, f"must be a list of {size} numbers for {type_.name}, not {show(value)}")
+
+    def _interleaved_halves(self, type_: ExtensionType, value: object, name: str) -> list[int]:
+        """Six coefficients of the powers of w, from a tower's two halves: those of the even and of the odd powers."""
+        half = ExtensionType(f"half of {type_.name}", type_.base, 3)
+        tower = self._extension(ExtensionType(type_.name, half, 2), value, name)
+        words = []
+        for start in (0, 6, 2, 8, 4, 10):
+            words += tower[start : start + 2]
+        return words
+
     def _point(self, type_: PointType, value: object, name: str) -> list[int]:
-        if not isinstance(value, str | bytes):
-            return self._fields({"x": type_.coordinate, "y": type_.coordinate}, value, name)
-        named = {"infinity": type_.identity, "generator": type_.generator}
-        if isinstance(value, str) and value.lower() in named:
-            if not named[value.lower()]:
-                raise _refusal(name, f"cannot be the generator: {type_.name} has none")
-            return list(named[value.lower()])
-        hint = 'write generator, infinity, {"x": …, "y": …} or the hex of a compressed point'
+        if value is None and type_.model == "weierstrass":  # py_ecc's infinity
+            return list(type_.identity)
+        if not isinstance(value, list | tuple | Mapping):
+            return _written_point(type_, value, name)
+        axes = "xyz" if len(value) == 3 else "xy"
+        words = self._fields(dict.fromkeys(axes, type_.coordinate), value, name)
+        if len(axes) == 3:
+            # py_ecc's are projective, and its infinity may have any x and y.
+            is_projective = not isinstance(value, Mapping) and all(map(is_field_element, value))
+            try:
+                words = affine(type_, words, is_projective)
+            except ValueError as error:
+                raise refusal(name, str(error)) from None
+        if not self._trusted and len(words) == 4:
+            _check_order_of_parts(type_, words, name)
+        return words
+
+
+def _written_point(type_: PointType, value: object, name: str) -> list[int]:
+    named = {"infinity": type_.identity, "generator": type_.generator}
+    if isinstance(value, str) and (word := value.strip().lower()) in named:
+        if not named[word]:
+            raise refusal(name, f"cannot be the generator: {type_.name} has none")
+        return list(named[word])
+    encoding = _hex(value)
+    if encoding is None:
+        hint = 'write generator, infinity, {"x": …, "y": …} or the hex of its bytes, two digits for each'
         if isinstance(value, str):
             hint = did_you_mean(value[:20], named) or hint
-        encoding = _bytes(value, name, "a point", hint)
-        return _explained(name, f"is not a compressed {type_.name}", lambda: decompress(type_, encoding))
+        raise refusal(name, f"must be a point, not {show(value)}", hint)
+    try:
+        return point_from_bytes(type_, encoding)
+    except ValueError as error:
+        raise refusal(name, str(error)) from None
 
 
-def _shape(type_: Type) -> str:
-    if isinstance(type_, ArrayType):
-        return f"a list of {type_.length} values of {type_.element.name}"
-    if isinstance(type_, ExtensionType):
-        return f"a list of {size_of(type_)} numbers for {type_.name}"
-    return "a number"
+def _check_order_of_parts(type_: PointType, words: list[int], name: str) -> None:
+    """The image would refuse it too, but could not say why."""
+    curve = curve_of(type_)
+    if curve and not curve.has_words(words) and curve.has_words(with_parts_swapped(words)):
+        hint = "pairc and snarkjs write an Fp2 as [c0, c1], and EIP-197 and Solidity as [c1, c0]; swap each pair"
+        raise refusal(name, f"is not a valid {type_.name} with c0 first, but is on the curve with c1 first", hint)
 
 
-def _trits(field: FieldType) -> int:
-    """How many digits an element of a ternary field has, and 0 for any other field."""
-    return field.arithmetic.degree if field.arithmetic and field.arithmetic.characteristic == 3 else 0
+def _written_coefficients(type_: ExtensionType, value: str | bytes, name: str) -> object:
+    """RFC 9380's vectors have "0x…,0x…", and EIP-2537 has padded bytes. Both put c0 first."""
+    if isinstance(value, str) and re.fullmatch(r"\s*0x\w+(?:,\s*0x\w+)++\s*", value):
+        return value.split(",")
+    encoding, length = _hex(value), byte_length(base_field(type_).modulus)
+    if encoding is None or size_of(type_) != 2:
+        return value
+    half = len(encoding) // 2
+    if len(encoding) == 2 * length:
+        message = f"is ambiguous: {len(encoding)} bytes have c1 first for Zcash and EIP-197, and c0 first for arkworks"
+        raise refusal(name, message, "write {c0: …, c1: …}")
+    if len(encoding) == 2 * padded_length(length) and not any(encoding[: half - length] + encoding[half:-length]):
+        return [int.from_bytes(encoding[:half]), int.from_bytes(encoding[half:])]
+    return value
 
 
-def _ternary(trits: int, value: object, name: str) -> int:
-    if not isinstance(value, str) or not re.fullmatch(f"[012]{{1,{trits}}}", value.strip()):
-        hint = f"write up to {trits} coefficients, each 0, 1 or 2, the highest first"
-        raise _refusal(name, f"must be a string of ternary digits, not {_show(value)}", hint)
-    return int(value, 3)
-
-
-def _bytes_for(number: int) -> int:
-    return (number.bit_length() + 7) // 8
-
-
-def _byte_lengths(type_: RecordType) -> list[int]:
-    return [_bytes_for(field.limit - 1) for _, field in type_.fields if isinstance(field, WordType)]
+def byte_lengths(type_: RecordType) -> list[int]:
+    return [byte_length(field.limit - 1) for _, field in type_.fields if isinstance(field, WordType)]
 
 
 def _from_bytes(type_: RecordType, value: object, name: str) -> list[int]:
-    lengths = _byte_lengths(type_)
-    given = _bytes(value, name, "hex", f"write two hex digits for each of its {sum(lengths)} bytes")
+    lengths = byte_lengths(type_)
+    given = _bytes(value, name, f"write two hex digits for each of its {sum(lengths)} bytes")
     if len(given) != sum(lengths):
-        raise _refusal(name, f"must have {sum(lengths)} bytes, not {len(given)}")
+        raise refusal(name, f"must have {sum(lengths)} bytes, not {len(given)}")
     rest = iter(given)
     orders = [byte_order(field) for _, field in type_.fields]
     return [int.from_bytes(islice(rest, length), order) for length, order in zip(lengths, orders, strict=True)]
 
 
-def _to_bytes(type_: RecordType, words: Iterator[int]) -> bytes:
-    encoding = b""
-    for (_, field), length in zip(type_.fields, _byte_lengths(type_), strict=True):
-        encoding += (next(words) % 256**length).to_bytes(length, byte_order(field))
-    return encoding
+def _is_message(value: object) -> bool:
+    return (
+        not isinstance(value, str | int | list)
+        and isinstance(value, Mapping)
+        and ("message" in value or "dst" in value)
+    )
 
 
 def _from_message(type_: Type, value: object, name: str) -> list[int]:
     given = _keys(value, ["message", "dst"], name)
-    message = _bytes(given["message"], f"{name}.message", "hex", 'the message "abc" is written "616263"')
-    tag = given["dst"]
+    message = _bytes(plain(given["message"]), f"{name}.message", 'the message "abc" is written "616263"')
+    tag = plain(given["dst"])
     if not isinstance(tag, str | bytes):
-        raise _refusal(f"{name}.dst", f"must be text, not {_show(tag)}")
-    return _explained(
-        name,
-        "cannot be made from a message",
-        lambda: hash_to_field(
-            message, tag.encode() if isinstance(tag, str) else tag, characteristic(type_), size_of(type_)
-        ),
-    )
-
-
-def _explained(name: str, verdict: str, compute: Callable[[], list[int]]) -> list[int]:
+        raise refusal(f"{name}.dst", f"must be text, not {show(tag)}")
     try:
-        return compute()
+        return hash_to_field(
+            message, tag.encode() if isinstance(tag, str) else tag, characteristic(type_), size_of(type_)
+        )
     except ValueError as error:
-        raise _refusal(name, f"{verdict}: {error}") from None
+        raise refusal(name, f"cannot be made from a message: {error}") from None
 
 
 def _keys(value: object, keys: list[str], name: str) -> Mapping[str, object]:
     if not isinstance(value, Mapping) or set(value) != set(keys):
-        raise _refusal(name, f"must be an object with the keys {', '.join(keys)}, not {_show(value)}")
+        raise refusal(name, f"must be an object with the keys {', '.join(keys)}, not {show(value)}")
     return value
 
 
-def _bytes(value: object, name: str, what: str, hint: str) -> bytes:
+def _hex(value: object) -> bytes | None:
+    """Specifications break long hex into lines, so it may hold white space."""
     if isinstance(value, bytes):
         return value
-    match = re.fullmatch(r"(?:0x)?([0-9a-f]*+)", value.strip().lower()) if isinstance(value, str) else None
-    if match and len(match[1]) % 2 == 0:
-        return bytes.fromhex(match[1])
-    raise _refusal(name, f"must be {what}, not {_show(value)}", hint)
+    match = _HEX.fullmatch("".join(value.lower().split())) if isinstance(value, str) else None
+    return bytes.fromhex(match[1]) if match and len(match[1]) % 2 == 0 else None
 
 
-def _refusal(name: str, message: str, hint: str | None = None) -> PaircError:
-    return PaircError(Diagnostic(f"the input `{name}` {message}", hint=hint))
-
-
-def _show(value: object) -> str:
-    match value:
-        case list() | tuple():
-            return f"a list of {len(value)}"
-        case Mapping():
-            return f"an object with the keys {', '.join(map(str, islice(value, 8)))}" if value else "an empty object"
-        case None:
-            return "null"
-    text = hex(value) if isinstance(value, int) and abs(value) > EXACT_IN_JSON else str(value)
-    return f"`{text}`" if len(text) <= 40 else f"`{text[:40]}…`"
-
-
-def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
-    match type_:
-        case BoolType():
-            return bool(next(words))
-        case WordType():
-            return next(words) if integers or type_.limit <= EXACT_IN_JSON else hex(next(words))
-        case FieldType() if (field := type_.arithmetic) and not integers:
-            if field.characteristic == 3:
-                return digits(next(words), 3).zfill(field.degree)
-            hex_digits = (field.degree + 3) // 4
-            return f"0x{next(words):0{hex_digits}x}"
-        case FieldType() if integers:
-            return next(words)
-        case FieldType():
-            hex_digits = 2 * _bytes_for(type_.modulus)
-            return f"0x{next(words):0{hex_digits}x}"
-        case ExtensionType():
-            return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
-        case ArrayType():
-            return [_decode(type_.element, words, integers) for _ in range(type_.length)]
-        case RecordType(is_bytes=True):
-            return "0x" + _to_bytes(type_, words).hex()
-        case RecordType():
-            return {key: _decode(field, words, integers) for key, field in type_.fields}
-        case PointType():
-            own = tuple(islice(words, size_of(type_)))
-            # An Edwards curve's identity has coordinates like any other point.
-            if type_.model == "weierstrass" and own == type_.identity:
-                return "infinity"
-            coordinates = _decode(ArrayType(type_.coordinate, type_.coordinates), iter(own), integers)
-            return dict(zip("xyzt", coordinates, strict=False))
+def _bytes(value: object, name: str, hint: str) -> bytes:
+    encoding = _hex(value)
+    if encoding is None:
+        raise refusal(name, f"must be hex, not {show(value)}", hint)
+    return encoding

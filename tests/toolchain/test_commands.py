@@ -166,7 +166,7 @@ def test_a_bad_inputs_file(text, message, usual_recursion_limit):
         ("run polynomial", 1, "the input `z` is missing\n    hint: `polynomial` takes coefficients: Fp2[4], z: Fp2"),
         ("run polynomial coefficient=1", 1, "did you mean `coefficients`?"),
         ("run polynomial z=[1,", 1, "the input `z` is malformed"),
-        ("run polynomial z={c0:1,c1:2}", 1, "`z` must be a list of 2 numbers for Fp2, not an object with the keys c0"),
+        ("run polynomial z={c0:1,c2:2}", 1, "`z` must be an object with the keys c0, c1, not an object with the keys"),
         ("run polynomial z={dst:a}", 1, "`z` must be an object with the keys message, dst"),
         ("run polynomial coefficients={a:1}", 1, "must be a list of 4 values of Fp2, not an object"),
         ("run polynomial --program other", 1, "no program `other` here"),

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import pairc
-from pairc.isa import logging_files, strictly
+from pairc.isa import compressing_points, logging_files, strictly
 
 from ..depfiles import write_depfile
 
@@ -73,6 +73,14 @@ machine_options = _together(
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 
+compressed_option = click.option(
+    "--compressed",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, parameter, compressed: context.with_resource(compressing_points(compressed)),
+    help="Print each point as the hex of its compressed form.",
+)
+
 liberty_option = click.option(
     "--liberty", metavar="FILE", type=Path, help="Count gates in these standard cells.  [default: OSU 0.18 µm]"
 )
@@ -84,7 +92,9 @@ output_option = click.option(
 # The command receives `values` and `inputs_file`, for `read_inputs`, and `trust_inputs`.
 input_options = _together(
     click.argument("values", metavar="[NAME=VALUE]...", nargs=-1, callback=assignments),
-    click.option("--inputs", "inputs_file", metavar="FILE", type=Path, help="Read inputs from a JSON file."),
+    click.option(
+        "--inputs", "inputs_file", metavar="FILE", type=Path, help="Read inputs from a JSON file; - is standard input."
+    ),
     click.option("--trust-inputs", is_flag=True, help="Check range, curve and subgroup only of `untrusted` inputs."),
 )
 

@@ -11,7 +11,9 @@ import click
 from pairc import PaircError
 from pairc.isa import Location, read_text, warn
 
+from ._inputs import claim_standard_input
 from ._inspection import inspection_options
+from ._options import compressed_option
 
 if TYPE_CHECKING:
     from pairc.simulator import Debugger
@@ -28,6 +30,7 @@ PROMPT = "(pairc) "
 @click.option(
     "-ex", "--execute", "commands", metavar="COMMAND", multiple=True, help="Carry out a command, after those."
 )
+@compressed_option
 @click.option("--batch", is_flag=True, help="Then leave, even at a terminal.")
 def command(inspection: "Inspection[Result]", script: Path | None, commands: tuple[str, ...], batch: bool) -> None:
     """Step through a program, forwards and backwards, with gdb's commands.
@@ -44,6 +47,7 @@ def command(inspection: "Inspection[Result]", script: Path | None, commands: tup
     lines = _numbered(str(script), read_text(script)) if script else []
     lines += [(None, line) for line in commands]
     if not (interactive or batch or script or commands):
+        claim_standard_input("the debugger's commands")
         lines = _numbered("<stdin>", sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     debugger = inspection.debug()
     try:

@@ -12,7 +12,7 @@ from pairc import Result
 
 from ._inputs import read_inputs
 from ._inspection import selection_options, single
-from ._options import Recipe, input_options, json_option, program_options, run_options
+from ._options import Recipe, compressed_option, input_options, json_option, program_options, run_options
 from ._reports import cost_lines, echo_json, echo_values, value_lines
 
 
@@ -28,6 +28,7 @@ from ._reports import cost_lines, echo_json, echo_values, value_lines
 @click.option("--trace-format", type=click.Choice(["text", "jsonl"]), help="Whatever the name of the file.")
 @click.option("--vcd", metavar="FILE", type=Path, help="Write a waveform.")
 @selection_options
+@compressed_option
 @json_option
 def command(
     recipe: Recipe, values: dict[str, str], inputs_file: Path | None, jobs: int | None, as_json: bool, **options: Any
@@ -42,6 +43,7 @@ def command(
     Examples:
       pairc run pairing p=generator q=generator
       pairc run pairing --inputs points.json --json
+      pairc run g1_mul k=@secret.hex p=generator --compressed
     """
     trace, vcd, trace_format, selection = map(options.pop, ("trace", "vcd", "trace_format", "selection"))
     if not (trace or vcd) and (trace_format or selection != type(selection)()):

@@ -11,8 +11,6 @@ from py_ecc.bls.hash import expand_message_xmd
 from pairc.isa import (
     ArrayType,
     BoolType,
-    ExtensionType,
-    FieldType,
     PaircError,
     PointType,
     RecordType,
@@ -23,26 +21,9 @@ from pairc.isa import (
     size_of,
 )
 from pairc.isa.values.hashing import expand_message
+from support.value_types import FP, FP2, FP6, FQ, G1, G2, JUBJUB, JUBJUB_D, P, Q, words_of
 from support.vectors import vector
 
-P, Q = oracle.field_modulus, oracle.curve_order
-FP, FQ = FieldType("Fp", P), FieldType("Fq", Q)
-FP2 = ExtensionType("Fp2", FP, 2)
-FP6 = ExtensionType("Fp6", FP2, 3)
-JUBJUB_D = -10240 * pow(10241, -1, Q) % Q
-JUBJUB_BASE = (
-    0x11DAFE5D23E1218086A365B99FBF3D3BE72F6AFD7D1F72623E6B071492D1122B,
-    0x1D523CF1DDAB1A1793132E78C866C0C33E26BA5CC220FED7CC3F870E59D292AA,
-)
-
-
-def words_of(point):
-    return tuple(int(word) for coordinate in point for word in getattr(coordinate, "coeffs", [coordinate]))
-
-
-G1 = PointType("G1", FP, "weierstrass", (0, 0), words_of(oracle.G1), (4,))
-G2 = PointType("G2", FP2, "weierstrass", (0,) * 4, words_of(oracle.G2), (4, 4))
-JUBJUB = PointType("Jubjub", FQ, "edwards", (0, 1), JUBJUB_BASE)
 RECORD = RecordType("R", (("ok", BoolType()), ("n", WordType(10)), ("ps", ArrayType(G1, 2))))
 
 
@@ -85,17 +66,14 @@ def test_other_input_forms():
     ("type_", "value", "message"),
     [
         (FP, P, "`v` is too large for Fp"),
-        *(
-            (FP, value, "`v` must be a number")
-            for value in (-1, "ab", "", "1e3", 1.0, True, None, [1], "٣", "9" * 5000)
-        ),
-        (FP6, [[0, 0]] * 3, "`v` must be a list of 6 numbers for Fp6, not a list of 3"),
+        *((FP, value, "`v` must be a number") for value in ("ab", "", "1e3", 1.0, True, None, [1], "٣", "9" * 5000)),
+        (FP6, [[0, 0]] * 4, "`v` must be a list of 6 numbers for Fp6, not a list of 4"),
         (BoolType(), 1, "`v` must be true or false"),
         (G2, {"x": [0, 0], "y": [0, P]}, "`v.y[1]` is too large for Fp2"),
         (G1, {"x": 0}, "the keys x, y, not an object with the keys x"),
         (G1, "generater", "did you mean `generator`?"),
         (PointType("E", FP, "weierstrass", (0, 0)), "generator", "E has none"),
-        (PointType("E", FQ, "weierstrass", (0, 0), b=(3,)), "80" + "00" * 31, "no such encoding"),
+        (PointType("E", FQ, "weierstrass", (0, 0)), "80" + "00" * 31, "no such encoding"),
         (PointType("E", FQ, "edwards", (0, 1)), "00" * 32, "no such encoding"),
         (RECORD, {"ok": True, "n": 10, "ps": []}, "`v.n` is too large for Word"),
         (G1, "c0" + "00" * 46 + "01", "the infinity flag, and other bits too"),
