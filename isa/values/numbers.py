@@ -70,7 +70,7 @@ def _bare_hex_lengths(type_: FieldType | WordType) -> list[int]:
 
 
 def _without_prefix(type_: FieldType | WordType, digits: str, name: str) -> int:
-    """Decimal, unless it has the length of the type's bytes in hex. Then a letter or a leading zero speaks for hex."""
+    """Hex if it has a letter and the length of the type's bytes. Digits alone are decimal, as in release 0.1."""
     lengths = _bare_hex_lengths(type_)
     as_hex = int(digits, 16)
     if not digits.isdecimal():
@@ -79,13 +79,9 @@ def _without_prefix(type_: FieldType | WordType, digits: str, name: str) -> int:
         hint = "hex needs 0x" + f", unless it has {' or '.join(map(str, lengths))} digits" * bool(lengths)
         raise refusal(name, f"must be a number, not {show(digits)}", hint)
     as_decimal = int(digits)
-    if len(digits) not in lengths or as_hex == as_decimal or as_hex >= word_limit(type_):
-        return as_decimal
-    if digits.startswith("0"):
-        message = f"is ambiguous: its {len(digits)} digits are {as_decimal} in decimal, and {as_hex} in hex"
-        raise refusal(name, message, "write 0x before hex, and decimal without the leading zeros")
-    message = f"is read as decimal, but its {len(digits)} digits could be hex"
-    warn(about(name, message, f"write {as_decimal:#x} for the decimal number, or 0x{digits} for the hex one"))
+    if len(digits) in lengths and as_hex != as_decimal and as_hex < word_limit(type_):
+        message = f"is read as the decimal number {as_decimal}, but its {len(digits)} digits could be hex, for {as_hex}"
+        warn(about(name, message, f"write {as_decimal:#x} for the first, or {as_hex:#x} for the second"))
     return as_decimal
 
 

@@ -74,7 +74,7 @@ def test_only_the_option_compresses_outputs_and_prints():
     result = command(f"run echo.pimg p={FIVE} {OTHERS} --compressed")
     assert (f"q = {FIVE}\n" in result.stdout, FIVE in result.stderr) == (True, True)
     assert FIVE not in command(f"run echo.pimg p={FIVE} {OTHERS}").output
-    assert f"q = {FIVE}" in command(f"debug echo.pimg p={FIVE} {OTHERS} --compressed -ex continue --batch").output
+    assert FIVE in command(f"debug echo.pimg p={FIVE} {OTHERS} --compressed -ex continue -ex 'print q' --batch").output
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_only_the_option_compresses_outputs_and_prints():
         ("run echo.pimg --inputs -", "{}".encode("utf-16"), 1, "<stdin>: error: the file is not UTF-8 text"),
         ("run echo.pimg --inputs -", '["33"]', 1, "write NAME=@FILE"),
         ("run echo.pimg --inputs -", '{"p": null}', 1, "`p` must be a point, not `null`"),
-        ("run echo.pimg --inputs -", f'[{{"k": "{10:064}"}}]', 1, "in run 1 of the batch"),
+        ("run echo.pimg --inputs -", '[{"k": "ab"}]', 1, "in run 1 of the batch"),
         ("run echo.pimg p=@- --inputs -", "{}", 2, "standard input cannot hold both the input `p` and --inputs"),
         ("debug echo.pimg --inputs -", json.dumps({"p": FIVE, "k": 1, "u": [1, 2]}), 2, "the debugger's commands"),
         ("run echo.pimg p=@absent", "", 1, "absent: error: cannot read the file"),

@@ -61,8 +61,6 @@ def test_what_a_value_means(type_, value, expected):
 @pytest.mark.parametrize(
     ("type_", "value", "message"),
     [
-        (FQ, f"{10:064}", "is ambiguous: its 64 digits are 10 in decimal, and 16 in hex"),
-        (FP, f"{10:096}", "is ambiguous: its 96 digits"),
         (FQ, "ab" * 31, "hex needs 0x, unless it has 64 digits"),
         (FQ, "01".rjust(64, "f"), f"if these bytes are little-endian, write 0x1{'f' * 62}"),
         (FQ, f"{Q:064x}", "is too large for Fq"),
@@ -85,10 +83,10 @@ def test_refusals_say_why(type_, value, message):
         words(type_, value)
 
 
-def test_a_decimal_number_of_the_length_of_hex_keeps_its_meaning_with_a_warning():
-    digits = "12" * 32
-    with pytest.warns(PaircWarning, match=f"{int(digits):#x} for the decimal number, or 0x{digits} for the hex one"):
-        assert words(FQ, digits) == [int(digits)]
+@pytest.mark.parametrize(("type_", "digits"), [(FQ, "12" * 32), (FQ, f"{10:064}"), (FP, f"{10:096}")], ids=range(3))
+def test_digits_of_the_length_of_hex_stay_decimal_with_a_warning(type_, digits):
+    with pytest.warns(PaircWarning, match=f"decimal number {int(digits)}, .* hex, for {int(digits, 16)}"):
+        assert words(type_, digits) == [int(digits)]
 
 
 def test_published_secret_keys_need_no_prefix():
