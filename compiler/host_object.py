@@ -14,7 +14,7 @@ class Kernel:
 
     | Operation | Arguments | Result |
     |---|---|---|
-    | `add`, `sub`, `mul` | two elements modulo `modulus` | an element; the product is Montgomery's, and a sum takes `limbs` |
+    | `add`, `sub`, `mul` | two elements modulo `modulus` | an element: a sum of `limbs`, or Montgomery's product |
     | `lift`; `lower` | a word; an element | an element; a word |
     | `equal` | twice `width` words, of which `limbs` limbs count | a Bool |
     | `less`; `not` | two words; a Bool | a Bool |

@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
-from pairc.isa import Cause, Fault, Machine, Request, Rom, core_identity
+from pairc.isa import Cause, Fault, Machine, Operand, Request, Rom, core_identity
 from pairc.isa.machine.generated import ELEMENT_BITS
 from pairc.isa.registers import MICROCODE_BIT, Command, FaultCode, State
 
@@ -11,6 +11,7 @@ from .driver import Bench, CoreEngine, Refused
 from .host_interface import MAP
 
 ALL_ONES = 0xFFFF_FFFF
+SAMPLE_STRIDE = 61
 
 
 class CheckingEngine(CoreEngine):
@@ -69,6 +70,31 @@ class CheckingEngine(CoreEngine):
         self._expect("status", State.FAULT)
         self._expect("fault_cause", FaultCode[fault.cause.name])
         self._expect("fault_address", (fault.position.level == "microcode") << MICROCODE_BIT | fault.position.address)
+
+    def check_wipe(self) -> None:
+        """However the run ended, a wipe takes its time to the cycle, and leaves zero where the host looks."""
+        machine, bench = self.machine, self.bench
+        self._put("resident", ALL_ONES)
+        self._put_word((1 << machine.word_bits) - 1)
+        ends = bench.cycle + bench.lead + 1 + machine.wipe_cycles
+        self._put("command", Command.WIPE)
+        self._expect("status", State.BUSY)
+        if not bench.await_interrupt(machine.wipe_cycles) or bench.cycle != ends:
+            self.complaints.append(f"a wipe does not take {machine.wipe_cycles} cycles")
+            return
+        for name, value in (("status", State.IDLE), ("fault_cause", FaultCode.NONE), ("resident", ALL_ONES)):
+            self._expect(name, value)
+        self._request = None
+        held = [self._get("word", number) for number in range(MAP["word"].count)]
+        # Reading is slow, so it samples the memory, at places that differ from one program to the next.
+        size = machine.sizes[machine.data]
+        try:
+            for offset in (0, *range(ends % SAMPLE_STRIDE, size, SAMPLE_STRIDE), size - 1):
+                held += self.read(Operand(machine.data, offset), 1)
+        except Refused as refusal:
+            self.complaints.append(str(refusal))
+        if any(held):
+            self.complaints.append("data is left after a wipe")
 
     def _check_with_the_clock_stopped(self) -> None:
         self._put("clock", 0)

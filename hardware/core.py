@@ -187,6 +187,7 @@ class Core(CoreOnBus):
             data.step_ends.eq(sequencer.step_ends),
             data.scaled_index.eq(sequencer.scaled_index),
             data.wipe.eq(host.wipe),
+            data.wiped_word.eq(host.wipe_cycle),
             data.finished.eq(self.flow.finished),
             tables.modulus_number.eq(self.flow.modulus),
             data.modulus.eq(tables.modulus),

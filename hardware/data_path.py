@@ -4,7 +4,7 @@ from amaranth import Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, Machine
+from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS, M0_WORDS, Machine
 from pairc.isa.machine.micro_operations import Function
 
 from .adder import ModularAdder
@@ -27,6 +27,7 @@ class DataPath(wiring.Component):
                 "step": In(step_layout(table)),
                 "step_ends": In(1),
                 "wipe": In(1),
+                "wiped_word": In(range(M0_WORDS)),
                 "scaled_index": In(INDEX_BITS + table.scaled_bits),
                 "finished": In(LOOP_COUNT_BITS),
                 "modulus": In(word),
@@ -92,10 +93,9 @@ class DataPath(wiring.Component):
             self.rounds.eq(m0.a),
             m0.a_address.eq(step.a),
             m0.b_address.eq(step.b),
-            m0.target.eq(step.target),
+            m0.target.eq(Mux(self.wipe, self.wiped_word, step.target)),
             m0.data.eq(self.result),
-            m0.write.eq(self.step_ends),
-            m0.write_all.eq(self.wipe),
+            m0.write.eq(self.step_ends | self.wipe),
         ]
 
         equal = is_(Function.EQUAL) | (is_(Function.ALSO_EQUAL) & self.flag)

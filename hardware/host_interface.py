@@ -55,6 +55,7 @@ class HostInterface(wiring.Component):
                 "clocked": Out(1),
                 "busy": Out(1),
                 "wipe": Out(1),
+                "wipe_cycle": Out(range(machine.wipe_cycles)),
                 "identity": In(32),
                 # The sequencer.
                 "go": Out(1),
@@ -231,8 +232,7 @@ class HostInterface(wiring.Component):
 
     def _wipe_and_place(self, m: Module, wipes: Value) -> Value:
         """Address the memories, for the wipe or for the host. Returns whether the wipe is in its last cycle."""
-        cycles, bits = self._machine.wipe_cycles, self._formats.offset
-        count = Signal(range(cycles))
+        cycles, bits, count = self._machine.wipe_cycles, self._formats.offset, self.wipe_cycle
         with m.If(wipes):
             m.d.sync += [self.wipe.eq(1), count.eq(0)]
         with m.Elif(self.wipe):

@@ -80,6 +80,7 @@ def run_core(symbols: Symbols, inputs: Values, bench: Bench, seed: int, cycles: 
     lines = list(trace_lines(bench.take_samples(), engine.first_cycle, engine.excused, fault))
     if fault:
         engine.confirm(fault)
+    engine.check_wipe()
     return CoreRun(lines, outcome, engine.complaints)
 
 

@@ -186,7 +186,7 @@ def test_a_wipe_leaves_no_trace_of_the_data():
         assert core.until_it_stops(Command.WIPE) == State.IDLE
         after.append(state_of(core))
     differing = {name.rpartition(".")[2] for name in before[0] if before[0][name] != before[1][name]}
-    assert differing >= {"word0", "word7", "total", "carry", "limb0", "index", "frames", "row15"}
+    assert differing >= {"row0", "row7", "total", "carry", "limb0", "index", "frames", "row15"}
     assert after[0] == after[1]
 
 
@@ -204,7 +204,7 @@ def state_of(core):
 
 def test_a_part_changes_only_while_it_is_enabled():
     core = Registers("literal m2[0], 5\nmul2 m1[0], m2[0], m2[0]\ncopy m2[2], m1[0], 2\nhalt")
-    parts = {"multiplier": ".multiplier.total", "m0": ".m0.word", "m1": ".m1.cells.row", "m2": ".m2.cells.row"}
+    parts = {"multiplier": ".multiplier.total", "m0": ".m0.words.row", "m1": ".m1.cells.row", "m2": ".m2.cells.row"}
     core.put("command", Command.START)
     changed, enabled_cycles, state = set(), dict.fromkeys(parts, 0), state_of(core)
     while not core.irq:
