@@ -12,17 +12,25 @@ from .driver import (
     needs_streams,
     program_names,
 )
+from .frontend import Case, Test
 from .frontend.modules import MAX_SOURCE_CHARACTERS
 from .ir.printer import format_ir
+from .suite import Suite, find_tests
+from .testing import BuiltTest
 
 __all__ = [
     "MAX_SOURCE_CHARACTERS",
+    "BuiltTest",
+    "Case",
     "Compilation",
     "Options",
     "Software",
+    "Suite",
+    "Test",
     "compile_rom",
     "compile_software",
     "compile_source",
+    "find_tests",
     "foreign_primes",
     "format_ir",
     "format_source",

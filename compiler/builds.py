@@ -142,7 +142,10 @@ class _Build(Generic[Architecture]):
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
     def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        mode = Mode(
+        return Elaborator(self._modules, self._machine, self._options.defines, self._errors, self._mode(probing))
+
+    def _mode(self, probing: frozenset[str]) -> Mode:
+        return Mode(
             self._options.optimise,
             self._pinned,
             probing,
@@ -151,7 +154,6 @@ class _Build(Generic[Architecture]):
             self._restraint.merged_words,
             self._restraint.index_products,
         )
-        return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
     def _optimisers(
         self, entry: Entry, target: CostModel, unit: ArithmeticUnit, room: int | None = UNLIMITED
@@ -196,10 +198,7 @@ class _Build(Generic[Architecture]):
         self, module: Module, function: Function, checks: Mapping[str, Function], instrumented: Function | None = None
     ) -> Compilation:
         """Link the module, and hold each of its programs against the IR that it was made from."""
-        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
-        items = [item for unit in units for overlay in unit.overlays for item in overlay]
-        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
-        image = link(module)
+        image = self._linked(module)
         if self._options.validate:
             machine, rom = self._machine, image.rom
             reports = [validate(function, image.program, machine, rom)]
@@ -211,6 +210,12 @@ class _Build(Generic[Architecture]):
                 reports.append(validate(instrumented, image.instrumented, machine, rom, subject))
             self._warn_of_gaps(*reports)
         return Compilation(module, format_module(module), image, tuple(self._explanation), function)
+
+    def _linked(self, module: Module) -> Image:
+        units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
+        items = [item for unit in units for overlay in unit.overlays for item in overlay]
+        module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
+        return link(module)
 
     def _warn_of_gaps(self, *reports: Report) -> None:
         warn(*(self._modules.diagnostic(gap) for report in reports for gap in report.gaps))
@@ -244,13 +249,20 @@ class ParallelBuild(_Build[ParallelMachine]):
         entry = elaborator.program(self._program, UNLIMITED)
         if not elaborator.probes:
             return None
+        unit, _, probes = self._link_for_stand_in(elaborator, entry)
+        return unit, probes
+
+    def _link_for_stand_in(
+        self, elaborator: Elaborator, entry: Entry
+    ) -> tuple[UnlinkedProgram, Function, tuple[Probe, ...]]:
         guard = Probe("guard", f"probe{len(elaborator.probes)}_", self._program.location, "")
         machine = stand_in(self._machine)
         assert isinstance(machine, ParallelMachine)
         target = scheduled.Target(machine, guard_port=len(entry.outputs))
         entry.outputs.append(Port(guard.port, BoolType()))
         entry.streamed |= {guard.port}
-        return self._link(entry, target)[0], (*(probe for probe, _ in elaborator.probes.values()), guard)
+        unit, function, _ = self._link(entry, target)
+        return unit, function, (*(probe for probe, _ in elaborator.probes.values()), guard)
 
     def _link(self, entry: Entry, target: scheduled.Target) -> tuple[UnlinkedProgram, Function, list[str]]:
         optimising, restructuring = self._options.optimise, self._restructuring

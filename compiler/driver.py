@@ -36,14 +36,14 @@ Product = TypeVar("Product")
 
 def program_names(path: Path, library: Path) -> list[str]:
     modules = Modules(path, library)
-    with _diagnosing(modules, []):
+    with diagnosing(modules, []):
         return [program.name for program in modules.load_main().programs]
 
 
 def libraries(path: Path, library: Path) -> list[str]:
     """The names of the library's files that a source uses, nearest first; after "machine", if it uses that."""
     modules = Modules(path, library)
-    with _diagnosing(modules, []):
+    with diagnosing(modules, []):
         names = [module.path.stem for module in modules.load_main().visible if module.path.parent == library.resolve()]
         return ["machine"] * modules.uses_machine + names
 
@@ -51,7 +51,7 @@ def libraries(path: Path, library: Path) -> list[str]:
 def needs_streams(path: Path, library: Path) -> bool:
     """Whether each program of a source has a stream."""
     modules = Modules(path, library)
-    with _diagnosing(modules, []):
+    with diagnosing(modules, []):
         programs = modules.load_main().programs
         return bool(programs) and all(program.has_streams for program in programs)
 
@@ -59,7 +59,7 @@ def needs_streams(path: Path, library: Path) -> bool:
 def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping[str, str]) -> set[int]:
     """The moduli of the fields in a source's sight that are none of the machine's."""
     modules = Modules(path, library)
-    with _diagnosing(modules, []):
+    with diagnosing(modules, []):
         return declared_primes(modules, machine, defines).keys() - machine.moduli
 
 
@@ -113,7 +113,7 @@ def compile_rom(path: Path, machine: Machine, library: Path) -> Rom:
             optimiser.confirm(routine)
         return with_sources(rom, modules)
 
-    return _built(modules, errors, build)
+    return built(modules, errors, build)
 
 
 def _fitted(
@@ -126,12 +126,12 @@ def _fitted(
     def fitting(wide_words: bool) -> Explained:
         return least_restrained(partial(build, wide_words), restraints if options.optimise else (UNROLLED,), errors)
 
-    return _built(modules, errors, fitting)
+    return built(modules, errors, fitting)
 
 
-def _built(modules: Modules, errors: list[CompileError], build: Callable[[bool], Product]) -> Product:
+def built(modules: Modules, errors: list[CompileError], build: Callable[[bool], Product]) -> Product:
     """Sums of Words cost more where one may be above the modulus. So a build first assumes that none is."""
-    with _diagnosing(modules, errors):
+    with diagnosing(modules, errors):
         try:
             product = build(False)
         except WideWords:
@@ -142,7 +142,7 @@ def _built(modules: Modules, errors: list[CompileError], build: Callable[[bool],
 
 
 @contextmanager
-def _diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
+def diagnosing(modules: Modules, errors: list[CompileError]) -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     # The passes make millions of objects and few cycles, so collecting would take a third of the time and find little.

@@ -1,5 +1,6 @@
 """Engines that execute encoded words, the host that drives them, and the tools that watch a run."""
 
+from .assertions import Trial, run_trial
 from .batch import available_cores, run_batch
 from .checker import Adjacency, Proof, Undecided, check, check_shares, place_name
 from .engines.interface import DEFAULT_CYCLE_LIMIT, DEFAULT_HOST_CYCLE_LIMIT, Counters, EngineChoice, EngineName
@@ -40,6 +41,7 @@ __all__ = [
     "Selection",
     "Supply",
     "TraceFormat",
+    "Trial",
     "Undecided",
     "Values",
     "Words",
@@ -60,6 +62,7 @@ __all__ = [
     "run",
     "run_batch",
     "run_probes",
+    "run_trial",
     "start",
     "supply",
     "with_random_moduli",

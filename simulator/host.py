@@ -54,7 +54,7 @@ PRINTS_BEFORE_FAILURE = 20
 
 @dataclass(frozen=True)
 class Printed:
-    """One value that a `print` of the source gave."""
+    """One value that a `print` of the source gave, or another probe."""
 
     probe: Probe
     type: Type
@@ -126,7 +126,12 @@ class Host:
                 outputs[port.name] = self._server.sent_by(port)
             else:
                 outputs[port.name] = self._server.in_memory[port.name]
-        return Run(outputs, self.engine.counters(), self._prints())
+        return Run(outputs, self.engine.counters(), self.probed("print"))
+
+    def probed(self, *kinds: str) -> tuple[Printed, ...]:
+        """What the probes of these kinds have sent so far, in order."""
+        probes = self._probes(*kinds)
+        return tuple(Printed(probes[port.name], port.type, words) for port, words in self.sent if port.name in probes)
 
     def _serve(self, request: Request, cycle_limit: int) -> None:
         service = self._server.serve(request, cycle_limit)
@@ -151,10 +156,6 @@ class Host:
             return {}
         return {probe.port: probe for probe in image.probes if probe.kind in kinds}
 
-    def _prints(self) -> tuple[Printed, ...]:
-        probes = self._probes("print")
-        return tuple(Printed(probes[port.name], port.type, words) for port, words in self.sent if port.name in probes)
-
     def _check_assertion(self, port: Port, words: list[int]) -> None:
         if all(words):
             return
@@ -178,7 +179,7 @@ class Host:
 
     def _latest_prints(self) -> tuple[Diagnostic, ...]:
         notes = []
-        for printed in self._prints()[-PRINTS_BEFORE_FAILURE:]:
+        for printed in self.probed("print")[-PRINTS_BEFORE_FAILURE:]:
             value = json.dumps(decode_value(printed.type, printed.words))
             notes.append(Diagnostic(f"printed {printed.probe.text} = {value}", printed.probe.location))
         return tuple(notes)

@@ -12,10 +12,12 @@ from .executable import Executable, Result
 from .exploration import Exploration, explore
 from .firmware import build_firmware, run_firmware
 from .protocols import write_protocols
+from .testing import Outcome, run_tests
 
 __all__ = [
     "Executable",
     "Exploration",
+    "Outcome",
     "PaircError",
     "PaircWarning",
     "Result",
@@ -28,6 +30,7 @@ __all__ = [
     "load",
     "random_program",
     "run_firmware",
+    "run_tests",
     "shipped_programs",
     "shipped_protocols",
     "write_protocols",

@@ -126,13 +126,8 @@ class Result:
         return {key: getattr(self, key) for key in keys} | loading | self.executable.sizes()
 
     def _decoded(self, integers: bool) -> dict[str, Any]:
-        def decoded(port: Port, words: Any) -> Any:
-            if port.address is None:
-                return [decode_value(port.type, element, integers=integers) for element in words]
-            return decode_value(port.type, words, integers=integers)
-
-        ports = self.executable.image.program.signature.outputs
-        return {port.name: decoded(port, self._run.outputs[port.name]) for port in ports if not port.verdict}
+        ports, words = self.executable.image.program.signature.outputs, self._run.outputs
+        return {port.name: decode_port(port, words[port.name], integers) for port in ports if not port.verdict}
 
 
 @dataclass(frozen=True, repr=False)
@@ -372,6 +367,12 @@ def type_name(port: Port) -> str:
     if port.address is None:
         return f"{port.type.name}[{'' if port.length is None else port.length}]"
     return port.type.name
+
+
+def decode_port(port: Port, words: Any, integers: bool = False) -> Any:
+    if port.address is None:
+        return [decode_value(port.type, element, integers=integers) for element in words]
+    return decode_value(port.type, words, integers=integers)
 
 
 def _encode_port(port: Port, value: object, trusted: bool) -> "Words":

@@ -29,6 +29,9 @@ MAX_EXPANDED_NODES = 12
 # The body of this name needs few registers. It stands for all others on a machine that has no more.
 THRIFTY = "thrifty"
 
+# Gives the arguments that a call takes in place of these.
+Hide = Callable[[tuple[Typed, ...]], tuple[Typed, ...]]
+
 
 @dataclass(frozen=True)
 class Instance:
@@ -39,8 +42,11 @@ class Instance:
 
 
 class Calls:
-    def __init__(self, context: Context, rewriting: bool, pinned: bool, sharing: bool = False) -> None:
+    def __init__(
+        self, context: Context, rewriting: bool, pinned: bool, sharing: bool = False, hide: Hide | None = None
+    ) -> None:
         self._context = context
+        self._hide: Hide = hide or (lambda arguments: arguments)
         self._rewrites = Rewrites(context, self.match, pinned) if rewriting else None
         self._known_bodies = KnownBodies(context, self._walk, self.function_body)
         self._wholes = None
@@ -68,7 +74,7 @@ class Calls:
             return self.call("!", (result,)) if negate else result
         if name[0] != "@" and not name.isidentifier():
             arguments = _with_fields(context, arguments) if name in ("+", "-", "*", "==") else arguments
-            if built_in := primitives.operate(context, name, arguments):
+            if built_in := primitives.operate(context, name, self._hide(arguments)):
                 return built_in
         types = tuple(argument.type for argument in arguments)
         match = self.match(name, types, scope) if name in context.modules.functions else None
@@ -104,6 +110,7 @@ class Calls:
     def _declared(self, match: Match, arguments: tuple[Typed, ...]) -> Typed:
         context = self._context
         ops, call = context.body.ops, None
+        written, arguments = arguments, self._hide(arguments)
         if self._is_table(match, arguments):
             maker, words = self.instance(match, arguments), sum(map(run_time_words, arguments), ())
             result = self._known_bodies.table(match.function, maker.function, words, maker.result)
@@ -116,7 +123,7 @@ class Calls:
             call = ops[-1] if len(ops) > emitted else None
         if len(arguments) == 1 and result.type == context.bool and self._may_judge(match.function):
             # To ask whether a constant is a point is no mistake.
-            context.suspects.pop(arguments[0].words, None)
+            context.suspects.pop(written[0].words, None)
         derivation = Derivation(match.function, arguments, ops, call)
         if self._rewrites and not self._rewrites.remember(result, derivation) and self._wholes:
             self._wholes.terms.remember(result, derivation)

@@ -19,15 +19,17 @@ from .checks import elaborate_checks
 from .context import Body, Context, Fatal, Reported, Returned
 from .declarations import Declarations
 from .defines import read_defines
+from .hiding import HiddenConstants
 from .loops import run_loop
 from .modules import Module, Modules
-from .overloads import evaluate_type
+from .overloads import evaluate_type, is_convertible
 from .programs import Entry, elaborate_program, port_type
 from .secrets import check_secrets
 from .types import INT, Array, Meta, Type, Typed
 
 # With no more than these, a scheduled machine takes the library's thrifty bodies.
 FEW_REGISTERS = 128
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Mode:
     `probing` has the kinds of probe that send their values to outputs of their own. `wide_words` is needed once
     `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole. None merges
     calls whose arguments have more than `merged_words` between them. Without `index_products`, a loop of the
-    user's is written out if it multiplies its index by anything but a power of two.
+    user's is written out if it multiplies its index by anything but a power of two. `hiding` turns the constants of
+    the program's own calls into inputs.
     """
 
     rewriting: bool = True
@@ -47,6 +50,7 @@ class Mode:
     sharing: bool = True
     merged_words: int | None = None
     index_products: bool = True
+    hiding: bool = False
 
 
 class Elaborator(Context):
@@ -71,7 +75,8 @@ class Elaborator(Context):
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
-        self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing)
+        self.hidden = HiddenConstants(self) if mode.hiding else None
+        self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing, self.hidden and self.hidden.hide)
         self._plain_calls = Calls(self, rewriting=False, pinned=False)
         self._is_instrumenting = bool(mode.probing)
         self._descriptions: dict[Type, isa.Type] = {}
@@ -80,8 +85,9 @@ class Elaborator(Context):
 
     def program(self, program: syntax.Program, stream_from: int) -> Entry:
         self._first_probe_port = len(program.outputs)
+        elaborate = partial(elaborate_program, self, self._calls, program, stream_from, not self._is_instrumenting)
         with self._reporting():
-            entry = elaborate_program(self, self._calls, program, stream_from, guarded=not self._is_instrumenting)
+            entry = self.hidden.entry(elaborate) if self.hidden else elaborate()
         if self._is_instrumenting:
             entry.outputs += [port for _, port in self.probes.values()]
             entry.streamed |= {port.name for _, port in self.probes.values()}
@@ -198,22 +204,58 @@ class Elaborator(Context):
 
     def probe(self, call: syntax.Call) -> None:
         if not call.arguments or (call.name == "assert" and len(call.arguments) > 1):
-            raise self.error("`assert` takes one Bool, and `print` one value or more")
+            raise self.error("`assert` takes one Bool and perhaps a message, and `print` one value or more")
+        emit = self._assert if call.name == "assert" else self._print
         if call.name in self.probing:
-            self._probe(call)
+            emit(call)
         else:
             with self.nested():
-                self._probe(call)
+                emit(call)
 
-    def _probe(self, call: syntax.Call) -> None:
-        labels = call.labels or (self.module.lines[call.location.line - 1].strip(),)
-        for argument, text in zip(call.arguments, labels, strict=True):
+    def _print(self, call: syntax.Call) -> None:
+        for argument, text in zip(call.arguments, call.labels, strict=True):
             value = self.evaluate(argument)
-            if call.name == "assert" or not value.type.is_data:
-                value = self.convert(value, self.bool if call.name == "assert" else self.word)
-            probe = isa.Probe("assert" if call.name == "assert" else "print", "", call.location, text)
-            port = self._probe_port((argument, value.type), probe, value.type)
-            self.emit(partial(ir.Send, port=port), wire.give(self, value), ())
+            if not value.type.is_data:
+                value = self.convert(value, self.word)
+            self._send((argument, value.type), isa.Probe("print", "", call.location, text), value)
+
+    def _assert(self, call: syntax.Call) -> None:
+        (condition,) = call.arguments
+        if "side" in self.probing and isinstance(condition, syntax.Call) and condition.name in COMPARISONS:
+            verdict = self._compare_showing_sides(condition)
+        else:
+            verdict = self.convert(self.evaluate(condition), self.bool)
+        text = call.message or self.module.lines[call.location.line - 1].strip()
+        self._send(condition, isa.Probe("assert", "", call.location, text), verdict)
+
+    def _compare_showing_sides(self, comparison: syntax.Call) -> Typed:
+        """The host gets the sides only if the comparison is false, since a point costs an inversion to show."""
+        left, right = map(self.evaluate, comparison.arguments)
+        self.activation.location = comparison.location
+        verdict = self.convert(self.call(comparison.name, left, right), self.bool)
+        if verdict == self.truth(True):
+            return verdict
+        with self.nested() as ops:
+            for label, side, other in (("left", left, right), ("right", right, left)):
+                if not side.type.is_data and other.type.is_data and is_convertible(self, side.type, other.type):
+                    side = self.convert(side, other.type)
+                elif side.type == INT and not side.is_constant:
+                    side = self.convert(side, self.word)
+                probe = isa.Probe("side", "", comparison.location, label)
+                if side.type.is_data:
+                    self._send((label, side.type), probe, side)
+                elif side.type == INT:
+                    # No word need hold an Int, so the probe's text does.
+                    number = self.known(side, "a side")
+                    is_decimal = other.is_constant and number.bit_length() <= 64
+                    text = f"{label} = {number if is_decimal else hex(number)}"
+                    self._send(text, replace(probe, text=text), verdict)
+        self.emit(partial(ir.If, blocks=(Block((), [], ()), Block((), ops, ()))), verdict.words, ())
+        return verdict
+
+    def _send(self, key: object, probe: isa.Probe, value: Typed) -> None:
+        port = self._probe_port(key, probe, value.type)
+        self.emit(partial(ir.Send, port=port), wire.give(self, value), ())
 
     def require(self, limit: str, is_passed: Callable[[], Typed], only_warns: bool = False) -> None:
         if self.is_apart or (self._is_instrumenting and "limit" not in self.probing):

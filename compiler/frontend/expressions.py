@@ -286,6 +286,8 @@ def _call(context: Context, node: syntax.Call) -> Typed:
         chain.append(first)
     done: list[Typed] = []
     for call in reversed(chain):
+        if call.message is not None:
+            raise context.error("only the built-in `assert`, as a statement of its own, takes a message")
         scope = named_file(context, call.qualifier) if call.qualifier else None
         if call.qualifier and not scope:
             done = [_method(context, call, call.qualifier, done)]

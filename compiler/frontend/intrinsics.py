@@ -12,6 +12,7 @@ from ..ir.structure import Kind, Words
 from .context import Context
 from .doubts import doubt_of
 from .limits import limit_bits, limit_position
+from .samples import sample
 from .types import (
     INT,
     Array,
@@ -96,6 +97,12 @@ def _difference(context: Context, a: Typed, b: Typed) -> Typed:
     return context.operate(
         ir.subtract, context.word, context.convert(a, context.word), context.convert(b, context.word)
     )
+
+
+def _example(context: Context, meta: Typed, seed: Typed) -> Typed:
+    if not isinstance(meta.type, Meta) or not meta.type.type.is_data:
+        raise context.error(f"`@example` takes the type of a value, not {meta.type}")
+    return sample(context, context.sized(meta.type.type), context.known(seed, "a seed"))
 
 
 def _blank(context: Context, type_: Typed) -> Typed:
@@ -283,6 +290,7 @@ INTRINSICS: dict[str, tuple[int, Callable[..., Typed]]] = {
     "@bit_count": (1, _bit_count),
     "@words": (1, lambda context, value: integer(value.type.size)),
     "@blank": (1, _blank),
+    "@example": (2, _example),
     "@fits": (2, limit_bits),
     "@width": (1, _width),
     "@residues": (1, _residues),

@@ -39,7 +39,9 @@ class Module:
     name: str
     path: Path
     lines: list[str]
+    # Tests are kept apart, so that they cannot sway how a program is compiled.
     declarations: tuple[syntax.Node, ...] = ()
+    tests: tuple[syntax.Test, ...] = ()
     names: dict[str, syntax.Declaration] = field(default_factory=dict)
     # Every module in sight, nearest first, with how many `use` steps away it is.
     visible: dict["Module", int] = field(default_factory=dict)
@@ -161,7 +163,9 @@ class Modules:
             return self.by_name[name]
         text = read_text(path, MAX_SOURCE_CHARACTERS)
         module = self.by_name[name] = Module(name, path, text.split("\n"))
-        module.declarations = parse_file(text, name)
+        nodes = parse_file(text, name)
+        module.declarations = tuple(node for node in nodes if not isinstance(node, syntax.Test))
+        module.tests = tuple(node for node in nodes if isinstance(node, syntax.Test))
         distances = {module: 0}
         programs: dict[str, syntax.Declaration] = {}
         for node in module.declarations:

@@ -274,6 +274,13 @@ class Test(Node):
     parameters: tuple[Parameter, ...]
     body: Statements
 
+    def as_program(self) -> Program:
+        return Program(self.location, "test", {}, self.parameters, (), self.body)
+
+    @property
+    def assertions(self) -> list[Location]:
+        return [node.location for node in self.walk() if isinstance(node, Call) and node.name == "assert"]
+
 
 @dataclass(eq=False)
 class Microcode(Node):

@@ -5,7 +5,6 @@ points, and arguments that are equal or opposite. A rule that fails only at some
 """
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from . import syntax
 from .context import Context, Reported
 from .modules import place
 from .overloads import Bindings, evaluate_type, is_convertible, signature
-from .samples import SPECIAL_SEEDS, random_seed, sample
+from .samples import SPECIAL_SEEDS, random_seed, sample, seed_patterns
 from .types import INT, Meta, Power, Stream, Type, Typed, integer, joined
 from .validity import is_of_its_type
 
@@ -85,7 +84,7 @@ class Trials:
             if any(isinstance(value.type, Stream | Power) for value in known.values()):
                 return verdict
             has_words = any(context.word in type_.scalars for type_ in free.values())
-            for seeds in _seeds(len(free)):
+            for seeds in seed_patterns(len(free), Random(0)):
                 for small_words in (False, True) if has_words else (False,):
                     samples = self._samples(free, seeds, small_words)
                     outcome = samples is not None and self._compare(rule, generics | known | samples)
@@ -133,18 +132,6 @@ class Trials:
             if normal_form := rule.attributes.get("modulo"):
                 left, right = context.call(normal_form, left), context.call(normal_form, right)
             return bool(context.call("==", left, right).words[0].constant)
-
-
-def _seeds(count: int) -> Iterator[tuple[int, ...]]:
-    """Seeds for the arguments: all different; all equal; opposite; then special for each one, and for all."""
-    random = Random(0)
-    different = tuple(random_seed(random) for _ in range(count))
-    cases = [different, different[:1] * count]
-    cases.append(tuple(different[0] * (-1) ** position for position in range(count)))
-    for special in SPECIAL_SEEDS:
-        cases += [(*different[:position], special, *different[position + 1 :]) for position in range(count)]
-        cases.append((special,) * count)
-    yield from dict.fromkeys(cases)
 
 
 def _settled(context: Context, value: Typed) -> Typed:

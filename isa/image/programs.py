@@ -82,9 +82,12 @@ class Probe(Struct, frozen=True, omit_defaults=True):
 
     A `limit` is the compiler's own, on a count or an index. It sends only when the limit that `text` states is passed.
     A parallel machine runs both arms of an `if`. There the others count only while the `guard` last sent true.
+
+    An `assert` has its message as `text`, or else its line. Only the build of a test, which is never stored, has a
+    `side`. It comes before a comparison that is false, and its text is `left` or `right`; of an Int, `left = 5`.
     """
 
-    kind: Literal["print", "assert", "limit", "guard"]
+    kind: Literal["print", "assert", "limit", "guard", "side"]
     port: str
     location: Location
     text: str

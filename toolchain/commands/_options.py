@@ -71,6 +71,34 @@ machine_options = _together(
     strict_option,
 )
 
+compiler_options = _together(
+    click.option(
+        "-O",
+        "optimise",
+        type=click.Choice(["0", "1"]),
+        default="1",
+        callback=lambda context, parameter, level: level != "0",
+        help="-O0 turns the optimiser off.",
+    ),
+    click.option(
+        "--microcode",
+        metavar="standard|custom|FILE",
+        default="standard",
+        help="Compile against the machine's ROM, a ROM made for this program, or the one in a file.",
+    ),
+    click.option(
+        "--validate/--no-validate", default=True, help="Hold the compiled words against the source (the default)."
+    ),
+    click.option(
+        "--table-bytes",
+        type=click.IntRange(0),
+        default=0,
+        show_default=True,
+        metavar="N",
+        help="How much of the host's memory the tables of a program's constant points may take.",
+    ),
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 
 compressed_option = click.option(
@@ -98,11 +126,13 @@ input_options = _together(
     click.option("--trust-inputs", is_flag=True, help="Check range, curve and subgroup only of `untrusted` inputs."),
 )
 
+cycle_limit_option = click.option(
+    "--cycle-limit", type=click.IntRange(1, 1 << 62), metavar="N", help="Stop a run after this many cycles."
+)
+
 run_options = _together(
     click.option("--seed", type=int, metavar="N", help="Repeat the same random inputs and shares."),
-    click.option(
-        "--cycle-limit", type=click.IntRange(1, 1 << 62), metavar="N", help="Stop a run after this many cycles."
-    ),
+    cycle_limit_option,
 )
 
 
@@ -145,29 +175,5 @@ def program_options(command: Command) -> Command:
         click.argument("source", metavar="PROGRAM"),
         click.option("--program", metavar="NAME", help="Which program, if the file holds several."),
         machine_options,
-        click.option(
-            "-O",
-            "optimise",
-            type=click.Choice(["0", "1"]),
-            default="1",
-            callback=lambda context, parameter, level: level != "0",
-            help="-O0 turns the optimiser off.",
-        ),
-        click.option(
-            "--microcode",
-            metavar="standard|custom|FILE",
-            default="standard",
-            help="Compile against the machine's ROM, a ROM made for this program, or the one in a file.",
-        ),
-        click.option(
-            "--validate/--no-validate", default=True, help="Hold the compiled words against the source (the default)."
-        ),
-        click.option(
-            "--table-bytes",
-            type=click.IntRange(0),
-            default=0,
-            show_default=True,
-            metavar="N",
-            help="How much of the host's memory the tables of a program's constant points may take.",
-        ),
+        compiler_options,
     )(gathered)
