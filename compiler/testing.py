@@ -8,7 +8,7 @@ still settles an assertion, as it does `a * b == b * a`, the test is built witho
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -97,23 +97,10 @@ def _fullest(
 
 
 class _TestBuild(_Build[Architecture]):
-    def __init__(
-        self,
-        test: Test,
-        form: _Form,
-        modules: Modules,
-        machine: Architecture,
-        options: Options,
-        errors: list[CompileError],
-        wide_words: bool,
-        restraint: Restraint,
-    ) -> None:
+    def __init__(self, test: Test, form: _Form, *of_any_build: Any) -> None:
         self._test = test
         self._form = form
-        # Without operations on words, every count and index is resolved at compile time, and is tested then.
-        if isinstance(machine, ParallelMachine) and not machine.word_operations:
-            self._form = form._replace(probing=form.probing - {"limit"})
-        super().__init__(modules, machine, options, errors, wide_words, restraint)
+        super().__init__(*of_any_build)
 
     def _pick(self, programs: list[Program]) -> Program:
         return self._test.as_program()
@@ -140,6 +127,11 @@ class _MicrocodedTest(_TestBuild[Machine], MicrocodedBuild):
 
 
 class _ParallelTest(_TestBuild[ParallelMachine], ParallelBuild):
+    def _mode(self, probing: frozenset[str]) -> Mode:
+        """Without operations on words, every count and index is resolved at compile time, and is tested then."""
+        mode = super()._mode(probing)
+        return mode if self._machine.word_operations else replace(mode, probing=mode.probing - {"limit"})
+
     def built(self) -> BuiltTest:
         entry = self._elaborator.program(self._program, UNLIMITED)
         unit, function, probes = self._link_for_stand_in(self._elaborator, entry)

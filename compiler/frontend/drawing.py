@@ -77,7 +77,7 @@ class Drawing:
                 seed = random_seed(Random(abs(seed))) * (-1 if seed < 0 else 1)
         raise self._no_value(type_)
 
-    def _words_if_valid(self, value: Typed) -> tuple[int, ...] | None:
+    def _words_if_valid(self, value: Typed) -> list[int] | None:
         context = self._context
         raw = wire.give(context, value)
         return constants(raw) if is_valid_input(context, value.type, raw) == context.truth(True) else None

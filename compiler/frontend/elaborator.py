@@ -76,7 +76,7 @@ class Elaborator(Context):
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
         self.hidden = HiddenConstants(self) if mode.hiding else None
-        self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing, self.hidden and self.hidden.hide)
+        self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing, self.hidden.hide if self.hidden else None)
         self._plain_calls = Calls(self, rewriting=False, pinned=False)
         self._is_instrumenting = bool(mode.probing)
         self._descriptions: dict[Type, isa.Type] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pairc import isa
 
-from ..ir.structure import Value, constants
+from ..ir.structure import Value
 from . import wire
 from .context import Context
 from .programs import Entry
@@ -49,7 +49,8 @@ class HiddenConstants:
             return value
         if not isinstance(type_, Scalar):
             return joined(type_, [self._hidden(part) for part in value.parts()])
-        (number,) = constants(wire.give(context, value)) or ()
+        number = wire.give(context, value)[0].constant
+        assert number is not None
         if type_ == context.word and number >= type_.domain.modulus:
             return value  # No input is such a Word.
         if value not in self._parameters:
