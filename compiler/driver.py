@@ -67,7 +67,7 @@ def format_source(text: str, path: Path) -> str:
     """The text in the standard layout. Errors are told of `path`, which is not read."""
     modules = Modules(path, Path())
     modules.by_name[path.name] = Module(path.name, path, text.split("\n"))
-    with _diagnosing(modules, []):
+    with diagnosing(modules, []):
         return formatted(text, path.name)
 
 

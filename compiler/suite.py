@@ -36,8 +36,7 @@ class Suite:
             microcoded(machine, "`--microcode`")
         self._path = path
         self._machine = machine
-        # Shares need not be kept apart, since no chip runs a test.
-        self._options = replace(options, find_breaks=None)
+        self._options = options
         self._modules, self._errors = self._new_modules(), list[CompileError]()
         self._drawing = Drawing(built(self._modules, self._errors, self._checked_declarations))
 

@@ -60,7 +60,7 @@ def run_tests(
     progress: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Run the tests that have `name` in their names. To find none is an error. `progress` gets each as it ends."""
-    from pairc.compiler import Suite
+    from pairc.compiler import Options, Suite
     from pairc.simulator import DEFAULT_CYCLE_LIMIT
 
     if not isinstance(draws, int) or draws < 1:
@@ -71,7 +71,7 @@ def run_tests(
     with strictly(strict):
         for path, tests in _selected(sources, name).items():
             chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
-            options = _options(path, None, chosen, defines, optimise, microcode, validate, table_bytes)
+            options = Options(LIBRARY, **_options(path, None, defines, optimise, microcode, validate, table_bytes))
             runner = _Runner(Suite(path, chosen, options), seed, draws, engine, cycle_limit or DEFAULT_CYCLE_LIMIT)
             for test in tests:
                 outcomes.append(runner.outcome(test))
