@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from random import Random
 
+from pairc.isa.memo import remembered
+
 from .. import ir
-from .addition_search import Gaussian, Ring, search_values
-from .addition_search import LinearStep as LinearStep
+from .linear_steps import Gaussian, Ring
+from .linear_steps import LinearStep as LinearStep
 
 Step = tuple[int, tuple[int, ...]]  # the number of a `LinearStep` in the ring, and the operands
 _Steps = dict[int, Step]  # each value's step, with values for operands
@@ -91,6 +93,12 @@ def _over_the_integers(rows: Sequence[Sequence[ir.Factor]], steps: tuple[LinearS
 def _shortest_program(rows: tuple[tuple[Gaussian, ...], ...], kinds: tuple[LinearStep, ...]) -> AdditionProgram:
     if not any(re or im for row in rows for re, im in row):
         return AdditionProgram((), (None,) * len(rows))
+    return remembered("additions", [rows, kinds], partial(_search, rows, kinds))
+
+
+def _search(rows: tuple[tuple[Gaussian, ...], ...], kinds: tuple[LinearStep, ...]) -> AdditionProgram:
+    from .addition_search import search_values
+
     forms, random = Ring(_ALPHA, kinds), Random(0)
     inputs = [random.getrandbits(126) for _ in rows[0]]
     outputs = [forms.dot([forms.embed(entry) for entry in row], inputs) for row in rows]

@@ -11,23 +11,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
+from .linear_steps import Gaussian, LinearStep, Ring
 
-Gaussian = tuple[int, int]
 Array = NDArray[np.int64]
-
-
-class LinearStep(NamedTuple):
-    """a + factor·b if it `is_sum`, or else factor·a. `cost` counts its additions, as if it worked on a pair."""
-
-    is_sum: bool
-    factor: ir.Factor
-    cost: int
 
 
 _TERM = 64  # the weight of a coefficient 1
@@ -37,7 +27,7 @@ _LARGEST = 256  # the largest coefficient that the search weighs
 _EFFORT = 1_600_000  # bounds the beam's width, times the matrix's weight, times the work on one state
 
 
-def search_values(rows: Sequence[Sequence[Gaussian]], forms: "Ring", inputs: list[int]) -> list[frozenset[int]]:
+def search_values(rows: Sequence[Sequence[Gaussian]], forms: Ring, inputs: list[int]) -> list[frozenset[int]]:
     """Some sets of values in `forms`, each enough to reach the rows from the inputs step by step."""
     largest = max(abs(part) for row in rows for entry in row for part in entry)
     limit = min(_LARGEST, max(16, 1 << largest.bit_length()))
@@ -46,7 +36,7 @@ def search_values(rows: Sequence[Sequence[Gaussian]], forms: "Ring", inputs: lis
 
 
 def _split_large_entries(
-    rows: Sequence[Sequence[Gaussian]], forms: "Ring", inputs: list[int], limit: int
+    rows: Sequence[Sequence[Gaussian]], forms: Ring, inputs: list[int], limit: int
 ) -> tuple[Array, list[int], frozenset[int]]:
     """Write entries in base `limit`, with a column for each digit; also give the doublings that make those columns."""
     digits, columns, doublings = [], [], set[int]()
@@ -61,44 +51,6 @@ def _split_large_entries(
         digits.append(rest)
         columns.append(form)
     return np.stack(digits, axis=1).astype(np.int64), columns, frozenset(doublings)
-
-
-def _preference(step: LinearStep) -> tuple[int, ...]:
-    real, imaginary, _ = step.factor
-    return not step.is_sum, real + imaginary < 0, abs(imaginary)
-
-
-class Ring:
-    """The integers modulo alpha² + 1, and some steps in them.
-
-    `binary` and `unary` have the number, the factor and the cost of each step. The first `paired` of the sums come in
-    twos, with opposite factors.
-    """
-
-    def __init__(self, alpha: int, steps: tuple[LinearStep, ...]) -> None:
-        self.alpha, self.steps, self.modulus = alpha, steps, alpha * alpha + 1
-        self.gaussian = any(step.factor.imaginary for step in steps)
-        # Of two steps that reach one value at one cost, the one with the lower number is taken.
-        self.by_number = sorted(steps, key=_preference)
-
-        def entry(step: LinearStep) -> tuple[int, int, int]:
-            return self.by_number.index(step), self.embed(step.factor[:2]), step.cost
-
-        sums = {step.factor: step for step in steps if step.is_sum}
-        pairs: list[LinearStep] = []
-        for factor, step in sums.items():
-            opposite = sums.get(factor.times(ir.MINUS_ONE))
-            if opposite and step not in pairs:
-                pairs += [step, opposite]
-        self.paired = len(pairs)
-        self.binary = [entry(step) for step in dict.fromkeys([*pairs, *sums.values()])]
-        self.unary = [entry(step) for step in steps if not step.is_sum]
-
-    def embed(self, number: Gaussian) -> int:
-        return (number[0] + number[1] * self.alpha) % self.modulus
-
-    def dot(self, left: Sequence[int], right: Sequence[int]) -> int:
-        return sum(a * b for a, b in zip(left, right, strict=True)) % self.modulus
 
 
 class _Scales(Ring):

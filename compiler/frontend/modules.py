@@ -11,7 +11,7 @@ from pairc.isa import Diagnostic, Frame, Location, Origin, Sources, did_you_mean
 
 from ..errors import CompileError
 from . import syntax
-from .parser import parse_file
+from .parser import parse_file, parse_library_file
 
 MAX_SOURCE_CHARACTERS = 2 << 20
 MAX_USE_DEPTH = 64
@@ -163,7 +163,7 @@ class Modules:
             return self.by_name[name]
         text = read_text(path, MAX_SOURCE_CHARACTERS)
         module = self.by_name[name] = Module(name, path, text.split("\n"))
-        nodes = parse_file(text, name)
+        nodes = (parse_library_file if module.is_library else parse_file)(text, name)
         module.declarations = tuple(node for node in nodes if not isinstance(node, syntax.Test))
         module.tests = tuple(node for node in nodes if isinstance(node, syntax.Test))
         distances = {module: 0}

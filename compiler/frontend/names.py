@@ -49,8 +49,9 @@ def _qualifier(user: Module, owner: Module) -> str:
 def private_owner(context: Context, name: str, scope: Module | None = None) -> Module | None:
     """A file in sight that declares the name and keeps it to itself."""
     for module in (scope or context.module).visible:
-        declares = any(isinstance(node, syntax.Declaration) and node.name == name for node in module.declarations)
-        if declares and context.module.access(module, name) is Access.DENIED:
+        if context.module.access(module, name) is not Access.DENIED:
+            continue
+        if any(isinstance(node, syntax.Declaration) and node.name == name for node in module.declarations):
             return module
     return None
 

@@ -1,11 +1,12 @@
 """From text to the syntax tree."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lark import Token, Tree, UnexpectedInput
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from pairc.isa import Location
+from pairc.isa.memo import remembered
 
 from ..errors import CompileError, SyntaxErrors
 from .builder import Builder
@@ -40,6 +41,12 @@ def parse_file(text: str, file: str) -> tuple[Node, ...]:
         errors.sort(key=lambda error: (error.origin[-1].location.line, error.origin[-1].location.column))
         raise SyntaxErrors(errors[:MAX_SYNTAX_ERRORS])
     return tuple(declarations)
+
+
+@lru_cache(maxsize=128)
+def parse_library_file(text: str, file: str) -> tuple[Node, ...]:
+    """Every program needs these, and they seldom change, so their trees are kept between runs."""
+    return remembered("tree", [text, file], partial(parse_file, text, file))
 
 
 def parse_expression(text: str, file: str) -> Node:
