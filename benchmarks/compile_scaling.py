@@ -18,7 +18,9 @@ from py_ecc.optimized_bls12_381 import G1, G2, pairing
 import pairc
 
 VARIABLES = 24
-PAIRC = (sys.executable, "-c", "from pairc.commands import main; main()")
+# Neither the program nor the library's trees come from the cache.
+MAIN = "from pairc.isa import memo; memo.is_enabled = False; from pairc.commands import main; main()"
+PAIRC = (sys.executable, "-c", MAIN)
 OPTIONS = {"eta_t": ("--machine", "eta-t-3-313")}
 
 

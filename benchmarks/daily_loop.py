@@ -23,7 +23,7 @@ from py_ecc import optimized_bls12_381 as py_ecc
 from rich.console import Console
 from rich.table import Table
 
-SOURCE = "use bls12_381;\n\nprogram power(p: G1, q: G2) -> (e: Gt) {{ e = pairing(p, q) ** {exponent}; }}\n"
+SOURCE = "use bls12_381;\n\nprogram paired(p: G1, q: G2) -> (e: GT) {{ e = pairing({point}, q); }}\n"
 PEER = "py_ecc, one pairing"
 EMPTY, EDITED, UNCHANGED = "pairc run, with an empty cache", "pairc run, after an edit", "pairc run, unchanged"
 TARGETS = {EDITED: 3, UNCHANGED: 1.2}
@@ -31,10 +31,10 @@ TARGETS = {EDITED: 3, UNCHANGED: 1.2}
 POWER_OF_PY_ECC = -3 % py_ecc.curve_order
 
 
-def run_pairc(folder: Path, exponent: int, cache: str) -> tuple[float, list[int]]:
+def run_pairc(folder: Path, point: str, cache: str) -> tuple[float, list[int]]:
     """The seconds that the command takes, and its result."""
-    source = folder / "power.pair"
-    source.write_text(SOURCE.format(exponent=exponent))
+    source = folder / "paired.pair"
+    source.write_text(SOURCE.format(point=point))
     # An installed package has its bytecode, so a checkout must be allowed to keep its own.
     environment = os.environ | {"PAIRC_CACHE": str(folder / cache), "PYTHONDONTWRITEBYTECODE": ""}
     command = [Path(sys.executable).with_name("pairc"), "run", source, "p=generator", "q=generator", "--json"]
@@ -63,9 +63,9 @@ def main(rounds: int) -> None:
             start = time.process_time()
             paired = py_ecc.pairing(py_ecc.G2, py_ecc.G1)
             times[PEER].append(time.process_time() - start)
-            for case, exponent in ((EMPTY, 2), (EDITED, 3), (UNCHANGED, 3)):
-                seconds, words = run_pairc(Path(folder), exponent, cache=f"cache{number}")
-                if from_tower(words) != paired ** (POWER_OF_PY_ECC * exponent % py_ecc.curve_order):
+            for case, point, sign in ((EMPTY, "p", 1), (EDITED, "-p", -1), (UNCHANGED, "-p", -1)):
+                seconds, words = run_pairc(Path(folder), point, cache=f"cache{number}")
+                if from_tower(words) != paired ** (POWER_OF_PY_ECC * sign % py_ecc.curve_order):
                     raise click.ClickException("pairc's result differs from py_ecc's")
                 times[case].append(seconds)
 

@@ -35,6 +35,7 @@ COMPILATIONS = 3
 # Imports come before the clock starts, as they do for py_ecc. The peak of memory includes them.
 COMPILE = """
 import time, pairc, pairc.compiler
+pairc.isa.memo.is_enabled = False
 start = time.process_time()
 pairc.compile("pairing")
 print(time.process_time() - start)

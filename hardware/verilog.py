@@ -10,6 +10,7 @@ from amaranth.back import verilog as back_end
 from amaranth.hdl._ir import PortDirection
 
 from pairc.isa import Machine
+from pairc.isa.progress import working
 
 from .pins import CoreOnBus
 from .sram import Macros
@@ -29,7 +30,7 @@ def verilog(core: CoreOnBus) -> str:
         for name, signal in core.ports().items()
     }
     macros = Macros()
-    with _amaranths_own_yosys():
+    with working("Generating Verilog"), _amaranths_own_yosys():
         logic = back_end.convert(
             core, name=TOP, platform=macros, ports=ports, emit_src=False, strip_internal_attrs=True
         )

@@ -16,6 +16,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # The compiler verifies its IR after every pass, here and in the commands that the tests start.
 os.environ.setdefault("PAIRC_VERIFY_IR", "1")
+# Without bytecode, each of those commands would spend a second on translating pairc.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_configure(config):

@@ -34,6 +34,7 @@ from pairc.isa import (
     read_text,
     serialise,
     shipped_machines,
+    storable,
     strictly,
     validate_image,
     with_moduli_of,
@@ -41,6 +42,7 @@ from pairc.isa import (
     write_files,
 )
 from pairc.isa.memo import depends_on, remembered
+from pairc.isa.progress import working
 
 from .catalogue import LIBRARY, find_source
 from .executable import Executable
@@ -157,7 +159,8 @@ def _compiled(
     def work() -> Product:
         from pairc.compiler import Options
 
-        return build(path, machine, Options(LIBRARY, **options, find_breaks=partial(_share_breaks, machine)))
+        with working(f"Compiling {options['program'] or storable(path.name)}"):
+            return build(path, machine, Options(LIBRARY, **options, find_breaks=partial(_share_breaks, machine)))
 
     described = msgspec.json.encode(machine.description)
     return _of_source(build.__name__.lstrip("_"), path, [described, options, os.environ.get("PAIRC_VERIFY_IR")], work)
@@ -268,7 +271,7 @@ def build_rom(
     from pairc.compiler import compile_rom
 
     chosen = microcoded(_machine(_description(machine or DEFAULT_MACHINE), timing, settings), "a ROM")
-    with strictly(strict):
+    with strictly(strict), working("Compiling the ROM"):
         rom = compile_rom(Path(source), chosen, LIBRARY)
     write_files({Path(output): serialise(rom)})
     return rom

@@ -26,6 +26,7 @@ from pairc.isa import (
     with_settings,
     write_files,
 )
+from pairc.isa.progress import counting
 
 from . import building
 from .catalogue import find_source
@@ -187,11 +188,13 @@ def explore(
     measure = partial(_keeping_warnings, _measure, source, description, options, library)
     workers = min(count, jobs or available_cores())
     if workers == 1:
-        measured = list(map(measure, grid))
+        with counting("Exploring", map(measure, grid), count) as results:
+            measured = list(results)
     else:
         with worker_processes(workers) as pool:
             futures = [pool.submit(measure, varied) for varied in grid]
-            measured = [future.result() for future in futures]
+            with counting("Exploring", (future.result() for future in futures), count) as results:
+                measured = list(results)
     points = []
     for point, warnings in measured:
         points.append(point)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pairc.isa import Diagnostic, PaircError, did_you_mean, read_text, write_files
+from pairc.isa.progress import counting
 
 from . import building
 from .catalogue import PROTOCOLS, RUNTIME, shipped_protocols
@@ -42,8 +43,9 @@ def write_protocols(
     files |= {Path(path.name): read_text(path) for path in sorted(RUNTIME.glob("pairc_*"))}
     files[Path("pairc_driver.h")] = c_driver()
     options = {"table_bytes": table_bytes, "machine": machine, "settings": settings}
-    for program in programs:
-        files |= _compiled(program, software, options)
+    with counting("Programs of the protocols", programs, len(programs)) as counted:
+        for program in counted:
+            files |= _compiled(program, software, options)
     placed = {Path(directory, path): contents for path, contents in files.items()}
     write_files(placed)
     return list(placed)

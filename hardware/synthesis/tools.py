@@ -16,6 +16,7 @@ from msgspec import msgpack
 
 from pairc.isa import Diagnostic, PaircError
 from pairc.isa.cache import cached
+from pairc.isa.progress import working
 
 LOG = "log.txt"
 LOG_LINES = 6
@@ -55,7 +56,7 @@ class Tool:
         return msgpack.decode(zlib.decompress(packed), type=list[bytes])
 
     def _run(self, arguments: Sequence[str], inputs: Mapping[str, bytes], outputs: Sequence[str]) -> bytes:
-        with TemporaryDirectory(prefix="pairc-synthesis-") as folder:
+        with working(f"Running {self.name}"), TemporaryDirectory(prefix="pairc-synthesis-") as folder:
             for name, contents in inputs.items():
                 Path(folder, name).write_bytes(contents)
             command = [*self.command(), *arguments]

@@ -14,6 +14,7 @@ from typing import Any
 
 from pairc.isa import Diagnostic, PaircError
 from pairc.isa.cache import cached
+from pairc.isa.progress import working
 
 # The result and the arguments of each function of a bench.
 Prototypes = dict[str, tuple[Any, ...]]
@@ -76,7 +77,7 @@ def _key(top: str, sources: dict[str, str], options: tuple[str, ...]) -> str:
 
 
 def _build(top: str, sources: dict[str, str], options: tuple[str, ...]) -> bytes:
-    with TemporaryDirectory(prefix="pairc-rtl-") as folder:
+    with working("Building with Verilator"), TemporaryDirectory(prefix="pairc-rtl-") as folder:
         for name, text in sources.items():
             Path(folder, name).write_text(text, encoding="utf-8")
         names = [name for name in sources if name.endswith((".v", ".cpp"))]

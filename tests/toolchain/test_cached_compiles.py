@@ -7,6 +7,7 @@ import sys
 import warnings
 from pathlib import Path
 from unittest import mock
+from uuid import uuid4
 
 import pytest
 
@@ -20,9 +21,12 @@ DOUBTFUL = "use bls12_381;\nprogram f(x: Fp) -> (y: Fp) { y = x; }\nfn *(a: Fp, 
 
 @pytest.fixture
 def source(tmp_path):
-    (tmp_path / "part.pair").write_text("use core;\nfn g(x: Word) = x + 1;\n")
-    (tmp_path / "f.pair").write_text(SOURCE)
-    return tmp_path / "f.pair"
+    """In a folder that no earlier run of the tests has left in the cache."""
+    folder = tmp_path / uuid4().hex
+    folder.mkdir()
+    (folder / "part.pair").write_text("use core;\nfn g(x: Word) = x + 1;\n")
+    (folder / "f.pair").write_text(SOURCE)
+    return folder / "f.pair"
 
 
 @pytest.fixture

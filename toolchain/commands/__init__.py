@@ -18,6 +18,9 @@ import click
 
 from pairc.isa import Diagnostic, PaircError, PaircWarning, abridged
 
+from ._collector import own_the_process
+from ._progress import showing_progress
+
 INTERNAL_ERROR = 70
 
 
@@ -58,11 +61,13 @@ def _drop_unwritten_output() -> None:
 
 
 class _Commands(click.Group):
-    def main(self, *arguments: Any, **options: Any) -> Any:
+    def main(self, args: Any = None, *arguments: Any, **options: Any) -> Any:
         """A full disk is no fault of pairc's. It is caught here, since `--help` prints before `invoke` begins."""
+        if args is None:
+            own_the_process()
         _prepare_streams()
         try:
-            return super().main(*arguments, **options)
+            return super().main(args, *arguments, **options)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             with suppress(OSError):
@@ -84,7 +89,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _printing_warnings():
+            with _printing_warnings(), showing_progress():
                 result = super().invoke(ctx)
             sys.stdout.flush()
             return result

@@ -12,6 +12,7 @@ import pairc
 from pairc.isa import compressing_points, logging_files, strictly
 
 from ..depfiles import write_depfile
+from ._collector import uncollected
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -33,7 +34,8 @@ class Recipe:
     table_bytes: int = 0
 
     def build(self, **changes: Any) -> pairc.Executable:
-        return pairc.compile(**{**vars(self), **changes})
+        with uncollected():
+            return pairc.compile(**{**vars(self), **changes})
 
 
 def assignments(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pairc.isa import Diagnostic, Location, PaircError
+from pairc.isa.progress import working
 
 from ._inputs import read_inputs
 from ._options import Recipe, assignments, json_option, program_options
@@ -63,9 +64,6 @@ def command(
     Example:
       pairc leak g1_mul --traces 2000 --plot t.png
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from pairc.simulator.leakage import require_plotting
 
     if recover and options["bit"] is not None:
@@ -75,10 +73,9 @@ def command(
     inputs = read_inputs(values, inputs_file)
     if isinstance(inputs, list):
         raise PaircError(Diagnostic("expected one object of inputs, not a batch", Location(str(inputs_file))))
-    executable, console = recipe.build(), Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("traces", total=options["traces"])
-        leakage = executable.leak(inputs, progress=lambda done: bar.update(task, completed=done), **options)
+    executable = recipe.build()
+    with working("Recording traces", options["traces"]) as advance:
+        leakage = executable.leak(inputs, progress=advance, **options)
     recovery = leakage.recover(against) if recover or against else None
     if plot:
         leakage.plot(plot)

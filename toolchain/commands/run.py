@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from pairc import Result
+from pairc.isa.progress import counting
 
 from ._inputs import read_inputs
 from ._inspection import selection_options, single
@@ -74,19 +75,15 @@ def _report(result: Result, as_json: bool) -> None:
 
 def _report_batch(results: Iterable[Result], count: int, as_json: bool) -> None:
     """The text waits in a file, so that it takes no memory and a batch that fails prints none of it."""
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    shown = track(results, "Running", count, console=console, transient=True, disable=not console.is_terminal)
     with TemporaryFile("w+", encoding="utf-8") as spool:
-        for number, result in enumerate(shown):
-            _echo_prints(result)
-            if as_json:
-                spool.write(",\n" * bool(number) + f"    {json.dumps(result.outputs)}")
-            else:
-                for name, value in result.outputs.items():
-                    spool.writelines(f"{line}\n" for line in value_lines(f"[{number}].{name}", value))
+        with counting("Running", results, count) as shown:
+            for number, result in enumerate(shown):
+                _echo_prints(result)
+                if as_json:
+                    spool.write(",\n" * bool(number) + f"    {json.dumps(result.outputs)}")
+                else:
+                    for name, value in result.outputs.items():
+                        spool.writelines(f"{line}\n" for line in value_lines(f"[{number}].{name}", value))
         opening, closing = ('{\n  "outputs": [\n', "\n  ]\n}\n") if as_json else ("", "")
         spool.seek(0)
         for text in chain([opening], iter(lambda: spool.read(1 << 16), ""), [closing]):
