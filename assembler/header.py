@@ -11,9 +11,9 @@ from typing import cast
 import msgspec
 
 from pairc.isa import (
+    AnyDescription,
     AnyMachine,
     BoolType,
-    Description,
     EncodingError,
     Image,
     Machine,
@@ -102,7 +102,9 @@ def c_header(image: Image) -> str:
     )
 
 
-def c_software_header(name: str, signature: Signature, machine: Description, symbol: str, workspace_limbs: int) -> str:
+def c_software_header(
+    name: str, signature: Signature, machine: AnyDescription, symbol: str, word_limbs: int, workspace_limbs: int
+) -> str:
     """`NAME.h` with the same types and functions, around the function `symbol` of an object file."""
     interface, ports, tables = CInterface(name, signature, machine), (*signature.inputs, *signature.outputs), _Tables()
     members = [symbol, _ports(signature, interface, tables, SOFTWARE), len(signature.inputs), len(signature.outputs)]
@@ -118,7 +120,7 @@ def c_software_header(name: str, signature: Signature, machine: Description, sym
             interface.name,
             "pairc1_software_program",
             tables,
-            [*members, machine.word_bits // LIMB_BITS, workspace_limbs],
+            [*members, word_limbs, workspace_limbs],
         ),
         *(_definition(each, interface.name, ports, SOFTWARE, SOFTWARE_SUMMARIES) for each in interface.functions),
     )

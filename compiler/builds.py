@@ -20,6 +20,8 @@ from pairc.isa import (
     Probe,
     Rom,
     did_you_mean,
+    load_machine,
+    microcoded,
     read_rom,
     stand_in,
     standard_rom,
@@ -117,13 +119,14 @@ class _Build(Generic[Architecture]):
         self._modules = modules
         self._machine: Architecture = machine
         self._given_options = options
-        self._options = options = replace(options, optimise=options.optimise and restraint.optimising)
+        options = replace(options, optimise=options.optimise and restraint.optimising)
+        self._options: Options = options
         self._restraint = restraint
         self._errors = errors
         self._main = modules.load_main()
         self._program = self._pick(self._main.programs)
         self._pinned = restraint.pinned or "pinned" in self._program.attributes
-        self._restructuring = options.optimise and not self._pinned
+        self._restructuring: bool = options.optimise and not self._pinned
         self._wide_words = wide_words
         self._elaborator = self._new_elaborator()
         self._explanation: list[str] = []
@@ -141,8 +144,9 @@ class _Build(Generic[Architecture]):
             raise CompileError("the file has several programs", hint=hint)
         raise CompileError(f"the file has no program `{wanted}`", hint=did_you_mean(wanted, names) or hint)
 
-    def _new_elaborator(self, probing: frozenset[str] = frozenset()) -> Elaborator:
-        return Elaborator(self._modules, self._machine, self._options.defines, self._errors, self._mode(probing))
+    def _new_elaborator(self, probing: frozenset[str] = frozenset(), for_host: bool = False) -> Elaborator:
+        mode = replace(self._mode(probing), for_host=for_host)
+        return Elaborator(self._modules, self._machine, self._options.defines, self._errors, mode)
 
     def _mode(self, probing: frozenset[str]) -> Mode:
         return Mode(
@@ -194,6 +198,36 @@ class _Build(Generic[Architecture]):
                 self._modules.warn(CompileError(message, (Frame("", first.location),), "bound them, as in `t[i % 8]`"))
         return with_probes(kinds - {"limit"})
 
+    def _table_budget(self, entry: Entry, costs: CostModel, unit: ArithmeticUnit, host: TableHost) -> TableBudget:
+        optimiser = next(self._optimisers(entry, costs, unit))
+        return TableBudget(entry, optimiser, host, self._options.table_bytes, self._restructuring)
+
+    def _accept(self, plan: Plan) -> None:
+        """The front end has not seen the bodies for known arguments, so they are checked now."""
+        if plan.bodies:
+            check_secrets(plan.entry, self._program)
+        if self._options.validate:
+            plan.confirm()
+
+    def _software(self, entry: Entry, tower_of: Machine) -> Software:
+        """Software can have a kernel for any operation. The linear steps that suit a machine's tower suit it too."""
+        machine = self._machine
+        unit = ArithmeticUnit(Target(tower_of, Rom()).arithmetic_unit.linear_steps, least_gain=LEAST_HOST_GAIN)
+        costs = HostCosts(machine)
+        host = TableHost(-(-machine.word_bits // 8), UNLIMITED, lambda _: 0, with_constants, copies=True)
+        plan = next(self._table_budget(entry, costs, unit, host).plans())
+        self._accept(plan)
+        entry = plan.entry
+        optimisers = self._optimisers(entry, costs, unit)
+        optimiser, (software, claims) = next(_those_that_fit(optimisers, partial(compile_for_host, entry, machine)))
+        software = replace(software, explanation=(*plan.explanation, *software.explanation))
+        if not self._options.validate:
+            return software
+        optimiser.confirm(entry.function)
+        report = validate_software(claims)
+        self._warn_of_gaps(report)
+        return replace(software, explanation=(*software.explanation, *report.remarks))
+
     def _finished(
         self, module: Module, function: Function, checks: Mapping[str, Function], instrumented: Function | None = None
     ) -> Compilation:
@@ -240,6 +274,16 @@ class ParallelBuild(_Build[ParallelMachine]):
         if probing := self._instrumented(self._with_probes, tests_limits=bool(self._machine.word_operations)):
             module.instrumented, module.probes = probing
         return self._finished(module, function, {name: each[1] for name, each in checks.items()})
+
+    def software(self) -> Software:
+        """Such a machine streams no fixed array, so none is streamed here, and the C prototypes are the same."""
+        if self._machine.description.field.polynomial:
+            message = f"software computes in prime fields only, and {self._machine.name} has none"
+            raise CompileError(message)
+        self._elaborator = self._new_elaborator(for_host=True)
+        self._elaborator.check_declarations()
+        entry = self._elaborator.program(self._program, UNLIMITED)
+        return self._software(entry, microcoded(load_machine(), "the default"))
 
     def _with_probes(self, kinds: frozenset[str]) -> tuple[UnlinkedProgram, tuple[Probe, ...]] | None:
         """Its IR sends from one arm of an `if`, and its words from both, so the validator cannot compare the two."""
@@ -328,31 +372,12 @@ class MicrocodedBuild(_Build[Machine]):
 
     def software(self) -> Software:
         """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
-        if max(self._machine.moduli).bit_length() == self._machine.word_bits:
-            message = "software needs words with a bit to spare, and a modulus fills these"
-            raise CompileError(message, hint=f"give `--set word_bits={self._machine.word_bits + 64}`")
         self._elaborator.check_declarations()
         if self._elaborator.array_sizes(self._program):
             entry = self._fitting_the_data().entry
         else:
             entry = self._elaborator.program(self._program, UNLIMITED)
-        description = self._machine.description
-        # Software can have a kernel for any operation. The linear steps that suit the machine's tower suit it too.
-        unit = ArithmeticUnit(Target(self._machine, Rom()).arithmetic_unit.linear_steps, least_gain=LEAST_HOST_GAIN)
-        costs = HostCosts(description)
-        host = TableHost(description.word_bits // 8, UNLIMITED, lambda _: 0, with_constants, copies=True)
-        plan = next(self._table_budget(entry, costs, unit, host).plans())
-        self._accept(plan)
-        entry = plan.entry
-        optimisers = self._optimisers(entry, costs, unit)
-        optimiser, (software, claims) = next(_those_that_fit(optimisers, partial(compile_for_host, entry, description)))
-        software = replace(software, explanation=(*plan.explanation, *software.explanation))
-        if not self._options.validate:
-            return software
-        optimiser.confirm(entry.function)
-        report = validate_software(claims)
-        self._warn_of_gaps(report)
-        return replace(software, explanation=(*software.explanation, *report.remarks))
+        return self._software(entry, self._machine)
 
     def _fitting_the_data(self) -> _Fit:
         """Streaming decides the C prototypes, so a program that release 0.1 would fit streams what it would then.
@@ -476,17 +501,6 @@ class MicrocodedBuild(_Build[Machine]):
         furnish = partial(with_fetches, words=self._elaborator.word.domain)
         host = TableHost(self._machine.word_bits // 8, self._machine.sizes["m2"], loading, furnish)
         return self._table_budget(entry, target, target.arithmetic_unit, host)
-
-    def _table_budget(self, entry: Entry, costs: CostModel, unit: ArithmeticUnit, host: TableHost) -> TableBudget:
-        optimiser = next(self._optimisers(entry, costs, unit))
-        return TableBudget(entry, optimiser, host, self._options.table_bytes, self._restructuring)
-
-    def _accept(self, plan: Plan) -> None:
-        """The front end has not seen the bodies for known arguments, so they are checked now."""
-        if plan.bodies:
-            check_secrets(plan.entry, self._program)
-        if self._options.validate:
-            plan.confirm()
 
     def _custom_rom(self, entry: Entry) -> Rom:
         target = Target(self._machine, Rom())

@@ -86,11 +86,13 @@ def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compila
     return _fitted(modules, errors, build, options, AS_WRITTEN if is_parallel else MERGING_LESS + AS_WRITTEN)
 
 
-def compile_software(path: Path, machine: Machine, options: Options) -> Software:
-    modules, errors = Modules(path, options.library), list[CompileError]()
+def compile_software(path: Path, machine: AnyMachine, options: Options) -> Software:
+    modules, errors = Modules(path, options.library, machine.description.library), list[CompileError]()
 
     def build(wide_words: bool, restraint: Restraint) -> Software:
-        loaded = with_own_moduli(machine, modules, options.defines)
+        if isinstance(machine, ParallelMachine) and options.microcode == "standard":
+            return ParallelBuild(modules, machine, options, errors, wide_words, restraint).software()
+        loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)
         return MicrocodedBuild(modules, loaded, options, errors, wide_words, restraint).software()
 
     return _fitted(modules, errors, build, options, MERGING_LESS + AS_WRITTEN)

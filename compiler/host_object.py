@@ -40,6 +40,7 @@ class HostObject:
     signature: Signature
     entry: str
     word_limbs: int
+    word_bits: int
     frame_words: int
     kernels: dict[str, Kernel]
     formulas: dict[str, list[Function]]

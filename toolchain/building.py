@@ -123,7 +123,7 @@ def compile_software(
     path = find_source(source)
     if path.suffix.lower() != ".pair":
         raise _misplaced(path, "software is compiled from a `.pair` file, not from assembly or an image")
-    chosen = microcoded(_machine(description_for(path, machine, settings, defines), timing, settings), "`--software`")
+    chosen = _machine(description_for(path, machine, settings, defines), timing, settings)
     options = _options(source, program, defines, optimise, microcode, validate, table_bytes)
     with strictly(strict):
         return _compiled(_software, path, chosen, options)

@@ -19,7 +19,6 @@ from pairc.isa import (
     PaircError,
     holding_warnings,
     machine_of,
-    microcoded,
     parameter_path,
     strictly,
     warn,
@@ -278,14 +277,10 @@ def _library(liberty: str | Path | None) -> "Library":
 
 def _area(executable: Executable, cycles: int, library: "Library") -> dict[str, float]:
     """Of the core with the program's own ROM, and Wishbone."""
-    from pairc.hardware import Core, design
-    from pairc.hardware.core import check_buildable
+    from pairc.hardware import core_of, design
     from pairc.hardware.synthesis import count_gates
 
-    machine = microcoded(executable.machine, "a generated core")
-    # Amaranth would warn of a core that is refused half-built.
-    check_buildable(machine)
-    area = count_gates(design(Core(machine, executable.image.rom)), library)
+    area = count_gates(design(core_of(executable.machine, executable.image.rom)), library)
     return {
         "gates": area.gates,
         "memory_bits": area.memory_bits,

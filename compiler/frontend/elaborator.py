@@ -40,7 +40,7 @@ class Mode:
     `WideWords` was raised. Without `sharing`, no rewrite sees a sum or a product as a whole. None merges
     calls whose arguments have more than `merged_words` between them. Without `index_products`, a loop of the
     user's is written out if it multiplies its index by anything but a power of two. `hiding` turns the constants of
-    the program's own calls into inputs.
+    the program's own calls into inputs. A scheduled machine's limits do not hold `for_host`.
     """
 
     rewriting: bool = True
@@ -51,6 +51,7 @@ class Mode:
     merged_words: int | None = None
     index_products: bool = True
     hiding: bool = False
+    for_host: bool = False
 
 
 class Elaborator(Context):
@@ -70,7 +71,7 @@ class Elaborator(Context):
         self.probing = mode.probing
         self.merged_words = mode.merged_words
         self.index_products = mode.index_products
-        if isinstance(machine, isa.ParallelMachine):
+        if isinstance(machine, isa.ParallelMachine) and not mode.for_host:
             self.is_scheduled = True
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
         self._main = modules.load_main()

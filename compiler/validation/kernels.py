@@ -57,8 +57,8 @@ def element_limbs(modulus: int) -> int:
 
 
 @cache
-def meaning(kernel: Kernel, word_limbs: int) -> Meaning:
-    modulus, width, word_bits = kernel.modulus, kernel.width, word_limbs * LIMB_BITS
+def meaning(kernel: Kernel, word_limbs: int, word_bits: int) -> Meaning:
+    modulus, width = kernel.modulus, kernel.width
     limbs = kernel.limbs if kernel.operation in ("add", "sub") else element_limbs(modulus)
     radix = 1 << limbs * LIMB_BITS
 
@@ -125,7 +125,7 @@ def meaning(kernel: Kernel, word_limbs: int) -> Meaning:
         case "select":
             return Meaning((words(0), words(1), KernelOperand(2, 1, 2)), word_limbs, select, width)
         case "extract":
-            return Meaning((words(1),), word_limbs, extract, numbers=2)
+            return Meaning((KernelOperand(1, word_limbs, 1 << word_bits),), word_limbs, extract, numbers=2)
 
 
 def _signed(register: int) -> int:

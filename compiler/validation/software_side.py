@@ -57,7 +57,8 @@ class SoftwareRun:
         self._summaries: dict[int, Callable[[Core], None]] = {}
         symbols = self._code.linked.symbols
         for name, kernel in linked.kernels.items():
-            self._summaries[symbols[name]] = partial(self._kernel, symbols[name], meaning(kernel, self._limbs))
+            meant = meaning(kernel, self._limbs, linked.word_bits)
+            self._summaries[symbols[name]] = partial(self._kernel, symbols[name], meant)
         for name, functions in linked.formulas.items():
             self._summaries[symbols[name]] = partial(self._formula, name, functions)
         self._core = self._new_core()

@@ -44,7 +44,7 @@ class ScheduledCore(CoreOnBus):
     strobes = ("issue", "write", "begins")
 
     def __init__(self, machine: ParallelMachine, bus: str = "wishbone", program: Program | None = None) -> None:
-        _check_buildable(machine)
+        check_buildable(machine)
         self.machine = machine
         self.paths = Paths.of(machine, program) if program else Paths.all(machine)
         self.stages = [Stage(machine, self.paths, number) for number in range(len(machine.stages))]
@@ -173,7 +173,7 @@ class ScheduledCore(CoreOnBus):
         ]
 
 
-def _check_buildable(machine: ParallelMachine) -> None:
+def check_buildable(machine: ParallelMachine) -> None:
     for name, stage in list(machine.stages.items())[:-1]:
         if stage.setup < HANDOVER_CYCLES:
             message = f"a core takes {HANDOVER_CYCLES} cycles to hand over, and `{name}` has a `setup` of {stage.setup}"

@@ -81,6 +81,13 @@ class PolynomialField:
             a = step(a)
         return a
 
+    def frobenius_matrix(self, times: int) -> list[int]:
+        """The map is linear, so it is the images of 1, x, x², …."""
+        images, of_x = [1], self.frobenius(self.characteristic, times)
+        while len(images) < self.degree:
+            images.append(self.multiply(images[-1], of_x))
+        return images
+
     def to_planes(self, a: int) -> int:
         """As logic holds it: bit i is set if coefficient i is 1, and bit `degree` + i if it is 2."""
         text = digits(a, self.characteristic)

@@ -23,6 +23,7 @@ from pairc.isa import (
     Machine,
     PaircError,
     Port,
+    Signature,
     WordKind,
     did_you_mean,
     open_output,
@@ -42,6 +43,7 @@ from .parallel_recording import ParallelRecording
 from .parts import Division, Rule
 from .recording import Recording
 from .storage import Progress
+from .supersingular import default_points, with_curves
 from .whole_points import divide_by_points
 
 # Traces of each set in one chunk. Chunks belong to the two halves in turn.
@@ -87,8 +89,10 @@ class Campaign:
             message = f"`{image.program.name}` has no secret input, so its two sets would be alike"
             raise PaircError(Diagnostic(message, hint="mark an input as `secret`"))
         check_shapes(signature, inputs, machine.word_bits)
+        signature = with_curves(machine, image)
+        inputs = {**inputs, **default_points(signature, {name: inputs[name] for name in drawn})}
         check_inputs(machine, image, inputs)
-        fixed = _fixed_inputs(machine, image, inputs, drawn, seed)
+        fixed = _fixed_inputs(machine, image, signature, inputs, drawn, seed)
         self._secrets, self._secret = secrets(signature), secret
         tested = self._tested_bit(bit)
         self.recording = _record(machine, image, fixed)
@@ -211,13 +215,17 @@ class Campaign:
         ]
         options = [experiment.seed, experiment.noise, experiment.fixed_randomness, experiment.bit]
         described = [tape.moduli, sorted(tape.preset.items()), ports, sorted(experiment.fixed.items()), options]
-        return hashlib.sha256(json.dumps(described).encode() + tape.operations + left_out).hexdigest()
+        return hashlib.sha256(
+            json.dumps([*described, *tape.polynomials]).encode() + tape.operations + left_out
+        ).hexdigest()
 
 
-def _fixed_inputs(machine: AnyMachine, image: Image, inputs: Values, drawn: frozenset[str], seed: int) -> Values:
+def _fixed_inputs(
+    machine: AnyMachine, image: Image, signature: Signature, inputs: Values, drawn: frozenset[str], seed: int
+) -> Values:
     """Those of set 0. Every secret is drawn once, to refuse at the start one of which no valid value can be."""
     fixed, generator = dict(inputs), random.Random(f"{seed} fixed")
-    for port in secrets(image.program.signature):
+    for port in secrets(signature):
         sample = next(values(port, inputs[port.name], generator))
         try:
             check_inputs(machine, image, {port.name: sample})

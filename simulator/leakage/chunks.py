@@ -87,9 +87,12 @@ class Bench:
     def __init__(self, experiment: Experiment, left_out: NDArray[np.uint8] | None = None) -> None:
         self._experiment = experiment
         self._tape = tape = experiment.packed
-        self._words, self._replay = replayer(tape.word_bits)
+        self._words, self._replay = replayer(tape.cells, tape.word_bits)
         self._operations = np.frombuffer(zlib.decompress(tape.operations), np.uint8)
-        self._moduli = np.frombuffer(b"".join(map(self._words.pack_modulus, tape.moduli)), np.uint8)
+        moduli = (
+            map(tape.cells.pack, tape.polynomials) if tape.polynomials else map(self._words.pack_modulus, tape.moduli)
+        )
+        self._moduli = np.frombuffer(b"".join(moduli), np.uint8)
         levels = 1 << NOISE_BITS
         quantiles = [NormalDist().inv_cdf((level + 0.5) / levels) for level in range(levels)]
         self._noise = np.rint(experiment.noise * np.array(quantiles)).astype(np.int16)
@@ -105,7 +108,7 @@ class Bench:
         """Make one run, and give the word that it formed at any point."""
         words = np.zeros((self.points, self._words.size), np.uint8)
         self._run([inputs], generator, np.zeros((self.points, 2), np.int64), None, words)
-        return lambda point: self._words.unpack(words[point].tobytes())[0][0]
+        return lambda point: self._tape.cells.unpack(words[point].tobytes())
 
     def _run(
         self,
@@ -141,12 +144,12 @@ class Bench:
             generator = random.Random(f"{self._experiment.seed} masks")
         feeds = {port.name: feed(port, inputs, generator) for port in self._experiment.signature.inputs}
         words = []
-        for name in self._tape.arrivals:
-            words += next(feeds[name])
+        for arrival in self._tape.arrivals:
+            words += next(feeds[arrival]) if isinstance(arrival, str) else [arrival]
         return words
 
     def _cells(self, words: list[int]) -> NDArray[np.uint8]:
-        return np.frombuffer(self._words.pack([words]), np.uint8).reshape(-1, self._words.size)
+        return np.frombuffer(b"".join(map(self._tape.cells.pack, words)), np.uint8).reshape(-1, self._words.size)
 
 
 def run_chunk(experiment: Experiment, left_out: NDArray[np.uint8], chunk: int, pairs: int) -> Sums:

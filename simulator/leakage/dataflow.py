@@ -13,12 +13,13 @@ READ_FLAG = (Kind.SELECT, Kind.ALSO_ZERO, Kind.ALSO_EQUAL)
 _BITS = (Kind.IS_ZERO, Kind.ALSO_ZERO, Kind.EQUAL, Kind.ALSO_EQUAL, Kind.LESS)
 SUMS = (Kind.ADD, Kind.SUBTRACT)
 PRODUCTS = (Kind.MULTIPLY, Kind.PLAIN_MULTIPLY)
+_IN_FIELD = (*SUMS, *PRODUCTS, Kind.MAP)
 # The number of the constant 0.
 NOTHING = 0
 
 
 class Derivation(NamedTuple):
-    """An operation with an operand that is not constant. `modulus` is that of a sum or a product, and else 0."""
+    """An operation with an operand that is not constant. `modulus` is that of the field's operations, else 0."""
 
     kind: int
     result: int
@@ -45,6 +46,7 @@ class Dataflow:
         self.largest = [0]
         self.is_constant = [True]
         self._tape = tape = recording.tape
+        self.has_polynomials = bool(tape.polynomials)
         self._constants = {0: NOTHING}
         self._held = {cell: self._constant(word) for cell, word in tape.preset.items()}
         for cell, limit in recording.sensitive.items():
@@ -66,7 +68,7 @@ class Dataflow:
             elif kind == Kind.SELECT and self.is_constant[flag]:
                 result = left if self.largest[flag] & 1 else right
             else:
-                modulus = self._tape.moduli[n] if kind in SUMS or kind in PRODUCTS else 0
+                modulus = self._tape.moduli[n] if kind in _IN_FIELD else 0
                 result = self._variable(self._bound(kind, self.largest[left], self.largest[right], n, m, modulus))
                 self.derivations.append(Derivation(kind, result, left, right, flag, modulus))
             # In the order of `Term`.
@@ -83,6 +85,8 @@ class Dataflow:
 
     def _bound(self, kind: int, a: int, b: int, n: int, m: int, modulus: int) -> int:
         """The largest result, from the largest operands. The units subtract or add the modulus once at most."""
+        if self.has_polynomials:
+            return modulus - 1
         whole = (1 << self._tape.word_bits) - 1
         if kind in PRODUCTS:
             return modulus - 1 if min(a, b) < modulus else whole
@@ -94,6 +98,8 @@ class Dataflow:
             return max(a, b)
         if kind == Kind.FIELD:
             return min(a >> n, (1 << m) - 1)
+        if kind == Kind.DIGIT:
+            return min(a, (1 << m) - 1)
         if kind == Kind.SHIFT_LEFT:
             return min(a << n, whole)
         return 1 if kind in _BITS else whole

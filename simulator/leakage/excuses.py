@@ -13,6 +13,7 @@ So all rests on calling a value *known* only if it is such a function, in every 
   operands are below m, which must follow from the inputs' types and the operations since.
 - The same holds for a known product, if the other factor is a constant that is invertible modulo m. A factor that is
   known and yet varies might be 0 in some run, so it does not serve.
+- Frobenius's map permutes its field, so a known image gives its operand.
 - A select whose flag is constant is a copy. No other select, and no shift, field or comparison, is ever undone.
 
 Nothing is inferred from several words together: two shares of an output are not known, and neither is their distance.
@@ -85,7 +86,10 @@ def _can_be_undone(flow: Dataflow, derivation: Derivation, known: list[bool]) ->
         return False
     if derivation.kind in SUMS:
         return flow.largest[given] < derivation.modulus
-    return derivation.kind in PRODUCTS and flow.is_constant[given] and gcd(flow.largest[given], derivation.modulus) == 1
+    if derivation.kind not in PRODUCTS or not flow.is_constant[given]:
+        return derivation.kind == Kind.MAP
+    factor = flow.largest[given]
+    return factor != 0 if flow.has_polynomials else gcd(factor, derivation.modulus) == 1
 
 
 def _plain_arrivals(flow: Dataflow, first_input: int, known: NDArray[np.bool_]) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pairc.isa import Bases, Expansion, Image, Machine, Operand, Request, micro
 
 from ..engines.native.replay import FLAG, ZERO, Kind
+from ..engines.native.tape_executor import Cells
 from ..inputs import Values
 from .recording import Recording, Source
 
@@ -32,7 +33,7 @@ class MicrocodedRecording(Recording):
         self._steering = 0
         # The entries that a word has made, by all that they depend on.
         self._made: dict[tuple[Expansion, Bases, int], array[int]] = {}
-        self._make_tape(inputs, machine.word_bits)
+        self._make_tape(inputs, Cells(machine.word_bits))
 
     def step(self, word: Expansion) -> Request | None:
         """Most words come many times with the same bases, and then their entries are only copied."""

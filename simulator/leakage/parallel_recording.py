@@ -1,20 +1,14 @@
-"""The tape of a parallel machine. A result is formed in a latch, and is transferred to its register when it arrives."""
+"""The tape of a parallel machine. A result is formed in a latch, and is transferred to its register when it arrives.
+
+A cell has the bits that a generated core holds: Montgomery's form if the machine has it, and two planes for trits.
+"""
 
 from collections.abc import Sequence
 
-from pairc.isa import (
-    LARGEST_ADDED_NONRESIDUE,
-    Diagnostic,
-    Image,
-    Operand,
-    PaircError,
-    ParallelMachine,
-    PipelinedStepper,
-    micro,
-    parallel,
-)
+from pairc.isa import Arrival, Image, Operand, ParallelMachine, PipelinedStepper, PolynomialField, micro, number
 
-from ..engines.native.replay import ZERO, Kind
+from ..engines.native.replay import FLAG, ZERO, Kind
+from ..engines.native.tape_executor import Cells, cells_of
 from ..inputs import Values
 from .recording import Recording, Source
 
@@ -23,11 +17,7 @@ Function = micro.Function
 LIMB_BITS = 64
 # How many registers a unit has for itself. The quadratic product needs the most.
 PRIVATE_REGISTERS = 4
-
-
-def _no_model(what: str) -> PaircError:
-    hint = "a microcoded machine has a model of every word, and keeps shares apart"
-    return PaircError(Diagnostic(f"power analysis has no model of {what}", hint=hint))
+_OF_TWO_WORDS = {Function.SELECT: Kind.SELECT, Function.EQUAL: Kind.EQUAL, Function.LESS: Kind.LESS}
 
 
 class ParallelRecording(Recording, PipelinedStepper[Source]):
@@ -37,22 +27,28 @@ class ParallelRecording(Recording, PipelinedStepper[Source]):
     that turns the replay's Montgomery product into a plain one.
     """
 
+    machine: ParallelMachine
+
     def __init__(self, machine: ParallelMachine, image: Image, inputs: Values) -> None:
-        if machine.description.field.polynomial:
-            raise PaircError(f"power analysis needs a prime field, and {machine.name} has none")
-        if machine.radix > 1 or len(machine.moduli) > 1:
-            raise _no_model(f"Montgomery's form or of a second modulus on a parallel machine, as {machine.name} has")
         super().__init__(machine, image, spare_cells=machine.sizes["r"] + PRIVATE_REGISTERS + 2)
         self._private = self._spare + machine.sizes["r"]
         self._difference = self._private + PRIVATE_REGISTERS
-        self._factor = self._difference + 1
+        # By register, the latches that no result waits in. It gets more if several results are on their way there.
+        self._free_latches = [[self._spare + register] for register in range(machine.sizes["r"])]
         # Where the operation that is being started has its outputs.
         self._latches: dict[micro.Place, int] = {}
         self._operand_count = 0
-        # The replay's arithmetic needs a spare bit above the modulus.
-        bits = (machine.word_bits // LIMB_BITS + 1) * LIMB_BITS
-        self._make_tape(inputs, bits)
-        self.tape.preset[self._factor] = pow(4, bits, machine.moduli[0])
+        self._constants: dict[int, int] = {}
+        self._matrices: dict[int, int] = {}
+        self._cells = cells_of(machine)
+        if isinstance(machine.field, PolynomialField):
+            self._polynomials.append(machine.field.polynomial)
+        elif machine.radix == 1:
+            # The replay's arithmetic needs a spare bit above the modulus.
+            self._cells = Cells((machine.word_bits // LIMB_BITS + 1) * LIMB_BITS)
+            factor = self._preset[self._difference + 1] = pow(4, self._cells.bits, machine.moduli[0])
+            self._constants[factor] = self._difference + 1
+        self._make_tape(inputs, self._cells)
 
     def read(self, place: micro.Place) -> Source:
         if isinstance(place, Operand):
@@ -64,49 +60,86 @@ class ParallelRecording(Recording, PipelinedStepper[Source]):
         assert isinstance(place, Operand)
         self._add(self._cell(place), value)
 
+    def decide(self, register: micro.Register) -> int:
+        """Only the end of a stream steers, and that comes at the same place in every run."""
+        return self._record.before.flag
+
+    def call_host(self, operation: micro.CallHost) -> None:
+        super().call_host(operation)
+        # The host takes its time, so the next word opens a cycle.
+        self.advance(1)
+
     def start(self, operation: micro.Start) -> None:
-        word = self._record.instruction
-        if isinstance(self.machine.starts[word.form.mnemonic][1], parallel.WordOperation):
-            raise _no_model(f"a parallel machine's operations on words, such as `{word}`")
         self._latches, self._operand_count = {}, len(operation.operands)
         for output, result in zip(operation.outputs, map(self.address, operation.results), strict=True):
-            if self.awaited[result.offset]:
-                raise PaircError(f"power analysis follows one result at a time to {result}, and `{word}` adds one")
-            self._latches[output] = self._spare + result.offset
+            free = self._free_latches[result.offset]
+            self._latches[output] = free.pop() if free else self._further_cell(0)
         super().start(operation)
+
+    def arrive(self, target: Operand, arrival: Arrival[Source], cycle: int) -> None:
+        super().arrive(target, arrival, cycle)
+        self._free_latches[target.offset].append(arrival.value.a)
 
     def apply(self, operation: micro.Compute, values: Sequence[Source]) -> Source:
         """Each step is written at once, to a latch or to one of the unit's own registers."""
+        if operation.target is micro.Register.INDEX:
+            # It is only a wire to the shifter.
+            return values[0]
         target = self._inside_unit(operation.target)
-        a, b = values[0].a, values[-1].a
-        match operation.function:
-            case Function.ADD:
-                self._add(target, Source(Kind.ADD, a, b))
-            case Function.SUBTRACT:
-                self._add(self._difference, Source(Kind.DIFFERENCE, a, b, m=self.machine.word_bits))
-                self._add(target, Source(Kind.SUBTRACT, a, b))
-            case Function.MULTIPLY:
-                self._add(target, Source(Kind.PLAIN_MULTIPLY, a, b, m=self._factor))
-            # In a prime field, Frobenius's map is the identity.
-            case Function.MOVE | Function.FROBENIUS:
-                self._add(target, Source(Kind.MOVE, a))
-            case Function.MULTIPLE:
-                limit = LARGEST_ADDED_NONRESIDUE
-                raise PaircError(f"power analysis needs a non-residue from -{limit} to {limit}")
-            case other:
-                raise AssertionError(f"no unit of a parallel machine computes {other.value}")
+        a, b, *_ = [value.a for value in values] + [ZERO, ZERO]
+        if operation.function is Function.SUBTRACT and not self._polynomials:
+            self._add(self._difference, Source(Kind.DIFFERENCE, a, b, m=self.machine.word_bits))
+        self._add(target, self._entry(operation, a, b))
         return Source(Kind.TRANSFER, target)
 
-    def call_host(self, operation: micro.CallHost) -> None:
-        if operation.kind != "halt":
-            raise _no_model(f"a parallel machine's streams, as in `{self._record.instruction}`")
-        super().call_host(operation)
+    def _entry(self, operation: micro.Compute, a: int, b: int) -> Source:
+        machine, n, bits = self.machine, number(operation.n), number(operation.bits)
+        match operation.function:
+            case Function.ADD:
+                return Source(Kind.ADD, a, b, n=self.state.modulus)
+            case Function.SUBTRACT:
+                return Source(Kind.SUBTRACT, a, b, n=self.state.modulus)
+            case Function.MULTIPLY:
+                return self._product(a, b)
+            case Function.MULTIPLE:
+                return self._product(a, self._constant(n % machine.moduli[0]))
+            case Function.FROBENIUS if isinstance(machine.field, PolynomialField):
+                return Source(Kind.MAP, a, m=self._matrix(machine.field, n))
+            # In a prime field, Frobenius's map is the identity.
+            case Function.MOVE | Function.FROBENIUS:
+                return Source(Kind.MOVE, a)
+            case Function.LITERAL:
+                return Source(Kind.LITERAL, n=n % (1 << machine.word_bits))
+            case Function.SHIFT_LEFT:
+                return Source(Kind.SHIFT_LEFT, a, n=n)
+            case Function.BITS:
+                return Source(Kind.FIELD, a, n=n, m=bits)
+            case Function.DIGIT:
+                return Source(Kind.DIGIT, a, b, m=bits)
+        return Source(_OF_TWO_WORDS[operation.function], a, b)
 
-    def jump(self, operation: micro.Jump) -> None:
-        raise _no_model(f"a parallel machine's streams, as in `{self._record.instruction}`")
+    def _product(self, a: int, b: int) -> Source:
+        modulus = self.state.modulus
+        if self.machine.radix > 1 or self._polynomials:
+            return Source(Kind.MULTIPLY, a, b, n=modulus)
+        factor = self._constant(pow(4, self._cells.bits, self.machine.moduli[modulus]))
+        return Source(Kind.PLAIN_MULTIPLY, a, b, n=modulus, m=factor)
+
+    def _constant(self, word: int) -> int:
+        if word not in self._constants:
+            self._constants[word] = self._further_cell(word)
+        return self._constants[word]
+
+    def _matrix(self, field: PolynomialField, times: int) -> int:
+        if times not in self._matrices:
+            self._matrices[times] = len(self._polynomials)
+            self._polynomials += field.frobenius_matrix(times)
+        return self._matrices[times]
 
     def _inside_unit(self, place: micro.Place) -> int:
         if place in self._latches:
             return self._latches[place]
+        if place is micro.Register.FLAG:
+            return FLAG
         assert isinstance(place, micro.Temporary) and place.number < self._operand_count + PRIVATE_REGISTERS
         return self._private + place.number - self._operand_count

@@ -30,6 +30,7 @@ from pairc.isa import (
 
 from ..engines.events import Record
 from ..engines.native.replay import FLAG, SPECIAL_CELLS, ZERO, Kind, TapeEntry
+from ..engines.native.tape_executor import Cells
 from ..engines.opening import open_engine
 from ..host import Host
 from ..inputs import Values
@@ -45,14 +46,20 @@ Site = tuple[int, tuple[Position, ...]]
 
 @dataclass(frozen=True)
 class Tape:
-    """All that a replay needs. The host's words wait in the cells from `first_input` on, one element after another."""
+    """All that a replay needs. The host's words wait in the cells from `first_input` on, one element after another.
 
+    `arrivals` names the port of each such element; a number among them is the first word of a cell of the tape's.
+    In a binary or ternary field, `polynomials` has that of the field, and then the matrices of Frobenius's maps.
+    """
+
+    cells: Cells
     word_bits: int
     moduli: tuple[int, ...]
     operations: bytes
     preset: dict[int, int]
     first_input: int
-    arrivals: tuple[str, ...]
+    arrivals: tuple[str | int, ...]
+    polynomials: tuple[int, ...]
 
 
 class Source(NamedTuple):
@@ -85,7 +92,9 @@ class Recording(Stepper[Source]):
         self.secret_outputs: list[int] = []
         self._entries = array("I")
         self._sites: dict[Site, int] = {}
-        self._ports_read: list[str] = []
+        self._arrivals: list[str | int] = []
+        self._preset: dict[int, int] = {}
+        self._polynomials: list[int] = []
         # The special cells come first, then the memories, then those from `_spare` on, the tables, and the inputs.
         self._starts = {}
         self._spare = len(SPECIAL_CELLS)
@@ -97,7 +106,7 @@ class Recording(Stepper[Source]):
             self._table_starts.append(self._table_starts[-1] + sum(map(len, table.entries)))
         self._first_input = self._next_input = self._table_starts[-1]
 
-    def _make_tape(self, inputs: Values, word_bits: int) -> None:
+    def _make_tape(self, inputs: Values, cells: Cells) -> None:
         """A subclass calls this once it is ready to step."""
         machine, image = self.machine, self.symbols.image
         host = self._host = Host(self.symbols, open_engine("reference", machine, image.rom), inputs, seed=0)
@@ -108,15 +117,23 @@ class Recording(Stepper[Source]):
         if not self._entries:
             raise PaircError("the program moves no word, so it has no trace")
 
-        preset = {}
+        preset = self._preset
         for offset, word in enumerate(image.rom.constants):
             preset[self._cell(Operand("c", offset))] = word
         for offset, word in image.program.data.items():
             preset[self._cell(Operand(machine.data, offset))] = word
         table_words = (word for table in image.program.tables for entry in table.entries for word in entry)
         preset.update(enumerate(table_words, self._table_starts[0]))
-        entries = self._entries.tobytes()
-        self.tape = Tape(word_bits, machine.moduli, entries, preset, self._first_input, tuple(self._ports_read))
+        self.tape = Tape(
+            cells,
+            machine.word_bits,
+            machine.moduli,
+            self._entries.tobytes(),
+            preset,
+            self._first_input,
+            tuple(self._arrivals),
+            tuple(self._polynomials),
+        )
         self.sites = list(self._sites)
 
     def diagnostic(self, message: str, point: int) -> Diagnostic:
@@ -163,7 +180,7 @@ class Recording(Stepper[Source]):
         self._add(FLAG, Source(Kind.LITERAL, n=0))
 
     def _take_input(self, port: Port, place: Operand) -> None:
-        self._ports_read.append(port.name)
+        self._arrivals.append(port.name)
         for word, kind in enumerate([*word_kinds(port.type)] * port.shares):
             self._add(self._cell(place + word), Source(Kind.HOST, self._next_input))
             if port.is_sensitive:
@@ -177,6 +194,13 @@ class Recording(Stepper[Source]):
                 self.secret_outputs.append(self._points)
             cell = self._cell(place + word)
             self._add(cell, Source(Kind.HOST, cell))
+
+    def _further_cell(self, word: int) -> int:
+        """It lies among the inputs, so that a tape which needs none keeps its numbers, and with them its digest."""
+        self._arrivals.append(word)
+        self._preset[self._next_input] = word
+        self._next_input += 1
+        return self._next_input - 1
 
     def _cell(self, place: Operand) -> int:
         return self._starts[place.space] + place.offset

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from math import gcd
 
-from pairc.isa import PointType, Type, WordKind, parts, size_of, word_kinds, word_limit
+from pairc.isa import FieldType, PointType, PolynomialField, Type, WordKind, parts, size_of, word_kinds, word_limit
 
 WALK_BITS = 128
 # a + b·α, where α² is a non-residue. In the prime field b is 0.
@@ -17,6 +17,8 @@ def samples(type_: Type, generator: random.Random) -> Iterator[list[int]]:
     if isinstance(type_, WordKind):
         while True:
             yield [generator.randrange(word_limit(type_))]
+    if isinstance(type_, PointType) and isinstance(type_.coordinate, FieldType) and type_.coordinate.arithmetic:
+        yield from _supersingular_points(type_.coordinate.arithmetic, type_.b[0], generator)
     if isinstance(type_, PointType) and type_.model == "weierstrass" and 0 < len(type_.generator) <= 4:
         yield from _walk(type_, generator)
     sources = []
@@ -27,6 +29,28 @@ def samples(type_: Type, generator: random.Random) -> Iterator[list[int]]:
         for source in sources:
             words += next(source)
         yield words
+
+
+def _supersingular_points(field: PolynomialField, b: int, generator: random.Random) -> Iterator[list[int]]:
+    """On y² + y = x³ + x + b in characteristic 2, and y² = x³ − x + b in 3. Both are linear in one coordinate."""
+    while True:
+        drawn = generator.randrange(field.order)
+        square = field.multiply(drawn, drawn)
+        wanted = field.multiply(square, drawn) ^ drawn ^ b if field.characteristic == 2 else field.subtract(square, b)
+        root = _root(field, wanted)
+        if field.subtract(field.frobenius(root, 1), root) == wanted:
+            root = field.add(root, generator.randrange(field.characteristic))
+            yield [drawn, root] if field.characteristic == 2 else [root, drawn]
+
+
+def _root(field: PolynomialField, c: int) -> int:
+    """A root of z^p − z = c, if it has one. For s = Σ i·c^(p^i) over i below m, s^p − s is m·c less the trace of c."""
+    total = 0
+    for i in range(1, field.degree):
+        c = field.frobenius(c, 1)
+        if coefficient := i * field.degree % field.characteristic:
+            total = field.add(total, c) if coefficient == 1 else field.subtract(total, c)
+    return total
 
 
 def _walk(type_: PointType, generator: random.Random) -> Iterator[list[int]]:

@@ -32,6 +32,8 @@ def recover_by_subtraction(campaign: "Campaign", against: str, traces: int) -> R
     if against not in choices or not isinstance(secret.type, FieldType):
         message = f"this attack needs a secret field element, and a public one for `{against}`"
         raise PaircError(Diagnostic(message, hint=did_you_mean(against, choices)))
+    if secret.type.polynomial:
+        raise PaircError(f"this attack follows the carries of a subtraction, and {secret.type.name} has none")
     bench, generator = Bench(experiment), random.Random(f"{experiment.seed} public")
     if traces * bench.points > MOST_SAMPLES:
         message = f"this attack keeps {MOST_SAMPLES:,} samples at most, not {traces:,} traces of {bench.points:,}"
@@ -46,12 +48,18 @@ def recover_by_subtraction(campaign: "Campaign", against: str, traces: int) -> R
         known += [elements(choices[against], each[against])[0][0] for each in runs]
         measured.append(group[:, : len(runs)].astype(np.float32))
     bits = (secret.type.modulus - 1).bit_length()
-    guess = _best_guess(np.hstack(measured), known, bits)
+    power, modulus, machine = np.hstack(measured), secret.type.modulus, campaign.recording.machine
+    attempts = []
+    # Only a parallel machine shows the difference, and it may subtract before or after it takes Montgomery's form.
+    for radix in {1, machine.radix if machine.units else 1}:
+        score, held = _best_guess(power, [each * radix % modulus for each in known], bits)
+        attempts.append((score, held if radix == 1 else held * pow(radix, -1, modulus) % modulus))
+    _, guess = max(attempts)
     return Recovery(secret.name, bits, guess, elements(secret, experiment.fixed[secret.name])[0][0])
 
 
-def _best_guess(power: NDArray[np.float32], known: list[int], bits: int) -> int:
-    """Attacks every point at once, and believes the one whose power the guessed differences explain best."""
+def _best_guess(power: NDArray[np.float32], known: list[int], bits: int) -> tuple[float, int]:
+    """Attacks every point at once. It gives the best correlation of power and guessed differences, with that guess."""
     power = power - power.mean(axis=1, keepdims=True)
     carry, weights = np.ones(power.shape, np.bool_), np.zeros(power.shape, np.int16)
     guesses = []
@@ -64,5 +72,6 @@ def _best_guess(power: NDArray[np.float32], known: list[int], bits: int) -> int:
         carry = guess & inverted | carry & (guess | inverted)
         guesses.append(guess[:, 0])
     spread = power.std(axis=1) * weights.std(axis=1)
-    point = np.argmax((power * weights).mean(axis=1) / np.where(spread > 0, spread, np.inf))
-    return sum(int(guess[point]) << bit for bit, guess in enumerate(guesses))
+    correlations = (power * weights).mean(axis=1) / np.where(spread > 0, spread, np.inf)
+    point = np.argmax(correlations)
+    return float(correlations[point]), sum(int(guess[point]) << bit for bit, guess in enumerate(guesses))

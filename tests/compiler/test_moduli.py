@@ -173,11 +173,9 @@ def test_bad_moduli_in_assembly(text, message):
         assemble(f".machine universal\n{text}\nhalt")
 
 
-def test_software_says_that_it_needs_a_spare_bit(tmp_path):
+def test_software_finds_a_spare_bit_where_a_modulus_fills_the_word(tmp_path):
     (tmp_path / "t.pair").write_text(fields(P256) + "program t(a: F0) -> (y: F0) { y = a * a; }")
-    with pytest.raises(PaircError, match="a bit to spare"):
-        pairc.compile_software(tmp_path / "t.pair", settings=NARROW)
-    assert pairc.compile_software(tmp_path / "t.pair").object_file
+    assert pairc.compile_software(tmp_path / "t.pair", settings=NARROW, strict=True).object_file
 
 
 def test_primes():

@@ -29,7 +29,7 @@ def write_headers(folder, *assemblies):
     return images
 
 
-def build(folder, sources, cc=None, flags=(), **options):
+def build(folder, sources, cc=None, flags=(), objects=(), **options):
     """`sources` is the text of main.c, or texts by file name. Any warning is an error."""
     require(cc)
     sources = {"main.c": sources} if isinstance(sources, str) else sources
@@ -37,7 +37,7 @@ def build(folder, sources, cc=None, flags=(), **options):
         (folder / name).write_text(f'#include "pairc_host.h"\n{text}')
     paths = [folder / name for name in sources]
     built = pairc.build_firmware(
-        paths, folder / "main.elf", include=[folder], cc=cc, flags=["-Werror", *flags], **options
+        [*paths, *objects], folder / "main.elf", include=[folder], cc=cc, flags=["-Werror", *flags], **options
     )
     assert not built.warnings
     return built.path
@@ -68,9 +68,9 @@ int main(void)
 
 
 class CalledFromC:
-    """Firmware around the one function of a program for a scheduled machine."""
+    """Firmware around the one function of a program for a scheduled machine, or of its `software`."""
 
-    def __init__(self, folder, program):
+    def __init__(self, folder, program, software=None):
         self._machine, self._signature = program.machine, program.image.program.signature
         name = program.image.program.name
         self._bytes_of = CInterface(name, self._signature, program.image.machine).bytes_of
@@ -83,7 +83,8 @@ class CalledFromC:
         main = CALLS.format(
             name=name, input_bytes=sizes["in"], output_bytes=sizes["out"], arguments=", ".join(arguments)
         )
-        self.elf = build(folder, main)
+        objects = software.write(folder)[1:] if software else []
+        self.elf = build(folder, main, objects=objects)
 
     def run(self, *calls, **options):
         """Each call's outputs and cycles. Its inputs and outputs are as those of `Executable.run`."""

@@ -11,7 +11,7 @@ import pairc
 from pairc.assembler import c_header, output_files
 from pairc.hardware.verilator.build import TOOLS
 from pairc.isa import PaircError, PaircWarning, ParallelMachine, wired_identity
-from support.firmware import COMPILERS, build, write_headers
+from support.firmware import COMPILERS, CalledFromC, build, write_headers
 from support.inspected import command
 from support.polynomials import Field
 from support.scheduled import PRIME, compile_for, describe, stage
@@ -286,3 +286,30 @@ def test_a_program_that_c_cannot_name_still_compiles():
     image = pairc.assembler.assemble(".machine bn-dual-core\n.program fp\nhalt")
     with pytest.warns(PaircWarning, match="no C header is written, since a program cannot be named `fp`"):
         assert "fp.h" not in output_files(image)
+
+
+@pytest.mark.parametrize(
+    ("p", "bits", "montgomery"), [(P, 64, True), (P, 61, False), (2**64 - 59, 64, True), (2**89 - 1, 89, False)]
+)
+def test_software_has_the_machines_words_and_its_c_interface(tmp_path, p, bits, montgomery):
+    (tmp_path / "f.pair").write_text(f"""use core; field Fp = prime({p}); field Fq = prime({Q});
+        program f(x: Fp, w: Word) -> (y: Fp, k: Fq, left: Word, right: Word, sum: Word, same: Bool) {{
+            (y, k) = (x * x - 7, Fq(w << 9) * Fq(x));
+            (left, right, sum, same) = (w << 9, w << 9 >> 30, (w << 9) + w, w << 9 == Word(x));
+        }}""")
+    settings = SMALL | {"characteristic": str(p), "montgomery": montgomery}
+    options = {"machine": "bls12-381-pipelined", "settings": settings}
+    program, software = (each(tmp_path / "f.pair", **options) for each in (pairc.compile, pairc.compile_software))
+    calls = [{"x": p - 2, "w": p - 1}, {"x": 512, "w": 1 + 2 ** (bits - 9)}]
+    for given, (outputs, _) in zip(calls, CalledFromC(tmp_path, program, software).run(*calls), strict=True):
+        x, w, left = given["x"], given["w"], (given["w"] << 9) % 2**bits
+        result = program.run(given)
+        assert list(result.integers.values()) == [
+            (x * x - 7) % p,
+            left * x % Q,
+            left,
+            left >> 30,
+            (left + w) % p,
+            left == x,
+        ]
+        assert outputs == result.outputs

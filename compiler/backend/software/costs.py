@@ -1,11 +1,10 @@
 """The host as the optimiser sees it."""
 
-from pairc.isa import Description
+from pairc.isa import AnyMachine
 
 from ... import ir
 from ...ir.structure import Function, Op
-from .fields import Field, recipe, word_products
-from .symbols import LIMB_BITS
+from .fields import Field, recipe, word_limbs, word_products
 
 # Counted from the kernels' instructions, with loads of 3 cycles and stores of 2.
 STEP_CYCLES = 35
@@ -17,8 +16,8 @@ PRODUCT_CYCLES_PER_PAIR_OF_LIMBS = 22
 class HostCosts:
     """A product is worth only about ten additions here, so formulas that trade one for many of those do not pay."""
 
-    def __init__(self, machine: Description) -> None:
-        self._word_limbs = machine.word_bits // LIMB_BITS
+    def __init__(self, machine: AnyMachine) -> None:
+        self._word_limbs = word_limbs(machine)
 
     def built_in(self, function: Function) -> int | None:
         return None

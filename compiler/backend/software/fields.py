@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from pairc.isa import AnyMachine
+
 from ... import ir
 from ...host_object import Kernel
 from .symbols import LIMB_BITS, LIMB_BYTES, Code, Operand, Symbol, limbs_of, table
@@ -37,6 +39,11 @@ class Field:
 
     def montgomery(self, number: int, power: int = 1) -> int:
         return (number << LIMB_BITS * self.limbs * power) % self.modulus
+
+
+def word_limbs(machine: AnyMachine) -> int:
+    """Enough for a word of the machine, and for an element of each field with its spare bit."""
+    return max(-(-machine.word_bits // LIMB_BITS), max(machine.moduli).bit_length() // LIMB_BITS + 1)
 
 
 def recipe(op: ir.Arithmetic) -> Recipe:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from pairc.assembler import c_software_header
-from pairc.isa import Description, Port, Signature, write_files
+from pairc.isa import AnyMachine, Port, Signature, write_files
 from pairc.isa.registers import CODE_MEMORY, DATA_MEMORY
 
 from ...errors import OutOfRoom
@@ -16,8 +16,9 @@ from ...host_object import HostObject
 from ...ir.structure import Domain, Function, reachable
 from ...optimiser import Optimiser
 from ...passes.inlining import inline_calls
+from .fields import word_limbs
 from .lowering import Lowered, lower
-from .symbols import LIMB_BITS, LIMB_BYTES, Code, Symbol, closure
+from .symbols import LIMB_BYTES, Code, Symbol, closure
 from .words import STATE
 
 TRIPLE = "riscv32-unknown-elf"
@@ -51,9 +52,9 @@ class Software:
         return list(self.files(directory))
 
 
-def compile_for_host(entry: Entry, machine: Description, optimiser: Optimiser) -> tuple[Software, HostObject]:
+def compile_for_host(entry: Entry, machine: AnyMachine, optimiser: Optimiser) -> tuple[Software, HostObject]:
     """The files for the user, and the object file again for the validator."""
-    limbs, ports = machine.word_bits // LIMB_BITS, len(entry.inputs) + len(entry.outputs)
+    limbs, ports = word_limbs(machine), len(entry.inputs) + len(entry.outputs)
     main = _expanded(optimiser.optimise(entry.function), optimiser)
     lowered: dict[Function, Lowered] = {}
     for function in reachable([main]):
@@ -71,7 +72,7 @@ def compile_for_host(entry: Entry, machine: Description, optimiser: Optimiser) -
     _check_room(main, "code", code_bytes, CODE_MEMORY)
 
     signature = Signature(_placed(entry.inputs, entry.streamed), _placed(entry.outputs, entry.streamed))
-    header = c_software_header(main.name, signature, machine, start.name, workspace_limbs)
+    header = c_software_header(main.name, signature, machine.description, start.name, limbs, workspace_limbs)
     explanation = tuple(optimiser.explanation(entry.function))
     claims = HostObject(
         contents=object_file,
@@ -79,6 +80,7 @@ def compile_for_host(entry: Entry, machine: Description, optimiser: Optimiser) -
         signature=signature,
         entry=start.name,
         word_limbs=limbs,
+        word_bits=machine.word_bits,
         frame_words=lowered[main].frame_size,
         kernels={each.name: each.kernel for each in symbols if each.kernel},
         formulas=_formulas({function: each for function, each in lowered.items() if function is not main}),

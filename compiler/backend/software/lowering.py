@@ -89,7 +89,7 @@ class _Lowering:
             case ir.Lower():
                 self._each_word(op, fields.lower(self._field(op.arguments[0])))
             case ir.ShiftLeft():
-                self._step(words.bit_range(limbs, -op.bits, word_bits), op, op.arguments)
+                self._step(words.bit_range(limbs, -op.bits, op.results[0].domain.bits), op, op.arguments)
             case ir.ShiftRight():
                 self._step(words.bit_range(limbs, op.bits, word_bits - op.bits), op, op.arguments)
             case ir.LowBits():

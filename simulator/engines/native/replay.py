@@ -13,6 +13,8 @@ from enum import IntEnum
 from llvmlite import ir
 
 from .jit import Library, host_processor
+from .polynomials import Polynomials
+from .tape_executor import Cells, digit
 from .views import View, increase
 from .words import BYTE, I64, MODULUS_WORDS, POINTER, Builder, Representation, counting, displaced, intrinsic, temporary
 from .x86 import scalar_words
@@ -26,7 +28,7 @@ SAMPLE = ir.IntType(16)
 # Knuth's linear congruential generator for MMIX, of which only the highest bits are used.
 MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
 
-_libraries: dict[int, Library] = {}
+_libraries: dict[tuple[Cells, int], Library] = {}
 _compiling = threading.Lock()
 
 
@@ -34,19 +36,25 @@ class Kind(IntEnum):
     """In three groups: those that drive no operand bus, bus A, and both. `STEER` and `BRANCH` expect the number m.
 
     `PLAIN_MULTIPLY` undoes Montgomery's factor with cell m. `DIFFERENCE`, which drives no bus, is a − b in m bits.
+    `DIGIT` takes m bits of a, from m times b up. `MAP` has its matrix from word m of the moduli on.
     The numbers never change: a stored campaign knows its tape by a digest of them.
     """
 
     HOST, TRANSFER, LITERAL, FLAG, BRANCH = range(5)
     MOVE, SHIFT_LEFT, FIELD, STEER, IS_ZERO, ALSO_ZERO = range(5, 11)
     ADD, SUBTRACT, MULTIPLY, SELECT, EQUAL, ALSO_EQUAL, LESS, PLAIN_MULTIPLY = range(11, 19)
-    DIFFERENCE = 19
+    DIFFERENCE, DIGIT, MAP = range(19, 22)
 
     @property
     def buses(self) -> int:
         if self < Kind.MOVE or self == Kind.DIFFERENCE:
             return 0
-        return 1 if self < Kind.ADD else 2
+        return 1 if self < Kind.ADD or self == Kind.MAP else 2
+
+
+_ON_POLYNOMIALS = (Kind.ADD, Kind.SUBTRACT, Kind.MULTIPLY, Kind.MAP)
+_COPIES = (Kind.HOST, Kind.TRANSFER, Kind.FLAG, Kind.MOVE)
+_MAY_OVERFLOW = (Kind.ADD, Kind.SUBTRACT, Kind.SHIFT_LEFT)
 
 
 class Term(IntEnum):
@@ -75,18 +83,21 @@ class Replay(Structure):
     )
 
 
-def replayer(bits: int) -> tuple[Representation, Callable[[int], int]]:
-    """The words' representation, and `replay(Replay *)`: it returns the length, or where a run left the sequence."""
-    words = scalar_words(bits, host_processor())
+def replayer(cells: Cells, word_bits: int) -> tuple[Representation, Callable[[int], int]]:
+    """The cells as words, and `replay(Replay *)`: it returns the length, or where a run left the sequence."""
+    words, key = scalar_words(8 * cells.size, host_processor()), (cells, word_bits)
     with _compiling:
-        if bits not in _libraries:
-            _libraries[bits] = Library(("replay", repr(words)), lambda: _Emitter(words).module)
-        return words, ctypes.CFUNCTYPE(c_uint64, c_void_p)(_libraries[bits].address("replay"))
+        if key not in _libraries:
+            _libraries[key] = Library(("replay", repr(words), key), lambda: _Emitter(words, *key).module)
+        return words, ctypes.CFUNCTYPE(c_uint64, c_void_p)(_libraries[key].address("replay"))
 
 
 class _Emitter:
-    def __init__(self, words: Representation) -> None:
-        self.words = words
+    def __init__(self, words: Representation, cells: Cells, word_bits: int) -> None:
+        self.words, self.cells, self.word_bits = words, cells, word_bits
+        kinds: list[Kind] = [kind for kind in Kind if kind != Kind.MAP]
+        if cells.degree:
+            kinds = [*_COPIES, Kind.LITERAL, *_ON_POLYNOMIALS]
         # Words are moved and their bits counted as vectors, which takes a few instructions and not a few for each limb.
         self.limbs = ir.VectorType(I64, words.size // 8)
         self.module = ir.Module()
@@ -103,7 +114,7 @@ class _Emitter:
             builder.store(I64(0), self.squares)
             done = builder.append_basic_block()
             switch = builder.switch(self.operation["kind"], done)
-            for kind in Kind:
+            for kind in kinds:
                 builder.position_at_end(builder.append_basic_block(kind.name))
                 switch.add_case(I64(kind.value), builder.block)
                 self._for_all_runs(kind)
@@ -152,12 +163,31 @@ class _Emitter:
     def _result(self, kind: Kind, a: ir.Value, b: ir.Value, flag: ir.Value, modulus: ir.Value) -> ir.Value:
         builder, words = self.builder, self.words
         arithmetic = {Kind.ADD: words.add, Kind.SUBTRACT: words.subtract, Kind.MULTIPLY: words.multiply}
+        if kind in _COPIES:
+            return self._load(a)
+        if self.cells.degree and kind in _ON_POLYNOMIALS:
+            return self._on_polynomials(kind, a, b, modulus)
         if kind in arithmetic:
             arithmetic[kind](builder, self.result, a, b, modulus)
-            return self._load(self.result)
-        if kind in (Kind.HOST, Kind.TRANSFER, Kind.FLAG, Kind.MOVE):
-            return self._load(a)
-        return builder.bitcast(self._on_words(kind, a, b, flag), self.limbs)
+            result = self._load(self.result)
+        else:
+            result = builder.bitcast(self._on_words(kind, a, b, flag), self.limbs)
+        if kind in _MAY_OVERFLOW and self.word_bits < words.bits:
+            return builder.and_(result, builder.bitcast(words.type((1 << self.word_bits) - 1), self.limbs))
+        return result
+
+    def _on_polynomials(self, kind: Kind, a: ir.Value, b: ir.Value, polynomial: ir.Value) -> ir.Value:
+        builder, cells = self.builder, self.cells
+        field = Polynomials(builder, cells.characteristic, cells.degree, cells.bits)
+        if kind == Kind.MAP:
+            matrix = displaced(builder, polynomial, builder.mul(self.operation["m"], I64(cells.size)))
+            result = field.mapped(field.load(a), matrix)
+        elif kind == Kind.MULTIPLY:
+            result = field.multiply(field.load(a), field.load(b), field.load(polynomial))
+        else:
+            result = (field.add if kind == Kind.ADD else field.subtract)(field.load(a), field.load(b))
+        field.store(result, self.result)
+        return self._load(self.result)
 
     def _on_words(self, kind: Kind, a: ir.Value, b: ir.Value, flag: ir.Value) -> ir.Value:
         builder, words, operation = self.builder, self.words, self.operation
@@ -171,6 +201,8 @@ class _Emitter:
                 return words.shift_left(builder, left, operation["n"])
             case Kind.FIELD:
                 return words.low(builder, words.shift_right(builder, left, operation["n"]), operation["m"])
+            case Kind.DIGIT:
+                return digit(builder, words, left, words.load(builder, b), operation["m"])
             case Kind.STEER | Kind.BRANCH:
                 steering = words.low(builder, left, operation["n"])
                 with builder.if_then(builder.icmp_unsigned("!=", builder.trunc(steering, I64), operation["m"]), False):

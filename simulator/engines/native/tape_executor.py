@@ -16,7 +16,7 @@ from .jit import Library, host_processor
 from .polynomials import Polynomials
 from .scalar import LIMB_BITS
 from .views import View
-from .words import I64, POINTER, Builder, counting, displaced
+from .words import I64, POINTER, Builder, Representation, counting, displaced
 from .x86 import scalar_words
 
 _ONES, _TWOS = str.maketrans("2", "0"), str.maketrans("12", "01")
@@ -60,7 +60,7 @@ class Cells:
             word = int(coefficients.translate(_ONES), 2) | int(coefficients.translate(_TWOS), 2) << self.bits
         return word.to_bytes(self.size, "little")
 
-    def unpack(self, cell: bytearray) -> int:
+    def unpack(self, cell: bytes | bytearray) -> int:
         word = int.from_bytes(cell, "little")
         if self.characteristic != 3:
             return word
@@ -141,11 +141,12 @@ class _Emitter:
             case Kind.BITS:
                 result = words.low(builder, words.shift_right(builder, a, entry["b"]), entry["c"])
             case Kind.DIGIT:
-                index, past = words.load(builder, self._cell("b")), self.cells.bits
-                position = builder.select(
-                    words.less(builder, index, words.type(past)), builder.trunc(index, I64), I64(past)
-                )
-                result = words.low(
-                    builder, words.shift_right(builder, a, builder.mul(position, entry["c"])), entry["c"]
-                )
+                result = digit(builder, words, a, words.load(builder, self._cell("b")), entry["c"])
         words.store(builder, result, self._cell("target"))
+
+
+def digit(builder: Builder, words: Representation, a: ir.Value, index: ir.Value, bits: ir.Value) -> ir.Value:
+    """So many bits of a, from the word `index` times as many up."""
+    is_inside = words.less(builder, index, words.type(words.bits))
+    position = builder.select(is_inside, builder.trunc(index, I64), I64(words.bits))
+    return words.low(builder, words.shift_right(builder, a, builder.mul(position, bits)), bits)

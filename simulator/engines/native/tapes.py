@@ -156,12 +156,8 @@ class _Translator(PipelinedStepper[int]):
         return self._add(Kind.BITS, cell, 0, self.machine.word_bits)
 
     def _frobenius(self, field: PolynomialField, times: int) -> int:
-        """The map is linear, so it is the images of 1, x, x², …."""
         if times not in self._maps:
-            images, of_x = [1], field.frobenius(field.characteristic, times)
-            while len(images) < field.degree:
-                images.append(field.multiply(images[-1], of_x))
-            self._maps[times] = self._row(*images)
+            self._maps[times] = self._row(*field.frobenius_matrix(times))
         return self._maps[times]
 
     def _row(self, *constants: int) -> int:

@@ -62,7 +62,7 @@ def test_every_opcode_gives_the_samples_of_the_model(seed):
     kinds, targets = np.frombuffer(tape.operations, np.uint32).reshape(-1, 6).T[:2]
     by_unit = (kinds != Kind.HOST) & (kinds != Kind.BRANCH) & ~((kinds == Kind.LITERAL) & (targets == FLAG))
     assert kept[by_unit, 0].tolist() == modelled_trace(image, inputs)
-    assert set(kinds) == set(Kind) - {Kind.PLAIN_MULTIPLY, Kind.DIFFERENCE}
+    assert set(kinds) == set(Kind) - {Kind.PLAIN_MULTIPLY, Kind.DIFFERENCE, Kind.DIGIT, Kind.MAP}
 
 
 def test_t_agrees_with_scipy_on_the_exported_traces(tmp_path):

@@ -1,6 +1,7 @@
 """Power analysis on the parallel architecture, and the attack on the line function."""
 
 import random
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,8 +9,14 @@ import pytest
 import pairc
 from pairc import PaircError
 from pairc.isa import load_machine
+from pairc.simulator.engines.native.replay import Kind
+from pairc.simulator.host import check_inputs, start
+from pairc.simulator.leakage.chunks import Bench, Experiment, pack, values
+from pairc.simulator.leakage.parallel_recording import ParallelRecording
+from pairc.simulator.leakage.recording import FIELDS
 from pairc.simulator.leakage.sampling import samples
 from support.programs import compiled, shipped
+from support.scheduled import SMALL, SMALL_PIPELINED, compile_for_eta_t, compile_for_pipelined
 
 P = load_machine("bn-dual-core").moduli[0]
 PUBLIC = {"x1": 5, "y1": 6, "z1": 7, "x2": 8, "y2": 9}
@@ -60,31 +67,97 @@ def test_the_tape_follows_the_non_residue(tmp_path, nonresidue):
         "\n".join([*lines, "cau0.mul2 b, b + 1, a, a + 1, a, a + 1", "wait 259", "halt"])
     )
     program, a0, a1 = pairc.compile(tmp_path / "square.s"), 3**150, 7**80
-    if nonresidue > 64:
-        with pytest.raises(PaircError, match="needs a non-residue from -64 to 64"):
-            program.leak({"a": [a0, a1]}, traces=40, jobs=1)
-    else:
-        square = [(a0 * a0 + nonresidue * a1 * a1) % P, 2 * a0 * a1 % P]
-        means = program.leak({"a": [a0, a1]}, traces=40, jobs=1).means
-        assert list(means[0][-2:]) == [word.bit_count() for word in square]
-
-
-ONE_FIELD = {"montgomery": False, "more_moduli": []} | {
-    f"{name}q.modulus": 0 for name in ("mul", "add", "sub", "negate")
-}
+    square = [(a0 * a0 + nonresidue * a1 * a1) % P, 2 * a0 * a1 % P]
+    means = program.leak({"a": [a0, a1]}, traces=40, jobs=1).means
+    assert list(means[0][-2:]) == [word.bit_count() for word in square]
 
 
 @pytest.mark.parametrize(
-    ("code", "settings", "reason"),
+    ("machine", "settings"),
     [
-        ("adder0.zero r[1]", {}, "Montgomery's form or of a second modulus"),
-        ("logic.shl r[1], a, 3", ONE_FIELD, "operations on words, such as `logic.shl"),
-        ("receive r[1], s", ONE_FIELD, "streams"),
-        ("jump end", ONE_FIELD, "streams"),
+        ("bls12-381-pipelined", {"instructions": 512, "registers": 32, "banks": 4}),
+        ("bls12-381-pipelined", SMALL_PIPELINED),
+        ("bls12-381-pipelined", SMALL_PIPELINED | {"montgomery": False}),
+        ("bn-dual-core", SMALL["bn-dual-core"] | {"nonresidue": -77}),
+        ("eta-t-2-239", {"ram.registers": 8}),
+        ("eta-t-3-97", {"first.registers": 4, "second.registers": 2, "ram.registers": 8}),
     ],
 )
-def test_the_optional_operations_are_refused_with_a_reason(tmp_path, code, settings, reason):
-    (tmp_path / "f.s").write_text(f".input a: Fp, secret\n.input s: Fp, stream\n{code}\nend: wait 2\nhalt\n")
-    program = pairc.compile(tmp_path / "f.s", machine="bls12-381-pipelined", settings=settings)
-    with pytest.raises(PaircError, match=f"power analysis has no model of .*{reason}"):
-        program.leak(traces=40, jobs=1)
+def test_every_result_of_a_random_program_is_the_engines(machine, settings):
+    for seed in range(3):
+        program = pairc.random_program(seed, machine=machine, settings=settings)
+        signature, generator = program.image.program.signature, random.Random(seed)
+        inputs = {}
+        for port in signature.inputs:
+            like = [[0]] * (3 if port.length is None else port.length) if port.address is None else [0]
+            inputs[port.name] = next(values(port, like, generator))
+        expected = []
+        for record in start(program.image, inputs, machine=program.machine).records():
+            expected += [event.new for event in record.events if event.unit != "host"]
+        tape = ParallelRecording(program.machine, program.image, inputs).tape
+        results = Bench(Experiment(pack(tape), signature, inputs, 0, 0, False, None)).results(inputs, generator)
+        kinds = np.frombuffer(tape.operations, np.uint32)[::FIELDS]
+        assert expected and [results(point) for point in np.flatnonzero(kinds == Kind.TRANSFER)] == expected
+
+
+def _compiled_for(field, folder, source):
+    if field == "prime":
+        return compile_for_pipelined(folder, source)
+    return compile_for_eta_t(folder, source, field)
+
+
+@pytest.mark.parametrize("machine", ["bls12-381-pipelined", "eta-t-2-239", "eta-t-3-97"])
+@pytest.mark.parametrize("factor", ["k", "a"])
+def test_only_a_program_that_touches_its_secret_is_flagged(tmp_path, machine, factor):
+    ports = ".input k: Fq, secret\n.input a: Fq\n.output b: Fq, secret"
+    (tmp_path / "f.s").write_text(f"{ports}\nmultiplier.mul b, {factor}, a\nwait 9\nhalt\n")
+    program = pairc.compile(tmp_path / "f.s", machine=machine, settings=SMALL[machine])
+    assert program.leak(k=0, a=101, traces=400, jobs=1).leaks == (factor == "k")
+
+
+@pytest.mark.parametrize("field", ["prime", "binary", "ternary"])
+def test_what_a_public_output_gives_away_is_excused(tmp_path, field):
+    result = "k * a + a" if field == "prime" else "@frobenius(k * a + a, 1)"
+    source = f"program f(secret k: Fq, a: Fq) -> (y: Fq) {{ y = {result}; }}"
+    leakage = _compiled_for(field, tmp_path, source).leak(k=0, a=110, traces=400, jobs=1)
+    assert leakage.excused_terms and not leakage.leaks
+
+
+def test_a_sample_counts_the_bits_that_the_core_holds(tmp_path):
+    (tmp_path / "f.s").write_text(".input a: Fq, secret\n.output b: Fq\npreadder.negate b, a\nwait 1\nhalt\n")
+    program = pairc.compile(tmp_path / "f.s", machine="eta-t-3-97")
+    # Seven trits are not 0, and each is one bit of two. The host writes them over zeros, which counts twice.
+    means = program.leak(a="2100120221", traces=40, jobs=1).means[0]
+    assert (means[0], means[-1]) == (14, 7)
+
+
+def test_words_and_streams_are_followed(tmp_path):
+    source = """program f(secret k: Word, xs: Fp[]) -> (secret ys: Fp[]) {
+        for x in xs { ys.push(select(bit(k, 3) && k >> 4 < 9, x, x * x)); }
+    }"""
+    program = compile_for_pipelined(tmp_path, source)
+    leakage = program.leak(k=8, xs=[2, 3], traces=400, jobs=1)
+    assert leakage.leaks and list(leakage.means[0][leakage._recording.outputs]) == [1, 2]
+
+
+@pytest.mark.parametrize("field", ["binary", "ternary"])
+def test_a_secret_point_is_drawn_on_its_curve_and_followed_through_both_stages(tmp_path, field):
+    source = "program f(secret p: Point, q: Point) -> (secret e: GT) { e = pairing(p, q); }"
+    program = compile_for_eta_t(tmp_path, source, field)
+    leakage = program.leak(traces=200, jobs=1)
+    assert leakage.leaks and any("final_exponentiation" in line.functions for line in leakage.lines)
+    drawn = list(islice(leakage._campaign.experiment.inputs(1, random.Random(0)), 10))
+    assert len({tuple(inputs["p"]) for inputs in drawn}) == 10
+    for inputs in drawn:
+        check_inputs(program.machine, program.image, inputs)
+
+
+def test_the_attack_on_a_subtraction_knows_montgomerys_form(tmp_path):
+    source = "program f(secret x: Fq, a: Fq, b: Fq) -> (secret y: Fq) { y = (x - a) * (x - b) * x * a * b; }"
+    (tmp_path / "f.pair").write_text(f"use core; field Fq = prime({2**63 - 25}); {source}")
+    settings = SMALL_PIPELINED | {"characteristic": str(2**63 - 25)}
+    program = pairc.compile(tmp_path / "f.pair", machine="bls12-381-pipelined", settings=settings)
+    recovery = program.leak(traces=4000, jobs=1).recover(against="a")
+    assert recovery.guess == recovery.true
+    with pytest.raises(PaircError, match="follows the carries of a subtraction, and Fq has none"):
+        compile_for_eta_t(tmp_path, source).leak(traces=40, jobs=1).recover(against="a")
