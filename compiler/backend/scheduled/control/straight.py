@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .... import ir
 from ....errors import OutOfRoom
-from ....ir.structure import Block, Function, Words, reachable
+from ....ir.structure import Block, Function, Op, Words, reachable
 from ....passes.common_subexpressions import share_subexpressions
 from ....passes.dead_code import remove_dead_code
 from ....passes.folding import Folder
@@ -29,8 +29,7 @@ def straight_form(function: Function, target: Target) -> Function:
         raise OutOfRoom("the code is too large to be expanded", function.origin)
     resolver = _Straightener(Formulas(target), most_steps)
     function = remove_dead_code(share_subexpressions(resolver.function(function)))
-    ops = [_as_repeat(op) if isinstance(op, ir.Loop) else op for op in function.body.ops]
-    return replace(function, body=replace(function.body, ops=ops))
+    return replace(function, body=_with_repeats(function.body))
 
 
 class _Straightener(Resolver):
@@ -81,6 +80,17 @@ def _least_steps(function: Function, target: Target) -> int:
     for each in reachable([function]):
         known[each] = count(each.body)
     return known[function]
+
+
+def _with_repeats(block: Block) -> Block:
+    """The loops that have stayed are in the block itself, or in that of a stream."""
+    ops: list[Op] = []
+    for op in block.ops:
+        if isinstance(op, ir.Loop):
+            ops.append(_as_repeat(op))
+        else:
+            ops.append(replace(op, blocks=(_with_repeats(op.body),)) if isinstance(op, ir.StreamLoop) else op)
+    return replace(block, ops=ops)
 
 
 def _as_repeat(loop: ir.Loop) -> Repeat:

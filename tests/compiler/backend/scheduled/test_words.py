@@ -95,6 +95,16 @@ def test_streams_take_the_cycles_that_the_check_proves(length):
     assert pairc.simulator.check(program.image).timing.cycles(length) == (result.cycles, result.cycles)
 
 
+def test_a_long_loop_in_a_stream_is_overlapped():
+    program = on_pipelined("""program f(xs: Fp[], m: Fp) -> (ys: Fp[]) {
+        for x in xs { var y = x; for i in 0..20 { y = y * m + x; } ys.push(y); }
+    }""")
+    factor = sum(3**i for i in range(21))
+    for xs in ([], [5, P - 1]):
+        assert program.run(xs=xs, m=3).integers["ys"] == [x * factor % P for x in xs]
+    assert any("a round begins every" in line for line in program.explanation)
+
+
 def test_its_assembly_gives_the_same_image(tmp_path):
     program = on_pipelined(STREAMS)
     program.write(tmp_path)
