@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, pairwise
+from string import Template
 from typing import cast
 
 import msgspec
@@ -107,14 +108,19 @@ def c_software_header(
 ) -> str:
     """`NAME.h` with the same types and functions, around the function `symbol` of an object file."""
     interface, ports, tables = CInterface(name, signature, machine), (*signature.inputs, *signature.outputs), _Tables()
-    members = [symbol, _ports(signature, interface, tables, SOFTWARE), len(signature.inputs), len(signature.outputs)]
+    field = _polynomial_field(machine_of(machine))
+    mover = f"{SOFTWARE}_{field.kind}{field.degree}" if field else SOFTWARE
+    described = _ports(signature, interface, tables, mover, field=field)
+    members = [symbol, described, len(signature.inputs), len(signature.outputs)]
     return _header(
         f"The program {interface.name} as software for RV32IM, to be linked with its object file",
         interface,
         _driver(with_random=_draws(ports)),
         NEEDS_RANDOM * _draws(ports),
         c_text("software.h") + c_text("software_random.h") * _draws(ports),
-        _mixed_moves(ports, SOFTWARE),
+        c_text("polynomials.h") if _draws(ports) and field else "",
+        _polynomial_moves(field, mover) if field else "",
+        _mixed_moves(ports, mover),
         f'#ifdef __cplusplus\nextern "C"\n#endif\nvoid {symbol}(volatile uint32_t *frame, uint32_t part);',
         _program(
             interface.name,
@@ -157,6 +163,12 @@ def _is_mixed(port: Port) -> bool:
 
 def _mixed_moves(ports: Iterable[Port], driver: str) -> str:
     return c_text("little_endian.h").replace("@", driver) if any(map(_is_mixed, ports)) else ""
+
+
+def _polynomial_moves(field: PolynomialField, mover: str) -> str:
+    limbs = -(-field.degree * (field.characteristic - 1) // LIMB_BITS)
+    template = Template(c_text("software_polynomials.h").replace("@", mover))
+    return template.substitute(p=field.characteristic, m=field.degree, limbs=limbs)
 
 
 def _driver(with_random: bool) -> str:

@@ -119,14 +119,13 @@ class _Build(Generic[Architecture]):
         self._modules = modules
         self._machine: Architecture = machine
         self._given_options = options
-        options = replace(options, optimise=options.optimise and restraint.optimising)
-        self._options: Options = options
+        self._options = options = replace(options, optimise=options.optimise and restraint.optimising)
         self._restraint = restraint
         self._errors = errors
         self._main = modules.load_main()
         self._program = self._pick(self._main.programs)
         self._pinned = restraint.pinned or "pinned" in self._program.attributes
-        self._restructuring: bool = options.optimise and not self._pinned
+        self._restructuring = options.optimise and not self._pinned
         self._wide_words = wide_words
         self._elaborator = self._new_elaborator()
         self._explanation: list[str] = []
@@ -215,16 +214,17 @@ class _Build(Generic[Architecture]):
         unit = ArithmeticUnit(Target(tower_of, Rom()).arithmetic_unit.linear_steps, least_gain=LEAST_HOST_GAIN)
         costs = HostCosts(machine)
         host = TableHost(-(-machine.word_bits // 8), UNLIMITED, lambda _: 0, with_constants, copies=True)
-        plan = next(self._table_budget(entry, costs, unit, host).plans())
+        plan: Plan = next(self._table_budget(entry, costs, unit, host).plans())
         self._accept(plan)
         entry = plan.entry
+        software: Software
         optimisers = self._optimisers(entry, costs, unit)
         optimiser, (software, claims) = next(_those_that_fit(optimisers, partial(compile_for_host, entry, machine)))
         software = replace(software, explanation=(*plan.explanation, *software.explanation))
         if not self._options.validate:
             return software
         optimiser.confirm(entry.function)
-        report = validate_software(claims)
+        report: Report = validate_software(claims)
         self._warn_of_gaps(report)
         return replace(software, explanation=(*software.explanation, *report.remarks))
 
@@ -277,9 +277,6 @@ class ParallelBuild(_Build[ParallelMachine]):
 
     def software(self) -> Software:
         """Such a machine streams no fixed array, so none is streamed here, and the C prototypes are the same."""
-        if self._machine.description.field.polynomial:
-            message = f"software computes in prime fields only, and {self._machine.name} has none"
-            raise CompileError(message)
         self._elaborator = self._new_elaborator(for_host=True)
         self._elaborator.check_declarations()
         entry = self._elaborator.program(self._program, UNLIMITED)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pairc.isa import Signature
+from pairc.isa import PolynomialField, Signature
 
 from .ir.structure import Function
+
+Operation = Literal["add", "sub", "mul", "lift", "lower", "equal", "less", "not", "select", "extract", "power", "root"]
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,16 @@ class Kernel:
     | `less`; `not` | two words; a Bool | a Bool |
     | `select` | `width` words, a Bool | those words if the Bool is true, and else what it held |
     | `extract` | a word; as numbers, the first bit and how many | those bits; a negative start shifts left |
+    | `power`; `root` | an element | its p-th power; its p-th root |
+
+    With `polynomials`, the elements are those of that field, and a product is the field's own.
     """
 
-    operation: Literal["add", "sub", "mul", "lift", "lower", "equal", "less", "not", "select", "extract"]
+    operation: Operation
     modulus: int = 0
     width: int = 1
     limbs: int = 0
+    polynomials: PolynomialField | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class HostObject:
     entry: str
     word_limbs: int
     word_bits: int
+    polynomials: PolynomialField | None
     frame_words: int
     kernels: dict[str, Kernel]
     formulas: dict[str, list[Function]]

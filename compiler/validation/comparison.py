@@ -14,6 +14,7 @@ from .algebra import Algebra, MontgomeryAlgebra, Term
 from .cases import Cases
 from .ir_side import IrRun, OutOfRange, Summary
 from .microcoded_side import MicrocodedRun, called_routines
+from .planes import PlanesAlgebra
 from .scenarios import MAX_STEPS, Choices, Leaning, Scenario
 from .verdicts import Inconclusive, Miscompilation, Mismatch, Report
 
@@ -55,7 +56,7 @@ def validate_software(linked: HostObject) -> Report:
     from .software_side import SoftwareRun, radix_bits
 
     verdict = _Verdict(linked.function, f"`{linked.function.name}` as software")
-    algebra = MontgomeryAlgebra(radix_bits)
+    algebra = PlanesAlgebra(linked.polynomials) if linked.polynomials else MontgomeryAlgebra(radix_bits)
     symbols: dict[Function, str] = {}
     for symbol, functions in linked.formulas.items():
         symbols |= dict.fromkeys(functions, symbol)

@@ -6,16 +6,19 @@ thereby checked too.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from math import ceil
 from random import Random
 from typing import Any
 
 import numpy
 
+from pairc.isa import PolynomialField
+
 from ..host_object import Kernel
 from . import algebra
 from .algebra import ONE, ZERO, Term
+from .planes import PlanesAlgebra
 from .rv32 import MASK, SIGN, Core, DecodedText
 from .verdicts import Mismatch
 
@@ -24,6 +27,7 @@ TRIALS = 512
 # Taking bits out of a word has no carries, and is tried anew for each position.
 TRIALS_OF_EXTRACT = 16
 MAX_INSTRUCTIONS_PER_LIMB = 2000
+MAX_INSTRUCTIONS_PER_COEFFICIENT = 200
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class KernelOperand:
     limbs: int
     limit: int
     width: int = 1
+    # If the limbs hold no integer: what they hold for each element below the limit.
+    stored: Callable[[int], int] | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Meaning:
     # The first operand that gives a wanted result, from that result and the last operand.
     aim: Callable[[int, int], int] | None = None
     modulus: int = 0
+    instructions_per_limb: int = MAX_INSTRUCTIONS_PER_LIMB
 
 
 def element_limbs(modulus: int) -> int:
@@ -58,6 +65,8 @@ def element_limbs(modulus: int) -> int:
 
 @cache
 def meaning(kernel: Kernel, word_limbs: int, word_bits: int) -> Meaning:
+    if kernel.polynomials:
+        return _on_polynomials(kernel.operation, kernel.polynomials, word_limbs)
     modulus, width = kernel.modulus, kernel.width
     limbs = kernel.limbs if kernel.operation in ("add", "sub") else element_limbs(modulus)
     radix = 1 << limbs * LIMB_BITS
@@ -126,6 +135,26 @@ def meaning(kernel: Kernel, word_limbs: int, word_bits: int) -> Meaning:
             return Meaning((words(0), words(1), KernelOperand(2, 1, 2)), word_limbs, select, width)
         case "extract":
             return Meaning((KernelOperand(1, word_limbs, 1 << word_bits),), word_limbs, extract, numbers=2)
+    raise Mismatch(f"a prime field has no kernel `{kernel.operation}`")
+
+
+def _on_polynomials(operation: str, field: PolynomialField, word_limbs: int) -> Meaning:
+    planes = PlanesAlgebra(field)
+    a, b = (KernelOperand(position, planes.limbs, field.order, stored=planes.stored) for position in (1, 2))
+    word = KernelOperand(1, word_limbs, 1 << LIMB_BITS * word_limbs)
+    meanings: dict[str, tuple[Callable[..., Term], tuple[KernelOperand, ...]]] = {
+        "add": (planes.add, (a, b)),
+        "sub": (planes.subtract, (a, b)),
+        "mul": (planes.multiply, (a, b)),
+        "power": (partial(planes.frobenius, times=1), (a,)),
+        "root": (partial(planes.frobenius, times=-1), (a,)),
+        "lift": (planes.lift, (word,)),
+        "lower": (planes.lower, (a,)),
+    }
+    function, operands = meanings[operation]
+    limbs = word_limbs if operation == "lower" else planes.limbs
+    most = MAX_INSTRUCTIONS_PER_LIMB + MAX_INSTRUCTIONS_PER_COEFFICIENT * field.degree
+    return Meaning(operands, limbs, lambda x, _: [function(*x)], instructions_per_limb=most)
 
 
 def _signed(register: int) -> int:
@@ -152,7 +181,7 @@ def try_kernel(
             core.write(address + word * word_bytes, _limbs(column, operand.limbs))
         columns += values
     core.writable, core.written = range(result, result + meant.width * word_bytes), result
-    limit = MAX_INSTRUCTIONS_PER_LIMB * word_limbs * meant.operands[0].width
+    limit = meant.instructions_per_limb * word_limbs * meant.operands[0].width
     try:
         core.call(entry, [*arguments.values(), *numbers], limit, {})
     except Mismatch as reason:
@@ -173,7 +202,8 @@ def _operands(meant: Meaning) -> list[list[list[int]]]:
     operands = []
     for position, operand in enumerate(meant.operands):
         related_pair = _values(operand.limit, operand.width, trials)
-        operands.append(related_pair[position % 2])
+        columns, stored = related_pair[position % 2], operand.stored
+        operands.append([list(map(stored, column)) for column in columns] if stored else columns)
     if meant.aim:
         (results,), _ = _values(meant.modulus, 1, trials)
         (last,) = operands[-1]

@@ -17,6 +17,7 @@ from . import algebra
 from .algebra import Term
 from .kernels import LIMB_BITS, KernelOperand, Meaning, element_limbs, meaning, try_kernel
 from .object_file import link
+from .planes import PlanesAlgebra
 from .rv32 import CALLBACK, MASK, Core, DecodedText
 from .scenarios import Choices, Scenario
 from .verdicts import Mismatch
@@ -42,6 +43,11 @@ def radix_bits(modulus: int) -> int:
     return LIMB_BITS * element_limbs(modulus)
 
 
+def _limbs_of(element: Value) -> int:
+    field = element.domain.polynomials
+    return PlanesAlgebra(field).limbs if field else element_limbs(element.domain.modulus)
+
+
 class SoftwareRun:
     def __init__(self, linked: HostObject, specification: Specification) -> None:
         self._object = linked
@@ -49,6 +55,7 @@ class SoftwareRun:
         self._code = DecodedText(link(linked.contents))
         self._limbs = linked.word_limbs
         self._word_bytes = 4 * linked.word_limbs
+        self._degree = linked.polynomials.degree if linked.polynomials else 1
         self._choices = Choices()
         self._limit = 0
         self._tried: set[tuple[object, ...]] = set()
@@ -68,7 +75,8 @@ class SoftwareRun:
         return self._code.linked.place(self._core.address)
 
     def run(self, scenario: Scenario) -> None:
-        self._choices, self._limit = scenario.choices, scenario.limit
+        # One of Frobenius's maps takes a kernel many times.
+        self._choices, self._limit = scenario.choices, scenario.limit * self._degree
         core = self._core = self._new_core()
         core.memory[core.state // 4 : core.state // 4 + 2] = CALLBACK, STATUS_OK
         summaries = self._summaries | {CALLBACK: partial(self._transfer, scenario)}
@@ -170,7 +178,7 @@ class SoftwareRun:
         # It may not call itself, for then its trial would never end.
         summary = self._summaries.pop(entry)
         try:
-            core.call(entry, (core.frames,), self._limit + 1000 * functions[0].size, self._summaries)
+            core.call(entry, (core.frames,), self._limit + 1000 * self._degree * functions[0].size, self._summaries)
             results = algebra.numbers(self._load_elements(core, core.frames, body.yields))
         except Mismatch as reason:
             raise Mismatch(f"at {self._code.linked.place(core.address)}, {reason}") from None
@@ -186,12 +194,12 @@ class SoftwareRun:
     def _load_elements(self, core: Core, address: int, values: Sequence[Value]) -> list[Term]:
         words = []
         for position, value in enumerate(values):
-            words.append(self._load(core, address + position * self._word_bytes, element_limbs(value.domain.modulus)))
+            words.append(self._load(core, address + position * self._word_bytes, _limbs_of(value)))
         return words
 
     def _store_elements(self, core: Core, address: int, values: Sequence[Value], words: Sequence[Term]) -> None:
         for position, (value, word) in enumerate(zip(values, words, strict=True)):
-            limbs = element_limbs(value.domain.modulus)
+            limbs = _limbs_of(value)
             self._store(core, address + position * self._word_bytes, word, limbs, limbs)
 
     def _load_all(self, core: Core, address: int, count: int) -> list[Term]:

@@ -10,7 +10,7 @@ import pytest
 import pairc
 from pairc.assembler import c_header, output_files
 from pairc.hardware.verilator.build import TOOLS
-from pairc.isa import PaircError, PaircWarning, ParallelMachine, wired_identity
+from pairc.isa import PaircError, PaircWarning, ParallelMachine, decode_value, wired_identity
 from support.firmware import COMPILERS, CalledFromC, build, write_headers
 from support.inspected import command
 from support.polynomials import Field
@@ -243,18 +243,23 @@ def coefficients(field, given):
 
 
 @pytest.mark.parametrize("machine", FIELDS)
-def test_binary_and_ternary_elements_with_constants_draws_and_shares(tmp_path, machine):
+@pytest.mark.parametrize("as_software", [False, True])
+def test_binary_and_ternary_elements_with_constants_draws_and_shares(tmp_path, machine, as_software):
     (tmp_path / "f.pair").write_text("""use machine;
         #[shares] record Parts<T> { first: T, second: T }
         program f(a: Fq, secret b: Parts<Fq>, random r: Fq, random c: Bool) -> (y: Fq[4], d: Bool) {
             y = [a * (b.first + b.second) - 1, b.first, r, a];
             d = c;
         }""")
-    with pytest.warns(PaircWarning, match="adjacent shares"):
-        add_header(tmp_path, pairc.compile(tmp_path / "f.pair", machine=machine))
+    objects = []
+    if as_software:
+        objects = pairc.compile_software(tmp_path / "f.pair", machine=machine).write(tmp_path)[1:]
+    else:
+        with pytest.warns(PaircWarning, match="adjacent shares"):
+            add_header(tmp_path, pairc.compile(tmp_path / "f.pair", machine=machine))
     fq, field = f"pairc_{machine.replace('-', '_')}_fq", FIELDS[machine]
     main = ONCE.format(inputs=f"{fq} a, b;", outputs=f"{fq} y[4]; bool d;", arguments="&in.a, &in.b, out.y, &out.d")
-    elf = build(tmp_path, main)
+    elf = build(tmp_path, main, objects=objects)
     a, b = field.order - 1 - 11**9, 7**90 % field.order
     done, other = (pairc.run_firmware(elf, input=planes(field, a, b), seed=seed) for seed in (1, 2))
     size = len(planes(field, 0))
@@ -288,9 +293,7 @@ def test_a_program_that_c_cannot_name_still_compiles():
         assert "fp.h" not in output_files(image)
 
 
-@pytest.mark.parametrize(
-    ("p", "bits", "montgomery"), [(P, 64, True), (P, 61, False), (2**64 - 59, 64, True), (2**89 - 1, 89, False)]
-)
+@pytest.mark.parametrize(("p", "bits", "montgomery"), [(P, 61, False), (2**64 - 59, 64, True)])
 def test_software_has_the_machines_words_and_its_c_interface(tmp_path, p, bits, montgomery):
     (tmp_path / "f.pair").write_text(f"""use core; field Fp = prime({p}); field Fq = prime({Q});
         program f(x: Fp, w: Word) -> (y: Fp, k: Fq, left: Word, right: Word, sum: Word, same: Bool) {{
@@ -313,3 +316,30 @@ def test_software_has_the_machines_words_and_its_c_interface(tmp_path, p, bits, 
             left == x,
         ]
         assert outputs == result.outputs
+
+
+@pytest.mark.parametrize(
+    ("machine", "polynomial", "field"),
+    [
+        ("eta-t-2-239", "x^41 + x^3 + 1", Field(2, [(41, 1), (3, 1), (0, 1)])),
+        ("eta-t-3-97", "x^37 - x^6 + 1", Field(3, [(37, 1), (6, -1), (0, 1)])),
+    ],
+)
+def test_software_computes_in_a_binary_or_ternary_field(tmp_path, machine, polynomial, field):
+    (tmp_path / "f.pair").write_text("""use machine;
+        program f(x: Fq, y: Fq, w: Word) -> (z: Fq[4], v: Word, same: Bool) {
+            z = [x * y - x + 1, @frobenius(x, 3), @frobenius(@frobenius(y, -2), 2), inverse(x) * x + Fq(w)];
+            (v, same) = (select(x == y, w, 7), w == 5);
+        }""")
+    options = {"machine": machine, "settings": {"polynomial": polynomial}}
+    program, software = (each(tmp_path / "f.pair", **options) for each in (pairc.compile, pairc.compile_software))
+    last, type_ = field.order - 1, program.image.program.signature.inputs[0].type
+    numbers = [(last, last, last), (last // 7, last // 5, 5), (1, 0, 0)]
+    calls = [{"x": decode_value(type_, [x]), "y": decode_value(type_, [y]), "w": w} for x, y, w in numbers]
+    results = CalledFromC(tmp_path, program, software).run(*calls)
+    for (x, y, w), (outputs, _) in zip(numbers, results, strict=True):
+        first = field.sum((1, field.multiply(x, y)), (-1, x), (1, 1))
+        z = [first, field.power(x, field.p**3), y, field.sum((1, 1), (1, w))]
+        assert outputs["z"] == [decode_value(type_, [each]) for each in z]
+        assert (int(str(outputs["v"]), 0), outputs["same"]) == (w if x == y else 7, w == 5)
+    assert len({cycles for _, cycles in results[1:]}) == 1

@@ -4,13 +4,16 @@ Each takes the addresses of its result and its operands. Only `add`, `sub` and `
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import cast
 
-from pairc.isa import AnyMachine
+from pairc.isa import AnyMachine, PolynomialField
 
 from ... import ir
-from ...host_object import Kernel
+from ...host_object import Kernel, Operation
+from ...ir.structure import Domain
+from . import polynomials
 from .symbols import LIMB_BITS, LIMB_BYTES, Code, Operand, Symbol, limbs_of, table
 
 # A word of the result `d`, of an operand `a` or `b`, of the scratch space `t`, or of `zero`.
@@ -31,11 +34,22 @@ class Field:
     modulus: int
     word_limbs: int
     fills_words: bool = False
+    polynomials: PolynomialField | None = None
+
+    @classmethod
+    def of(cls, domain: Domain, word_limbs: int) -> "Field":
+        field = cls(domain.modulus, word_limbs, polynomials=domain.polynomials)
+        return replace(field, fills_words=True) if domain.plain and field.limbs < word_limbs else field
 
     @property
     def limbs(self) -> int:
         """With a bit to spare, so that the sum of two elements fits."""
+        if self.polynomials:
+            return polynomials.element_limbs(self.polynomials)
         return self.word_limbs if self.fills_words else self.modulus.bit_length() // LIMB_BITS + 1
+
+    def stored(self, element: int) -> int:
+        return polynomials.stored(self.polynomials, element) if self.polynomials else self.montgomery(element)
 
     def montgomery(self, number: int, power: int = 1) -> int:
         return (number << LIMB_BITS * self.limbs * power) % self.modulus
@@ -43,7 +57,9 @@ class Field:
 
 def word_limbs(machine: AnyMachine) -> int:
     """Enough for a word of the machine, and for an element of each field with its spare bit."""
-    return max(-(-machine.word_bits // LIMB_BITS), max(machine.moduli).bit_length() // LIMB_BITS + 1)
+    limbs = max(-(-machine.word_bits // LIMB_BITS), max(machine.moduli).bit_length() // LIMB_BITS + 1)
+    field = machine.field_types[0].arithmetic
+    return max(limbs, polynomials.element_limbs(field)) if field else limbs
 
 
 def recipe(op: ir.Arithmetic) -> Recipe:
@@ -109,6 +125,8 @@ def _combination(result: Place, terms: list[tuple[int, Place]]) -> Recipe:
 
 @cache
 def primitive(field: Field, name: str) -> Symbol:
+    if field.polynomials:
+        return polynomials.primitive(field.polynomials, cast(Operation, name))
     return {"add": _add, "sub": _subtract, "mul": _multiply}[name](field)
 
 
@@ -131,6 +149,8 @@ def arithmetic(field: Field, name: str, steps: Recipe) -> Symbol:
 @cache
 def lift(field: Field) -> Symbol:
     """From any word to an element. A word that is longer than one is taken in pieces."""
+    if field.polynomials:
+        return polynomials.lift(field.polynomials, field.word_limbs)
     code, multiply = Code(2), primitive(field, "mul")
     result, word = code.parameters
     code.call(multiply, result, _constant(field, field.montgomery(1, 2)), word)
@@ -145,6 +165,8 @@ def lift(field: Field) -> Symbol:
 
 @cache
 def lower(field: Field) -> Symbol:
+    if field.polynomials:
+        return polynomials.lower(field.polynomials, field.word_limbs)
     code = Code(2)
     result, element = code.parameters
     for limb in range(field.limbs, field.word_limbs):

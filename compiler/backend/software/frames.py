@@ -105,7 +105,7 @@ class Frame:
 
     def _stored(self, constants: Sequence[Value]) -> list[int]:
         numbers = [(each.constant or 0, each.domain) for each in constants]
-        return [n if domain.plain else Field(domain.modulus, self.limbs).montgomery(n) for n, domain in numbers]
+        return [n if domain.plain else Field.of(domain, self.limbs).stored(n) for n, domain in numbers]
 
 
 def _kind_of_constant(value: Value) -> str | None:

@@ -27,6 +27,8 @@ MAX_INLINED_SIZE = 6
 # Bounds on the stack: for a routine with its runner, and for a kernel or the header's `transfer` below them.
 STACK_BYTES_PER_ROUTINE = 128
 STACK_BYTES_BELOW = 512
+# A kernel on long words needs more, for it cannot keep them in registers.
+STACK_BYTES_PER_LIMB = 32
 # `pairc2_software_flags` of software.h.
 FLAGS = "@pairc2_software = common global [2 x i32] zeroinitializer, align 4"
 CALLER_SAVED_REGISTERS = (5, 6, 7, *range(10, 18), *range(28, 32))
@@ -62,9 +64,10 @@ def compile_for_host(entry: Entry, machine: AnyMachine, optimiser: Optimiser) ->
     # Before the frames, each port has a limb that counts its elements.
     workspace_limbs = ports + lowered[main].frame_size * limbs
     data_bytes = workspace_limbs * LIMB_BYTES
-    _check_room(main, "data", data_bytes + _stack_bytes(lowered[main]), DATA_MEMORY)
+    stack_bytes = _stack_bytes(lowered[main], limbs)
+    _check_room(main, "data", data_bytes + stack_bytes, DATA_MEMORY)
 
-    start = _entry_point(main.name, lowered[main])
+    start = _entry_point(main.name, lowered[main], stack_bytes)
     workspace = f"@pairc1_workspace = common global [{max(1, workspace_limbs)} x i32] zeroinitializer, align 4"
     symbols = closure(start)
     definitions = dict.fromkeys([workspace, FLAGS, STATE.definition, *(each.definition for each in symbols)])
@@ -81,6 +84,7 @@ def compile_for_host(entry: Entry, machine: AnyMachine, optimiser: Optimiser) ->
         entry=start.name,
         word_limbs=limbs,
         word_bits=machine.word_bits,
+        polynomials=machine.field_types[0].arithmetic,
         frame_words=lowered[main].frame_size,
         kernels={each.name: each.kernel for each in symbols if each.kernel},
         formulas=_formulas({function: each for function, each in lowered.items() if function is not main}),
@@ -124,8 +128,8 @@ def _placed(ports: list[Port], streamed: set[str]) -> tuple[Port, ...]:
     )
 
 
-def _stack_bytes(main: Lowered) -> int:
-    return main.depth * STACK_BYTES_PER_ROUTINE + STACK_BYTES_BELOW
+def _stack_bytes(main: Lowered, limbs: int) -> int:
+    return main.depth * STACK_BYTES_PER_ROUTINE + max(STACK_BYTES_BELOW, STACK_BYTES_PER_LIMB * limbs)
 
 
 def _check_room(main: Function, what: str, size: int, memory: range) -> None:
@@ -134,14 +138,14 @@ def _check_room(main: Function, what: str, size: int, memory: range) -> None:
         raise OutOfRoom(message, main.origin, "split it into several programs, or pass long arrays as streams")
 
 
-def _entry_point(name: str, main: Lowered) -> Symbol:
+def _entry_point(name: str, main: Lowered, stack_bytes: int) -> Symbol:
     """Runs the part with that number, counted from the last, and then wipes the stack that it used."""
     code = Code(2)
     frame, wanted = code.parameters
     for number, part in enumerate(reversed(main.parts)):
         with code.when(code.test("eq", wanted, number)):
             code.call(part, frame)
-    code.call(_scrubber(_stack_bytes(main)))
+    code.call(_scrubber(stack_bytes))
     return code.finish(name, exported=True)
 
 

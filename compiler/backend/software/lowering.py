@@ -5,12 +5,12 @@ above all that is live in its caller. A result never overlaps an operand, unless
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ... import ir
 from ...errors import CompileError
 from ...ir.structure import Block, Function, Op, Value, Words
-from . import fields, words
+from . import fields, polynomials, words
 from .fields import Field
 from .frames import Frame
 from .routines import Branch, Item, Repetition, Step, routine
@@ -82,6 +82,8 @@ class _Lowering:
             case ir.Arithmetic():
                 kernel = fields.arithmetic(self._field(op.results[0]), f"{op.name}{op.width}", fields.recipe(op))
                 self._step(kernel, op, *op.elements)
+            case ir.Frobenius() if field := op.results[0].domain.polynomials:
+                self._step(polynomials.frobenius(field, op.times), op, op.arguments)
             case ir.Lift():
                 self._each_word(op, fields.lift(self._field(op.results[0])))
             case ir.Lower() if op.results[0].domain.residues:
@@ -162,8 +164,7 @@ class _Lowering:
         self.frame.items.append(Step(kernel, self._result(op), *slots))
 
     def _field(self, value: Value) -> Field:
-        field = Field(value.domain.modulus, self._limbs)
-        return replace(field, fills_words=True) if value.domain.plain and field.limbs < self._limbs else field
+        return Field.of(value.domain, self._limbs)
 
     def _each_word(self, op: Op, kernel: Symbol) -> None:
         sources = [self._operand((word,)) for word in op.arguments]

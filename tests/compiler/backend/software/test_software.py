@@ -222,7 +222,6 @@ def test_the_command_writes_what_the_api_gives(programs, tmp_path):
     ("arguments", "message"),
     [
         (["polynomial"], "software is compiled from a `.pair` file"),
-        (["eta_t", "--machine", "eta-t-3-97"], "software computes in prime fields only"),
         (["large.pair"], "error: as software, `large` needs"),
     ],
 )
