@@ -183,7 +183,7 @@ def _image(
     return compilation.image, compilation.explanation, compilation.assembly, built._adjacency
 
 
-def _software(path: Path, machine: Machine, options: "Options") -> "Software":
+def _software(path: Path, machine: AnyMachine, options: "Options") -> "Software":
     from pairc import compiler
 
     return compiler.compile_software(path, machine, options)
