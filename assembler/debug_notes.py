@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from pairc.isa import Binding, Frame, Operand, Origin, Probe, Sources, Type
+from pairc.isa import Binding, Frame, Operand, Origin, Probe, Sources, Stop, Type
 
 from .expressions import checked
 from .module import Module
@@ -50,10 +50,11 @@ class _Binding(Struct, frozen=True, array_like=True):
     frames: tuple[int, ...] = ()
 
 
-class _Note(_Record, frozen=True, tag="note"):
+class _Note(_Record, frozen=True, tag="note", omit_defaults=True):
     number: int
     frames: tuple[int, ...]
     bindings: tuple[_Binding, ...]
+    stop: Stop | None = None
 
 
 class _Probe(_Record, frozen=True, tag="probe"):
@@ -72,10 +73,10 @@ class NoteWriter:
     def __init__(self) -> None:
         self._frames: dict[Frame, int] = {}
         self._types: dict[Type, int] = {}
-        self._notes: dict[tuple[tuple[int, ...], tuple[_Binding, ...]], int] = {}
+        self._notes: dict[tuple[tuple[int, ...], tuple[_Binding, ...], Stop | None], int] = {}
 
-    def number(self, origin: Origin, bindings: tuple[Binding, ...]) -> int:
-        return _number(self._notes, (self._numbered(origin), tuple(map(self._record, bindings))))
+    def number(self, origin: Origin, bindings: tuple[Binding, ...], stop: Stop | None) -> int:
+        return _number(self._notes, (self._numbered(origin), tuple(map(self._record, bindings)), stop))
 
     def _numbered(self, origin: Origin) -> tuple[int, ...]:
         return tuple(_number(self._frames, frame) for frame in origin)
@@ -104,7 +105,7 @@ class NoteReader:
         self.rom_sources: Sources = {}
         self.probes: list[Probe] = []
         self.invented_labels: set[str] = set()
-        self.notes: dict[int, tuple[Origin, tuple[Binding, ...]]] = {}
+        self.notes: dict[int, tuple[Origin, tuple[Binding, ...], Stop | None]] = {}
         self._frames: dict[int, Frame] = {}
         self._types: dict[int, Type] = {}
 
@@ -130,7 +131,8 @@ class NoteReader:
             case _TypeRecord():
                 self._types[record.number] = checked(record.type, column)
             case _Note():
-                self.notes[record.number] = self._origin(record.frames), tuple(map(self._binding, record.bindings))
+                bindings = tuple(map(self._binding, record.bindings))
+                self.notes[record.number] = self._origin(record.frames), bindings, record.stop
 
     def _origin(self, frames: tuple[int, ...]) -> Origin:
         return tuple(self._frames[number] for number in frames)

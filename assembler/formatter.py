@@ -125,7 +125,7 @@ class _Formatter:
                 yield f"    ; {source_line(where, sources)}"
             if item.declassifies:
                 yield "    .declassify"
-            yield f"    {item!s:<{NOTE_COLUMN}} @{self._notes.number(item.origin, item.bindings)}"
+            yield f"    {item!s:<{NOTE_COLUMN}} @{self._notes.number(item.origin, item.bindings, item.stop)}"
 
 
 def _machine_lines(description: AnyDescription) -> list[str]:

@@ -130,7 +130,7 @@ class Linker:
                     names.append(item.name)
                 continue
             words.append(self._word(level, item, labels, overlays))
-            annotations.append(Annotation(tuple(names), item.origin, item.bindings, item.declassifies))
+            annotations.append(Annotation(tuple(names), item.origin, item.bindings, item.declassifies, item.stop))
             names = []
         operations = [form.operation if (form := level.forms.get(each.mnemonic)) else "" for each in statements]
         for position in unmatched_loops(operations):

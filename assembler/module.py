@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pairc.isa import AnyDescription, Binding, Operand, Origin, Probe, Rom, Signature, Sources, Table
+from pairc.isa import AnyDescription, Binding, Operand, Origin, Probe, Rom, Signature, Sources, Stop, Table
 
 from .syntax import spell
 
@@ -27,6 +27,7 @@ class Statement:
     origin: Origin = ()
     bindings: tuple[Binding, ...] = ()
     declassifies: bool = False
+    stop: Stop | None = None
 
     def __str__(self) -> str:
         if self.mnemonic == RAW_WORD:

@@ -415,6 +415,7 @@ class _Reader:
                 site = self._sites.pop(id(item))
                 note = site.source.line.note
                 bindings: tuple[Binding, ...] = ()
+                stop = None
                 if note is None:
                     origin = site.origin(function)
                     for frame in origin:
@@ -422,11 +423,11 @@ class _Reader:
                         text = self._expander.texts[where.file][where.line - 1]
                         sources.setdefault(where.file, {})[where.line] = text
                 elif note in self._notes.notes:
-                    origin, bindings = self._notes.notes[note]
+                    origin, bindings, stop = self._notes.notes[note]
                 else:
                     origin = ()
                     self._errors.at(site, LineError(f"there is no debug note @{note}", hint=f"delete `@{note}`"))
-                overlay[position] = replace(item, origin=origin, bindings=bindings)
+                overlay[position] = replace(item, origin=origin, bindings=bindings, stop=stop)
                 self._sites[id(overlay[position])] = site
 
     def _link_rom(self, linker: Linker) -> Rom:

@@ -80,7 +80,8 @@ class _Unlinker:
                 arguments = self._arguments(instruction, overlay)
             else:
                 mnemonic, arguments, returns = RAW_WORD, (word,), False
-            statements.append(Statement(mnemonic, arguments, returns, note.origin, note.bindings, note.declassifies))
+            notes = note.origin, note.bindings, note.declassifies, note.stop
+            statements.append(Statement(mnemonic, arguments, returns, *notes))
         return statements
 
     def _arguments(self, instruction: Instruction, overlay: int) -> tuple[Operand | int | str, ...]:

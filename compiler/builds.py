@@ -156,6 +156,8 @@ class _Build(Generic[Architecture]):
             self._restraint.sharing,
             self._restraint.merged_words,
             self._restraint.index_products,
+            stops=self._restraint.stops and not probing,
+            indices=self._restraint.indices,
         )
 
     def _optimisers(
@@ -249,6 +251,7 @@ class _Build(Generic[Architecture]):
         units = [each for each in (module.program, module.instrumented, *module.checks.values()) if each]
         items = [item for unit in units for overlay in unit.overlays for item in overlay]
         module.sources = self._modules.sources(item.origin for item in items if isinstance(item, Statement))
+        module.sources |= self._modules.own_sources()
         return link(module)
 
     def _warn_of_gaps(self, *reports: Report) -> None:
@@ -382,7 +385,9 @@ class MicrocodedBuild(_Build[Machine]):
         If it has no room for that, this raises, and the optimiser holds back.
         """
         fit = self._least_streamed(paging=True)
-        stream_from = self._streaming_as_released() if self._may_stream_otherwise(fit) else None
+        stream_from = None
+        if self._may_stream_otherwise(fit):
+            stream_from = self._streaming_without_stops() if self._restraint.stops else self._streaming_as_released()
         if stream_from is not None and stream_from != fit.stream_from:
             entry = self._elaborator.program(self._program, stream_from)
             fit = _Fit(stream_from, entry, self._link_main(entry, may_page=False))
@@ -410,12 +415,19 @@ class MicrocodedBuild(_Build[Machine]):
         """Whether the build of release 0.1 could differ enough to be worth the time that it takes."""
         capacity = self._machine.sizes["m2"]
         has_choice = any(size <= capacity for size in self._elaborator.array_sizes(self._program))
+        is_tight = fit.stream_from <= capacity or fit.linked.unused < MOST_ROOM_SAVED * capacity
+        if self._restraint.stops:
+            return has_choice and (is_tight or fit.is_paged)
         if not has_choice or fit.is_paged or self._restraint == AS_RELEASED:
             return False
         if self._restraint != UNRESTRAINED or any(line.endswith(HELD_BACK) for line in self._explanation):
             return True
-        is_tight = fit.stream_from <= capacity or fit.linked.unused < MOST_ROOM_SAVED * capacity
         return is_tight and (self._elaborator.has_shared_work or self._elaborator.has_index_products)
+
+    def _streaming_without_stops(self) -> int:
+        options = replace(self._given_options, validate=False)
+        build = MicrocodedBuild(self._modules, self._machine, options, [], self._wide_words, UNRESTRAINED)
+        return build._fitting_the_data().stream_from
 
     def _streaming_as_released(self) -> int | None:
         """None if the program does not fit so."""

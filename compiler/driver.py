@@ -26,7 +26,17 @@ from .formatter import formatted
 from .frontend import Elaborator, Mode, Module, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
-from .restraints import AS_WRITTEN, MERGING_LESS, UNROLLED, Explained, Restraint, least_restrained
+from .restraints import (
+    AS_WRITTEN,
+    MERGING_LESS,
+    UNROLLED,
+    WITH_STOPS,
+    WITHOUT_INDICES,
+    Explained,
+    Restraint,
+    least_restrained,
+    most_debuggable,
+)
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
@@ -82,6 +92,12 @@ def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compila
         loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)
         return MicrocodedBuild(modules, loaded, options, errors, wide_words, restraint).compilation()
 
+    def debuggable(wide_words: bool) -> Compilation:
+        restraints = (WITH_STOPS, WITHOUT_INDICES) if is_parallel else (WITH_STOPS,)
+        return most_debuggable(partial(build, wide_words), restraints, errors)
+
+    if not options.optimise:
+        return built(modules, errors, debuggable)
     # No calls are merged on a parallel machine.
     return _fitted(modules, errors, build, options, AS_WRITTEN if is_parallel else MERGING_LESS + AS_WRITTEN)
 

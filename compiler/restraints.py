@@ -1,7 +1,9 @@
 """A program that fits without optimising fits with it: if it is short of room, it is built again with less of it.
 
 The passes keep their merging within the room that they can see. This is for what they cannot see, such as what a caller
-holds, or how deep loops come to nest. The last attempts are the very builds of `-O0`.
+holds, or how deep loops come to nest. The last attempts are the very builds of `-O0`, less their stops.
+
+Stops, and the dead values that they show, take room too. So `-O0` gives them up if it must.
 """
 
 import math
@@ -27,8 +29,8 @@ Explained = TypeVar("Explained", bound=_HasExplanation)
 class Restraint:
     """`text` says what is given up.
 
-    Merged calls may fill the share `merging_room` of the data memories. `merged_words`, `sharing`, `pinned` and
-    `index_products` are as in the front end's `Mode`.
+    Merged calls may fill the share `merging_room` of the data memories. `merged_words`, `sharing`, `pinned`,
+    `index_products`, `stops` and `indices` are as in the front end's `Mode`.
     """
 
     text: str = ""
@@ -38,6 +40,8 @@ class Restraint:
     pinned: bool = False
     optimising: bool = True
     index_products: bool = True
+    stops: bool = False
+    indices: bool = True
 
 
 UNRESTRAINED = Restraint()
@@ -57,6 +61,35 @@ AS_WRITTEN = (
     UNOPTIMISED,
     replace(UNROLLED, text=f"{UNOPTIMISED.text}, and {UNROLLED.text}"),
 )
+WITH_STOPS = Restraint(stops=True)
+# A scheduled machine has no index. To show one, it must write its loop out.
+WITHOUT_INDICES = Restraint("the index of a loop is optimised away", stops=True, indices=False)
+WITHOUT_STOPS = "variables may be optimised away, and stepping may go back and forth"
+DEBUGGING_HELD_BACK = "-O0 keeps less for the debugger: "
+
+
+def most_debuggable(
+    build: Callable[[Restraint], Explained], restraints: tuple[Restraint, ...], errors: list[CompileError]
+) -> Explained:
+    """The first of these builds with stops that succeeds, or else one without. A remark says what was given up.
+
+    Room is not all that may be short: a value that only a stop wants may need an operation that the machine lacks.
+    """
+    reasons: list[str] = []
+
+    def explained(product: Explained, loss: str) -> Explained:
+        remarks = [f"{DEBUGGING_HELD_BACK}{loss}, since otherwise {reason}" for reason in reasons[:1]]
+        return replace(product, explanation=(*product.explanation, *remarks))
+
+    for restraint in restraints:
+        try:
+            return explained(build(restraint), restraint.text)
+        except CompileError as error:
+            reasons.append(error.message)
+        except Reported:
+            reasons += [error.message for error in errors]
+        errors.clear()
+    return explained(least_restrained(build, (UNROLLED,), errors), WITHOUT_STOPS)
 
 
 def least_restrained(

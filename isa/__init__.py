@@ -25,7 +25,19 @@ from .files import (
     storable,
     write_files,
 )
-from .image.debug_table import Annotation, Binding, Code, Frame, Origin, Sources
+from .image.debug_table import (
+    EXPRESSION_FILE,
+    INT_TYPE,
+    Annotation,
+    Binding,
+    Code,
+    Frame,
+    Origin,
+    Sources,
+    Stop,
+    StopKind,
+    VariableValue,
+)
 from .image.loadable import RomLoad, core_identity, with_moduli_of
 from .image.programs import Image, Probe, Program, Rom, Routine, Table, check_of_input, wired_identity
 from .image.serving import Drain, Feed, Finish, LoadEntry, LoadOverlay, Service, entry_cycles, placed, service_for
@@ -101,8 +113,10 @@ __all__ = [
     "BUILTINS",
     "BYTES",
     "DEFAULT_MACHINE",
+    "EXPRESSION_FILE",
     "FIELD_KINDS",
     "INDEX_BITS",
+    "INT_TYPE",
     "LARGEST_ADDED_NONRESIDUE",
     "LITTLE_ENDIAN_BYTES",
     "LOOP_COUNT_BITS",
@@ -182,10 +196,13 @@ __all__ = [
     "Space",
     "Step",
     "Stepper",
+    "Stop",
+    "StopKind",
     "Sum",
     "Table",
     "Template",
     "Type",
+    "VariableValue",
     "WordKind",
     "WordType",
     "abridged",

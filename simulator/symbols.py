@@ -15,6 +15,7 @@ from pairc.isa import (
     PaircError,
     Position,
     Program,
+    Type,
     did_you_mean,
 )
 
@@ -55,6 +56,24 @@ class Symbols:
     @cached_property
     def functions(self) -> list[str]:
         return list(dict.fromkeys(frame.function for word in self.positions() for frame in self.frames(*word)))
+
+    @cached_property
+    def frames_with_stops(self) -> set[tuple[str, str]]:
+        """The name and the file of each function whose statements begin with stops."""
+        words = (self.annotation(*word) for word in self.positions())
+        return {(word.origin[-1].function, word.origin[-1].location.file) for word in words if word.stop}
+
+    @cached_property
+    def variables(self) -> dict[str, dict[str, Type]]:
+        """By function, the type of each variable that some word binds."""
+        types: dict[str, dict[str, Type]] = {}
+        for word in self.positions():
+            for binding in self.annotation(*word).bindings:
+                types.setdefault(binding.function, {})[binding.name] = binding.type
+        return types
+
+    def has_stops(self, frame: Frame) -> bool:
+        return (frame.function, frame.location.file) in self.frames_with_stops
 
     def require_function(self, name: str) -> None:
         if not any(is_named(function, name) for function in self.functions):

@@ -46,6 +46,14 @@ def uncached(monkeypatch):
     monkeypatch.setattr("pairc.isa.memo.is_enabled", False)
 
 
+@pytest.fixture
+def without_stops(monkeypatch):
+    """-O0 gives the words that a back end makes of the source as it stands, with none for the debugger."""
+    from pairc.compiler.restraints import UNRESTRAINED
+
+    monkeypatch.setattr("pairc.compiler.driver.WITH_STOPS", UNRESTRAINED)
+
+
 @pytest.fixture(scope="session")
 def yowasp():
     """Each of these tools compiles itself at its first launch, which no two workers may do at once."""

@@ -20,6 +20,8 @@ from pairc.simulator import (
     Values,
 )
 
+from .catalogue import LIBRARY
+
 ResultT = TypeVar("ResultT")
 
 
@@ -31,6 +33,9 @@ class Inspected(Protocol):
 
     @property
     def image(self) -> Image: ...
+
+    @property
+    def explanation(self) -> tuple[str, ...]: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +72,10 @@ class Inspection(Generic[ResultT]):
         self._probe()
 
     def debug(self) -> Debugger:
-        return Debugger(self._load, self._cycle_limit)
+        from pairc.compiler import Evaluator
+
+        evaluator = Evaluator(self.executable.image, self.executable.machine, LIBRARY)
+        return Debugger(self._load, evaluator, self._cycle_limit)
 
     def profile(self, volts: float | None = None, megahertz: float | None = None) -> Profile:
         machine, point = self.executable.machine, None

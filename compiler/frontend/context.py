@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pairc import isa
 from pairc.isa import Frame, Location, Origin
 
 from ..errors import CompileError
@@ -96,6 +97,9 @@ class Activation:
     lexical: bool = False
     # How many `for`s are being walked.
     loops: int = 0
+    # The line of its last stop; and the name and value in each slot, as the debugger has them on every path to here.
+    stopped_line: int | None = None
+    shown: dict[int, tuple[str, Typed]] = field(default_factory=dict)
 
 
 class Returned(NamedTuple):
@@ -147,6 +151,8 @@ class Context(ABC):
         self.merged_words: int | None = None
         # Whether the user's loops stay rolled where they multiply their index; and whether one has done so.
         self.index_products, self.has_index_products = True, False
+        # Whether the user's statements begin with stops, and whether those show the index of a rolled loop.
+        self.stopping = self.stops_show_indices = False
         self.word = Scalar("Word", words)
         self.bool = Scalar("Bool", words)
         self.deferred = DeferredFunctions()
@@ -197,6 +203,10 @@ class Context(ABC):
         """Record a variable's new value for the debugger."""
 
     @abstractmethod
+    def describe(self, type_: Type) -> isa.Type:
+        """The type as it lies in memory, for the debugger."""
+
+    @abstractmethod
     def probe(self, call: syntax.Call) -> None:
         """Handle a `print` or an `assert`."""
 
@@ -211,6 +221,11 @@ class Context(ABC):
     @property
     def module(self) -> Module:
         return self.modules.by_name[self.activation.location.file]
+
+    @property
+    def has_stops(self) -> bool:
+        """Whether the code that is being walked gets stops."""
+        return self.stopping and not self.is_apart and not self.module.is_library
 
     def origin(self, first: int = 0) -> Origin:
         return tuple(Frame(each.name, each.location) for each in self.activations[first:])
@@ -283,9 +298,12 @@ class Context(ABC):
         outer, self.body.ops = self.body.ops, []
         self.body.enclosing.append(outer)
         self.body.control.append((index, rounds))
+        activation, shown = self.activation, self.activation.shown
         try:
             yield self.body.ops
         finally:
+            # The block may or may not run.
+            activation.shown = {slot: each for slot, each in shown.items() if activation.shown.get(slot) == each}
             self.body.control.pop()
             self.body.ops = self.body.enclosing.pop()
 
@@ -303,14 +321,16 @@ class Context(ABC):
         self.spend(1 + (len(arguments) + len(domains)) // 8)
         op = kind(arguments, tuple(map(Value, domains)))
         try:
-            if (results := evaluate(op)) is not None:
-                return results
+            results = evaluate(op)
         except CompileError as error:
             raise Fatal(error.message, self.origin() + error.origin) from None
+        if results is not None and not (self.stopping and op.has_stops):
+            return results
+        # What is computed now is run as well, if the debugger can step through it.
         op.origin = self.origin(self.body.first_activation)
         self.body.ops.append(op)
         self.ranges.follow(op)
-        return op.results
+        return op.results if results is None else results
 
     def operate(self, kind: Kind, result: Type, *operands: Typed) -> Typed:
         arguments = tuple(word for operand in operands for word in operand.words)

@@ -10,6 +10,9 @@ from .context import Context
 from .modules import Module
 from .parser import parse_expression
 
+# With the constant's name, this names the text of its value, as if that were a file.
+DEFINE_PREFIX = "-D "
+
 
 def read_defines(context: Context, defines: Mapping[str, str]) -> dict[syntax.Constant, syntax.Node]:
     main = context.modules.load_main()
@@ -18,8 +21,8 @@ def read_defines(context: Context, defines: Mapping[str, str]) -> dict[syntax.Co
         constant = _settable(main, name)
         if constant in values:
             raise CompileError(f"-D sets `{constant.name}` twice")
-        context.modules.add_text(f"-D {name}", text, main)
-        values[constant] = parse_expression(text, f"-D {name}")
+        context.modules.add_text(DEFINE_PREFIX + name, text, main)
+        values[constant] = parse_expression(text, DEFINE_PREFIX + name)
         first, *others = _rivals(main, name)
         if others:
             message = f"`{name}` is declared in both {first.path.name} and {others[0].path.name}; -D sets the first"

@@ -41,6 +41,7 @@ class Mode:
     calls whose arguments have more than `merged_words` between them. Without `index_products`, a loop of the
     user's is written out if it multiplies its index by anything but a power of two. `hiding` turns the constants of
     the program's own calls into inputs. A scheduled machine's limits do not hold `for_host`.
+    With `stops`, the user's statements begin with stops, which show the index of a rolled loop only with `indices`.
     """
 
     rewriting: bool = True
@@ -52,6 +53,8 @@ class Mode:
     index_products: bool = True
     hiding: bool = False
     for_host: bool = False
+    stops: bool = False
+    indices: bool = True
 
 
 class Elaborator(Context):
@@ -71,6 +74,7 @@ class Elaborator(Context):
         self.probing = mode.probing
         self.merged_words = mode.merged_words
         self.index_products = mode.index_products
+        self.stopping, self.stops_show_indices = mode.stops, mode.indices
         if isinstance(machine, isa.ParallelMachine) and not mode.for_host:
             self.is_scheduled = True
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
@@ -193,15 +197,18 @@ class Elaborator(Context):
         return self._declarations.instantiate(generic, arguments)
 
     def note(self, name: str, value: Typed) -> None:
-        if self.is_apart:
+        if self.is_apart or self.has_stops:
             return
         if value.type == INT and not value.is_constant:
             value = Typed(self.word, value.words)
         if value.type.is_data and value.words:
-            if value.type not in self._descriptions:
-                self._descriptions[value.type] = wire.describe(self, value.type, on_wire=False)
-            type_, origin = self._descriptions[value.type], self.origin(self.body.first_activation)
+            type_, origin = self.describe(value.type), self.origin(self.body.first_activation)
             self.body.namings.append(Naming(self.activation.name, name, type_, value.words, origin))
+
+    def describe(self, type_: Type) -> isa.Type:
+        if type_ not in self._descriptions:
+            self._descriptions[type_] = wire.describe(self, type_, on_wire=False)
+        return self._descriptions[type_]
 
     def probe(self, call: syntax.Call) -> None:
         if not call.arguments or (call.name == "assert" and len(call.arguments) > 1):

@@ -7,7 +7,7 @@ from functools import partial
 from .. import ir
 from ..ir.interpreter import MAX_ROUNDS
 from ..ir.structure import Block, Op, Value, Words, fresh
-from . import doubts, streams, syntax, wire
+from . import doubts, stops, streams, syntax, wire
 from .assignments import assigned_variables, bind, value_of
 from .branches import unless_returned
 from .context import Context, NeedsConstant, Returned, Variable
@@ -113,6 +113,7 @@ def _round(context: Context, node: syntax.For, items: Callable[[], list[Typed]])
         context.activation.location = node.location
         for pattern, item in zip(node.patterns, items(), strict=True):
             bind(context, pattern, item)
+        stops.begin_round(context)
         return context.run(node.body)
 
 

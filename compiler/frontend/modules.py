@@ -150,6 +150,10 @@ class Modules:
             if name in wanted
         }
 
+    def own_sources(self) -> Sources:
+        """All of the user's texts, those without code too. The debugger's expressions are evaluated in their sight."""
+        return self.sources((Frame("", Location(name)),) for name, each in self.by_name.items() if not each.is_library)
+
     def _quote(self, message: str, origin: Origin) -> Diagnostic:
         if not origin:
             return Diagnostic(message, Location(str(self._source)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..errors import CompileError
-from . import syntax
+from . import stops, syntax
 from .assignments import assign, assigned_variables, bind, roots
 from .branches import branch, unless_returned
 from .context import Context, Fatal, Filling, NeedsConstant, Reported, Returned, Variable
@@ -22,6 +22,7 @@ def run(context: Context, statements: syntax.Statements, loop: Loop) -> Returned
             exits = isinstance(statement, syntax.If) and not statement.otherwise and _returns(statement.then)
             try:
                 context.activation.location = statement.location
+                stops.stop(context)
                 if isinstance(statement, syntax.If):
                     returned = _if(context, statement, rest if exits else statement.otherwise)
                 elif isinstance(statement, syntax.For):
@@ -35,6 +36,7 @@ def run(context: Context, statements: syntax.Statements, loop: Loop) -> Returned
             else:
                 if returned or exits:
                     return returned
+        stops.update(context)
     return None
 
 

@@ -8,7 +8,7 @@ from pairc import isa
 from .. import ir
 from ..ir.structure import Block, Domain, Value, Words, constants
 from .context import Body, Context
-from .types import Array, Record, Scalar, Type, Typed, elements, integer, joined, type_value, zero
+from .types import INT, Array, Record, Scalar, Type, Typed, elements, integer, joined, type_value, zero
 
 MAX_UNROLLED_ENTRIES = 8
 
@@ -93,6 +93,8 @@ def _neutral_words(point: Record, coordinate: Type) -> tuple[int, ...]:
 def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
     """The type for a signature (`on_wire`), or as it lies in memory, for the debugger."""
     name = str(type_)
+    if type_ == INT:
+        return isa.INT_TYPE
     if isinstance(type_, Scalar):
         if type_.is_field:
             polynomials = type_.domain.polynomials

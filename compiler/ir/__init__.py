@@ -11,6 +11,7 @@ from .operations import (
     Add,
     Arithmetic,
     Call,
+    Change,
     Conjugate,
     Conversion,
     Declassify,
@@ -39,6 +40,7 @@ from .operations import (
     ShiftLeft,
     ShiftRight,
     Square,
+    Stop,
     StreamInput,
     StreamLoop,
     double,
@@ -47,8 +49,8 @@ from .operations import (
 )
 
 __all__ = [
-    "MINUS_ONE", "ONE", "TWO", "Add", "Arithmetic", "Call", "Conjugate", "Conversion", "Declassify", "Digit", "Equal",
-    "Factor", "Fetch", "Frobenius", "Get", "If", "Iteration", "Less", "Lift", "Linear", "Loop", "LowBits", "Lower",
-    "Mul", "Multiple", "Not", "Put", "Receive", "Scale", "Select", "Send", "Shift", "ShiftLeft", "ShiftRight", "Square",
-    "StreamInput", "StreamLoop", "double", "negate", "subtract",
+    "MINUS_ONE", "ONE", "TWO", "Add", "Arithmetic", "Call", "Change", "Conjugate", "Conversion", "Declassify", "Digit",
+    "Equal", "Factor", "Fetch", "Frobenius", "Get", "If", "Iteration", "Less", "Lift", "Linear", "Loop", "LowBits",
+    "Lower", "Mul", "Multiple", "Not", "Put", "Receive", "Scale", "Select", "Send", "Shift", "ShiftLeft", "ShiftRight",
+    "Square", "Stop", "StreamInput", "StreamLoop", "double", "negate", "subtract",
 ]  # fmt: skip

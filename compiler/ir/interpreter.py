@@ -29,6 +29,7 @@ from .operations import (
     Select,
     ShiftLeft,
     ShiftRight,
+    Stop,
 )
 from .structure import Block, Domain, Function, Op, Value, Words, constants
 from .tracing import traced
@@ -158,6 +159,8 @@ class Interpreter:
                 return _indexed(op, arguments[0], arguments[1:])
             case Declassify():
                 return arguments
+            case Stop():
+                return ()
         domain = op.results[0].domain
         if isinstance(op, Conversion):
             return [number % domain.modulus for number in arguments]
@@ -189,7 +192,9 @@ class Interpreter:
 def evaluate(op: Op) -> Words | None:
     """The results of an operation that depends on constants alone."""
     arguments = constants(op.arguments)
-    if arguments is None or op.has_effects or any(block.free_values() for block in op.blocks):
+    if arguments is None or op.has_effects or isinstance(op, Stop):
+        return None
+    if any(block.free_values() for block in op.blocks):
         return None
     numbers = Interpreter().operation(op, arguments, {})
     return tuple(result.domain.constant(number) for result, number in zip(op.results, numbers, strict=True))

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, NamedTuple
 
+from pairc.isa import StopKind, Type
+
 from .factors import MINUS_ONE, ONE, TWO, Factor
 from .structure import Block, Function, Op, Value, Words
 
@@ -306,6 +308,39 @@ class Call(Op):
     @property
     def has_effects(self) -> bool:
         return self.callee.has_effects
+
+    @property
+    def has_stops(self) -> bool:
+        return self.callee.has_stops
+
+
+class Change(NamedTuple):
+    """The variable in a `slot` has so many new `words`, from number `first` on. With none, its value is lost."""
+
+    slot: int
+    name: str
+    type: Type
+    first: int
+    words: int
+
+
+@dataclass(eq=False, slots=True)
+class Stop(Op):
+    """Does nothing, but is a place for the debugger to stop, as in `isa.Stop`.
+
+    Its arguments are the words of the `changes`, and then a Bool for each of the `guards`.
+    """
+
+    name: ClassVar[str] = "stop"
+    words: ClassVar[int] = 0
+    kind: StopKind
+    variables: int
+    changes: tuple[Change, ...]
+    guards: tuple[bool, ...] = ()
+
+    @property
+    def has_stops(self) -> bool:
+        return True
 
 
 @dataclass(eq=False, slots=True)

@@ -9,7 +9,7 @@ from itertools import count, groupby
 from typing import TypeVar
 
 from .factors import Factor
-from .operations import StreamLoop
+from .operations import Stop, StreamLoop
 from .structure import Block, Domain, Function, Op, Value, Words, reachable
 
 INDENT = "    "
@@ -101,6 +101,8 @@ class _Printer:
                 value = self._quoted(value)
             elif isinstance(value, Factor):
                 value = _factor(value)
+            elif isinstance(op, Stop) and name == "changes":
+                value = " ".join(change.name for change in op.changes)
             elif isinstance(op, StreamLoop):
                 value = " ".join(f"{each.port}:{each.words}" for each in op.inputs)
             shown.append(f"{name}={value}")

@@ -81,6 +81,8 @@ class Op:
 
     # For people, in messages and in the IR's text. Code tells kinds apart by their classes.
     name: ClassVar[str]
+    # What it adds to the size of a block.
+    words: ClassVar[int] = 1
 
     arguments: Words
     results: Words
@@ -106,6 +108,13 @@ class Op:
             return False
         return any(op.has_effects for block in self.blocks for op in block.ops)
 
+    @property
+    def has_stops(self) -> bool:
+        """Whether the debugger stops in it. It then stays in the code, though it has no effect."""
+        if not self.blocks:
+            return False
+        return any(op.has_stops for block in self.blocks for op in block.ops)
+
     def on(self, arguments: Words, results: Words) -> Self:
         """The same operation on other words. It is several times as quick as `dataclasses.replace`."""
         return type(self)(arguments, results, *self.attributes, blocks=self.blocks, origin=self.origin)
@@ -129,8 +138,8 @@ class Block:
 
     @property
     def size(self) -> int:
-        """Roughly how many words its code takes."""
-        return sum(2 if op.callees or op.blocks else 1 for op in self.walk())
+        """Roughly how many words its code takes. Stops do not count, so that they change no choice."""
+        return sum(2 if op.callees or op.blocks else op.words for op in self.walk())
 
     def free_values(self) -> list[Value]:
         """What it uses from the blocks around it, constants apart."""
@@ -238,16 +247,20 @@ class Function:
         return any(op.has_effects for op in self.body.ops)
 
     @cached_property
+    def has_stops(self) -> bool:
+        return any(op.has_stops for op in self.body.ops)
+
+    @cached_property
     def size(self) -> int:
         return self.body.size
 
     @cached_property
     def is_formula(self) -> bool:
-        """Whether it is field arithmetic alone, with no control flow, comparison or indexing."""
+        """Whether it is field arithmetic alone, with no control flow, comparison, indexing or stop."""
         if _has_plain_word((*self.body.parameters, *self.body.yields)):
             return False
         for op in self.body.ops:
-            if op.blocks or _has_plain_word((*op.arguments, *op.results)):
+            if op.blocks or op.has_stops or _has_plain_word((*op.arguments, *op.results)):
                 return False
         return all(callee.is_formula for callee in self.callees)
 

@@ -44,6 +44,7 @@ from .operations import (
     Send,
     Shift,
     Square,
+    Stop,
     StreamLoop,
 )
 from .structure import Block, Domain, Function, Op, Value, Words
@@ -195,6 +196,9 @@ def _check_kind(op: Op) -> None:
             if isinstance(op, Frobenius):
                 field = op.results[0].domain.polynomials
                 _require(field and 0 < op.times < field.degree, "it needs a count below a polynomial field's degree")
+        case Stop():
+            words = sum(change.words for change in op.changes) + len(op.guards)
+            _require(len(op.arguments) == words and not op.results, "it takes the words that it shows, and gives none")
         case Receive():
             _require(not op.arguments, "it takes no arguments")
         case Send():

@@ -13,7 +13,7 @@ def live_values(body: Block) -> set[Value]:
     pending = list(body.yields)
     for op in body.walk():
         controls = op.controls if isinstance(op, ir.Iteration) else op.arguments
-        if op.has_effects:
+        if op.has_effects or op.has_stops:
             pending += controls
         if isinstance(op, ir.Iteration):
             for result, initial, carried, yielded in zip(
@@ -46,7 +46,7 @@ def remove_dead_code(function: Function) -> Function:
 def _live_ops(block: Block, live: set[Value]) -> list[Op]:
     ops = []
     for op in block.ops:
-        if not live.isdisjoint(op.results) or op.has_effects:
+        if not live.isdisjoint(op.results) or op.has_effects or op.has_stops:
             ops.append(_without_dead_results(op, live) if op.blocks else op)
     return ops
 

@@ -10,8 +10,8 @@ AnyOp = TypeVar("AnyOp", bound=Op)
 
 
 def straight_runs(ops: list[Op]) -> Iterator[tuple[bool, list[Op]]]:
-    """The operations in runs, each with whether it is free to reorder: it has no control flow and no effect."""
-    for movable, run in groupby(ops, key=lambda op: not op.blocks and not op.has_effects):
+    """The operations in runs, each with whether it is free to reorder: it has no control flow, effect or stop."""
+    for movable, run in groupby(ops, key=lambda op: not (op.blocks or op.has_effects or op.has_stops)):
         yield movable, list(run)
 
 

@@ -57,6 +57,8 @@ class IrRun:
         scenario.work += 1 + len(arguments) + len(block.yields)
         values.update(zip(block.parameters, arguments, strict=True))
         for op in block.ops:
+            if isinstance(op, ir.Stop):
+                continue
             scenario.step()
             scenario.work += 1 + len(op.arguments) + len(op.results)
             words = [values.get(each) or self._constant(each) for each in op.arguments]

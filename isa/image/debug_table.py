@@ -1,10 +1,17 @@
 """Where each word of a program or a ROM came from, and where the source's variables are."""
 
+from typing import Literal, NamedTuple
+
 from msgspec import Struct, structs
 
 from ..diagnostics import Location
 from ..machine.encoding import Operand
-from ..values.signature import Type
+from ..values.signature import Type, WordType
+
+# An Int of the source, which is in no signature. It may be negative, and no limit holds for it.
+INT_TYPE = WordType(2, "Int")
+# What stands for a file where a diagnostic is about an expression that was given to the debugger.
+EXPRESSION_FILE = "<expression>"
 
 
 class Frame(Struct, frozen=True, array_like=True):
@@ -33,6 +40,37 @@ class Binding(Struct, frozen=True, omit_defaults=True):
     origin: Origin = ()
 
 
+class VariableValue(NamedTuple):
+    """A variable at some moment of a run: its words in ordinary form, None for any that is not known.
+
+    A port's are laid out as the host sees them, and any other's as they lie in memory.
+    """
+
+    function: str
+    name: str
+    type: Type
+    words: list[int | None]
+    is_port: bool = False
+
+
+# A function's first statement; another that begins a line; or a place that only brings the variables up to date.
+StopKind = Literal["entry", "line", "update"]
+
+
+class Stop(Struct, frozen=True, omit_defaults=True):
+    """A word that does nothing, and stands between two statements of a program that is not optimised.
+
+    Its function has so many `variables` in scope there, outermost first. `slots` has the position among them of each
+    of the word's bindings. A machine that runs both arms of an `if` passes stops that do not count: each of the
+    `guards` is a place, and whether its word must be other than zero.
+    """
+
+    kind: StopKind
+    variables: int
+    slots: tuple[int, ...] = ()
+    guards: tuple[tuple[Operand, bool], ...] = ()
+
+
 class Annotation(Struct, frozen=True, omit_defaults=True):
     """What is known of one word. `declassifies` marks one whose result the source has declared public."""
 
@@ -40,6 +78,7 @@ class Annotation(Struct, frozen=True, omit_defaults=True):
     origin: Origin = ()
     bindings: tuple[Binding, ...] = ()
     declassifies: bool = False
+    stop: Stop | None = None
 
 
 class Code(Struct, frozen=True, omit_defaults=True):

@@ -230,6 +230,10 @@ def _code_faults(code: Code, level: Level, room: int) -> Iterator[str]:
     for annotation in code.annotations:
         labels += annotation.labels
         bindings += annotation.bindings
+        if annotation.stop and len(annotation.stop.slots) != len(annotation.bindings):
+            yield "a stop of the debug table does not have a slot for each of its bindings"
+        if annotation.stop and not annotation.origin:
+            yield "a stop of the debug table belongs to no function"
     if len(set(labels)) < len(labels):
         yield "two words have one label"
     for type_ in dict.fromkeys(binding.type for binding in bindings):

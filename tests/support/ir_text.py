@@ -97,6 +97,12 @@ class _Parser:
             return ir.Factor(*map(int, takewhile(bool, FACTOR.fullmatch(text).groups())))
         if name == "inputs":
             return tuple(ir.StreamInput(*map(int, each.split(":"))) for each in text.split())
+        if name == "kind":
+            return text
+        if name == "changes":
+            return tuple(ir.Change(slot, each, None, 0, 0) for slot, each in enumerate(text.split()))
+        if name == "guards":
+            return ()
         return int(text)
 
     def _define(self, text):

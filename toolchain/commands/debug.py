@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pairc import PaircError
-from pairc.isa import Location, read_text, warn
+from pairc.isa import EXPRESSION_FILE, Diagnostic, Location, read_text, warn
 
 from ._inputs import claim_standard_input
 from ._inspection import inspection_options
@@ -50,6 +50,7 @@ def command(inspection: "Inspection[Result]", script: Path | None, commands: tup
         claim_standard_input("the debugger's commands")
         lines = _numbered("<stdin>", sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     debugger = inspection.debug()
+    _tell_what_is_lost(inspection)
     try:
         inspection.check_assertions()
     except PaircError as error:
@@ -60,10 +61,27 @@ def command(inspection: "Inspection[Result]", script: Path | None, commands: tup
             try:
                 _echo(debugger.execute(line))
             except PaircError as error:
-                located = (replace(each, location=each.location or where) for each in error.diagnostics)
-                raise PaircError(*located) from None
+                raise PaircError(*(_in_script(each, where, line) for each in error.diagnostics)) from None
     if interactive:
         _converse(debugger)
+
+
+def _tell_what_is_lost(inspection: "Inspection[Result]") -> None:
+    from pairc.compiler import DEBUGGING_HELD_BACK
+
+    for remark in inspection.executable.explanation:
+        if remark.startswith(DEBUGGING_HELD_BACK):
+            click.echo(f"pairc: note: {remark}", err=True)
+
+
+def _in_script(diagnostic: Diagnostic, where: Location | None, line: str) -> Diagnostic:
+    """A fault in an expression is shown in the script's line that has it."""
+    own, expression = diagnostic.location, diagnostic.source_line or ""
+    if not (own and where and own.file == EXPRESSION_FILE):
+        return replace(diagnostic, location=own or where)
+    start = line.partition("#")[0].rfind(expression)
+    column = start + own.column if start >= 0 else 0
+    return replace(diagnostic, location=Location(where.file, where.line, column), source_line=line)
 
 
 def _numbered(file: str, text: str) -> list[tuple[Location | None, str]]:

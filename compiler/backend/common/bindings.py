@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
-from pairc.isa import Binding, Operand, Origin
+from pairc.isa import Binding, Operand, Origin, Stop
 
+from ... import ir
 from ...ir.structure import Naming, Value
 
 # A naming, by its number, and a position among its words.
@@ -20,6 +22,20 @@ class Site:
     origin: Origin
     finds: Mapping[Value, Operand]
     leaves: Mapping[Value, Operand]
+
+
+def stop_notes(
+    op: ir.Stop, places: Mapping[Value, Operand], stored_form: Callable[[Value], int]
+) -> tuple[tuple[Binding, ...], Stop]:
+    """What the debug table says of the word for a stop. `places` has its arguments, constants apart."""
+    arguments = iter(op.arguments)
+    bindings = []
+    for _, name, type_, first, count in op.changes:
+        values = islice(arguments, count)
+        words = tuple(places[each] if each.constant is None else stored_form(each) for each in values)
+        bindings.append(Binding(op.origin[-1].function, name, type_, first, words, before=True, origin=op.origin))
+    guards = tuple((places[condition], wanted) for condition, wanted in zip(arguments, op.guards, strict=True))
+    return tuple(bindings), Stop(op.kind, op.variables, tuple(change.slot for change in op.changes), guards)
 
 
 def _changed_positions(old: Naming | None, new: Naming) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pairc.assembler import Label
 from pairc.isa import Operand, Origin
 
+from ... import ir
 from ...ir.structure import Value, Words
 
 Span = tuple[Operand, int]
@@ -46,6 +47,8 @@ class CodeWord:
     # For the debugger: the values that it computes, and those that are in memory as it begins.
     defines: Words = ()
     finds: dict[Value, Operand] = field(default_factory=dict)
+    # The stop that it stands for. It finds that one's arguments.
+    stop: ir.Stop | None = None
 
     @property
     def read_cells(self) -> int:

@@ -83,6 +83,8 @@ class Emitter:
             case ir.Send():
                 span = self.span(op.arguments)
                 self.add(CodeWord("send", n=op.port, addresses=(span[0],), reads=(span,)))
+            case ir.Stop():
+                self._stop(op)
             case ir.If():
                 self._if(op)
             case ir.Loop():
@@ -244,6 +246,12 @@ class Emitter:
         span = self.span(words)
         self.add(CodeWord("receive", n=port, addresses=(span[0],), reads=reads, writes=(span,), defines=words))
         self._flag = None
+
+    def _stop(self, op: ir.Stop) -> None:
+        """It counts as reading its words, so that no caller lays a result over an argument that it shows."""
+        words = tuple(word for word in op.arguments if word.constant is None)
+        self._find(words)
+        self.add(CodeWord("nop", reads=tuple(self.span((word,)) for word in words), stop=op))
 
     def _if(self, op: ir.If) -> None:
         otherwise, end = next(self._labels), next(self._labels)

@@ -26,7 +26,7 @@ def _keys(items: list[Item], bases: bool) -> list[Key | None]:
     """What must be equal for words to be repeats, or None for one that must stay."""
 
     def key(item: Item) -> Key | None:
-        if isinstance(item, Label) or item.mnemonic in _IMMOVABLE:
+        if isinstance(item, Label) or item.mnemonic in _IMMOVABLE or item.stop:
             return None
         relative = any(isinstance(each, Operand) and each.space in BASES for each in item.arguments)
         return None if relative and not bases else (item.mnemonic, item.arguments, item.declassifies)

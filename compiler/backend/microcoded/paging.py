@@ -165,7 +165,7 @@ def _peak(held: Counter[Scope]) -> int:
 
 def _runs(user: User) -> Iterator[tuple[int, Words]]:
     """The runs of constants among the words that it takes, each with its position. Zeros can be made in place."""
-    if isinstance(user, ir.Fetch):
+    if isinstance(user, ir.Fetch | ir.Stop):
         return
     if isinstance(user, ir.Get) and reads_table(user):
         yield 1, user.array

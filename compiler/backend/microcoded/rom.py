@@ -108,7 +108,7 @@ def _wanted_constants(functions: Sequence[Function], machine: Machine) -> list[i
     for function in functions:
         for op in select_operations(function, arithmetic).body.walk():
             known = [word for word in op.arguments if word.constant is not None]
-            if len(known) == 1 and not op.blocks:
+            if len(known) == 1 and not op.blocks and not isinstance(op, ir.Stop):
                 uses[stored_form(known[0])] += 1
     return [word for word, _ in uses.most_common()]
 

@@ -6,7 +6,7 @@ from pairc.assembler import Item, Label, Statement
 from pairc.isa import Operand
 
 from ...ir.structure import Function
-from ..common.bindings import Binder, Site
+from ..common.bindings import Binder, Site, stop_notes
 from .arithmetic import FormKey
 from .code import CodeWord, Line, words_of
 from .convention import Destination, NotEncodable
@@ -17,7 +17,7 @@ _LENGTHS = ("copy", "get", "put", "clear")
 
 def to_statements(lines: list[Line], function: Function, destination: Destination) -> list[Item]:
     """A `next` keeps its loop's label as an argument, for packing to see. The packer removes it."""
-    sites = {word: _site(word) for word in words_of(lines)}
+    sites = {word: _site(word) for word in words_of(lines) if not word.stop}
     binder = Binder(function.namings, list(sites.values()), stored_form)
     items: list[Item] = []
     for line in lines:
@@ -28,6 +28,9 @@ def to_statements(lines: list[Line], function: Function, destination: Destinatio
             if not isinstance(last, Statement):
                 raise NotEncodable("it is empty")
             items.append(replace(last, returns=True))
+        elif line.stop:
+            bindings, stop = stop_notes(line.stop, line.finds, stored_form)
+            items.append(replace(_statement(line, destination), bindings=bindings, stop=stop))
         else:
             statement = _statement(line, destination)
             items.append(replace(statement, bindings=binder.bindings(sites[line])))

@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 def reads(op: Op) -> list[Value]:
     """All that an operation reads, within its blocks too."""
-    return [*op.arguments, *_read_within(op)]
+    return [*(word for word in op.arguments if word.constant is None), *_read_within(op)]
 
 
 def _read_within(op: Op) -> Iterator[Value]:
@@ -53,7 +53,7 @@ def steps(block: Block, lasting: Set[Value]) -> tuple[set[Value], list[Step]]:
 def without_dead_code(block: Block) -> Block:
     live, ops = set(block.yields), []
     for op in reversed(block.ops):
-        if op.has_effects or not live.isdisjoint(op.results):
+        if op.has_effects or op.has_stops or not live.isdisjoint(op.results):
             if op.blocks:
                 op = replace(op, blocks=tuple(map(without_dead_code, op.blocks)))
             ops.append(op)

@@ -107,6 +107,9 @@ class _Selector:
                 self._repeat(op)
             case Handover() | ir.Send() | ir.Receive():
                 self._ops.append(replace(op, arguments=self._words(op.arguments)))
+            case ir.Stop():
+                words = (self._words((each,))[0] if each.constant is None else each for each in op.arguments)
+                self._ops.append(replace(op, arguments=tuple(words)))
             case ir.Conversion() if self._machine.word_operations:
                 self._define(op.results[0], [Term(1, self._converted(op))])
             case ir.Conversion() | ir.Declassify():

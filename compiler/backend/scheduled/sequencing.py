@@ -25,7 +25,7 @@ from .reservations import OPENING_CONTROL_WORDS
 from .shortage import shortage, shortage_in
 from .stretch import Schedule, Stretch
 from .subroutines import Routine, Subroutines
-from .variables import note_at_end, note_at_start
+from .variables import note_at_end, note_at_start, stop_word
 
 # `loop` and `next`.
 LOOP_WORDS = 2
@@ -78,6 +78,9 @@ class Sequencer:
                 case ir.Send() | ir.Receive():
                     self._straight(code, step.tasks, step.live_between, {})
                     self._move_element(code, step.op, step.live_across)
+                case ir.Stop():
+                    self._straight(code, step.tasks, step.live_between, {})
+                    code.items.append(stop_word(step.op, code.places, self._datapath.machine.radix))
                 case ir.StreamLoop():
                     self._straight(code, step.tasks, step.live_between, {})
                     self._stream(code, step.op, step.live_across)
@@ -257,7 +260,8 @@ class Sequencer:
             self._block(body, block, live, frame | dict(zip(carried, block.yields, strict=True)), loop.origin)
             code.written |= body.written
             bodies[version] = body.items
-            if uses > 1 and len(body.items) > 1:
+            # A call would give the debugger a frame that the source does not have.
+            if uses > 1 and len(body.items) > 1 and not loop.has_stops:
                 bodies[version] = [self._call_of_round(body.items, loop)]
         for version, rounds in runs:
             code.items += _repeated(bodies[version], rounds, loop.origin)

@@ -19,7 +19,8 @@ def divide(function: Function, count: int) -> list[Function]:
     """
     body = function.body
     early, late = _assign(body, count - 1)
-    if not early:
+    # Stops must pass in the order of the source.
+    if not early or function.has_stops:
         return [function]
     parts = [Block(_needs(late, body.yields), late, body.yields)]
     for stage in reversed(range(count - 1)):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
@@ -10,8 +11,9 @@ from msgspec import structs
 from pairc.assembler import Item, Statement
 from pairc.isa import Binding, Operand, Origin
 
+from ... import ir
 from ...ir.structure import Function, Naming, Value
-from ..common.bindings import Binder, Site
+from ..common.bindings import Binder, Site, stop_notes
 
 Places = Mapping[Value, int]
 
@@ -49,13 +51,20 @@ def _as_word(statement: Statement) -> Word:
     return statement if isinstance(statement, Word) else Word(**vars(statement))
 
 
+def stop_word(op: ir.Stop, places: Places, radix: int) -> Statement:
+    """It follows a stretch of straight code, so all results have arrived."""
+    registers = {value: Operand("r", places[value]) for value in op.arguments if value.constant is None}
+    bindings, stop = stop_notes(op, registers, partial(_stored_form, radix))
+    return Statement("wait", (1,), origin=op.origin, bindings=bindings, stop=stop)
+
+
+def _stored_form(radix: int, value: Value) -> int:
+    assert value.constant is not None
+    return value.constant if value.domain.plain else value.constant * radix % value.domain.modulus
+
+
 def bind_variables(bodies: Iterable[Body], radix: int) -> None:
     """Put plain statements with bindings in the place of the bodies' words."""
-
-    def stored_form(value: Value) -> int:
-        assert value.constant is not None
-        return value.constant if value.domain.plain else value.constant * radix % value.domain.modulus
-
     by_function: dict[Function, list[Body]] = defaultdict(list)
     for body in bodies:
         by_function[body.function].append(body)
@@ -63,10 +72,10 @@ def bind_variables(bodies: Iterable[Body], radix: int) -> None:
         sites: list[tuple[Body, int, Statement, Site]] = []
         for body in own:
             for position, item in enumerate(body.items):
-                if isinstance(item, Statement):
+                if isinstance(item, Statement) and not item.stop:
                     sites.append((body, position, item, _site(item, body.outer)))
         every_site = [site for *_, site in sites]
-        binder = Binder(_with_a_moment(function.namings, every_site), every_site, stored_form)
+        binder = Binder(_with_a_moment(function.namings, every_site), every_site, partial(_stored_form, radix))
         for body, position, word, site in sites:
             bindings = _seen_from(body.outer, binder.bindings(site))
             body.items[position] = Statement(word.mnemonic, word.arguments, origin=word.origin, bindings=bindings)

@@ -10,10 +10,11 @@ from pairc.isa import Diagnostic, Operand, PaircError, did_you_mean
 from ...engines.events import word_name
 from ...engines.interface import DEFAULT_CYCLE_LIMIT
 from ...host import Host
+from .expressions import Evaluator, Expressions
 from .history import History
 from .motion import Cursor
 from .stops import StopPoint, breakpoint_at
-from .variables import VariablePath
+from .variables import as_json
 from .views import Display, NoValue, show
 from .watches import watch_variable, watch_word
 
@@ -55,17 +56,20 @@ ALIASES = {
 class Debugger:
     """A run, stopped before its first word. `load` must give the same run each time."""
 
-    def __init__(self, load: Callable[[], Host], cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> None:
+    def __init__(self, load: Callable[[], Host], evaluator: Evaluator, cycle_limit: int = DEFAULT_CYCLE_LIMIT) -> None:
         self.has_quit = False
         self._history = History(load, cycle_limit)
         self._cursor = Cursor(self._history)
         self._view = view = Display(self._cursor)
+        self._expressions = Expressions(view, evaluator)
         self._commands = {
             "break": ConsoleCommand(
-                self._break, "[PLACE]", "stop at FILE:LINE, LINE, FUNCTION, LABEL, *i7, *u7 or cycle N"
+                self._break, "[PLACE] [if CONDITION]", "stop at FILE:LINE, LINE, FUNCTION, LABEL, *i7, *u7 or cycle N"
             ),
-            "tbreak": ConsoleCommand(partial(self._break, temporary=True), "[PLACE]", "as `break`, once"),
-            "watch": ConsoleCommand(self._watch, "WHAT", "stop when a variable or a word changes"),
+            "tbreak": ConsoleCommand(
+                partial(self._break, temporary=True), "[PLACE] [if CONDITION]", "as `break`, once"
+            ),
+            "watch": ConsoleCommand(self._watch, "WHAT [if CONDITION]", "stop when a variable or a word changes"),
             "ignore": ConsoleCommand(self._ignore, "NUMBER N", "pass a breakpoint or watchpoint N times"),
             "delete": ConsoleCommand(self._delete, "[NUMBER]", "remove one breakpoint or watchpoint, or all"),
             "run": ConsoleCommand(lambda _: self._moved(self._cursor.run), "", "start again, and continue"),
@@ -81,7 +85,7 @@ class Debugger:
             "down": ConsoleCommand(
                 lambda n: self._select(self._cursor.depth + _number(n, 1)), "[N]", "select the callee"
             ),
-            "print": ConsoleCommand(self._print, "WHAT", "show a variable, a part of one, or a word"),
+            "print": ConsoleCommand(self._print, "WHAT", "show the value of an expression, or a word"),
             "x": ConsoleCommand(self._examine, "[/N] WORD", "show N words of a memory"),
             "info": ConsoleCommand(self._info, "locals | registers | breakpoints", "show them"),
             "list": ConsoleCommand(lambda _: view.source(), "", "show the source around this line"),
@@ -97,15 +101,15 @@ class Debugger:
             return ""
         name, argument = _complete(ALIASES.get(match[1], match[1]), list(self._commands), "command"), match[2]
         command = self._commands[name]
-        needs_argument = command.usage and not command.usage.endswith("]")
+        needs_argument = command.usage and not re.fullmatch(r"(\[.*?\] ?)+", command.usage)
         if (argument and not command.usage) or (needs_argument and not argument):
             raise PaircError(f"usage: {name} {command.usage}".rstrip())
         self._cursor.interrupted, self._cursor.hit = False, {}
         return "\n".join(command.run(argument))
 
     def value(self, expression: str) -> object:
-        """A variable or a part of one, in the notation of outputs."""
-        return self._view.value(VariablePath.parse(expression))
+        """The value of an expression in the selected frame, in the notation of outputs."""
+        return as_json(*self._expressions.value(expression, self._history.now, self._cursor.depth))
 
     def interrupt(self) -> None:
         """End the move in progress at the next word. A signal handler may call this."""
@@ -142,6 +146,8 @@ class Debugger:
         lines = []
         for number, stop in cursor.hit.items():
             lines.append(f"{_kind(stop)} {number}, {stop.description}")
+            if number in cursor.doubts:
+                lines.append(f"  The condition cannot be judged: {cursor.doubts[number].diagnostics[0].message}")
             if stop.change and cursor.last_step:
                 earlier, later = cursor.last_step
                 old, new = stop.change(earlier, later)
@@ -166,17 +172,26 @@ class Debugger:
         unit, number = _complete(unit, ["step", "cycle"], "unit"), _number(text)
         return self._moved(lambda: self._cursor.go_to(lambda moment: getattr(moment, unit) >= number), by_words=True)
 
-    def _break(self, place: str, temporary: bool = False) -> list[str]:
+    def _break(self, argument: str, temporary: bool = False) -> list[str]:
+        place, condition = _split_condition(argument)
         location = self._view.frame.location
         here = str(location.line) if location.line else f"*{self._history.now.state.position}"
         stop = breakpoint_at(self._cursor.symbols, place or here, location.file)
         stop.temporary = temporary
+        self._restrict(stop, condition)
         return [f"Breakpoint {self._cursor.add(stop)} at {stop.description}"]
 
-    def _watch(self, text: str) -> list[str]:
-        view = self._view
+    def _watch(self, argument: str) -> list[str]:
+        view, (text, condition) = self._view, _split_condition(argument)
         stops = [watch_word(view, place) for place in view.words_named(text)] or [watch_variable(view, text)]
+        for stop in stops:
+            self._restrict(stop, condition)
         return [f"Watchpoint {self._cursor.add(stop)} on {stop.description}" for stop in stops]
+
+    def _restrict(self, stop: StopPoint, condition: str | None) -> None:
+        if condition:
+            stop.condition = self._expressions.condition(condition, stop.frame or self._view.frame)
+            stop.description += f" if {condition}"
 
     def _ignore(self, argument: str) -> list[str]:
         number, _, times = argument.partition(" ")
@@ -210,8 +225,8 @@ class Debugger:
             return self._show_words(places)
         try:
             return [f"{text} = {show(self.value(text))}"]
-        except NoValue:
-            return [f"{text} = <no value yet>"]
+        except NoValue as absence:
+            return [f"{text} = {absence.mark}"]
 
     def _examine(self, argument: str) -> list[str]:
         match = re.fullmatch(r"(?:/(\d+)\s*)?\$?(.*)", argument)
@@ -241,7 +256,7 @@ class Debugger:
         for name in names:
             command = self._commands[name]
             synopsis = f"{name} {command.usage}"
-            line = f"{synopsis:<24} {command.summary}"
+            line = f"{synopsis:<30} {command.summary}"
             if aliases := [alias for alias, full in ALIASES.items() if full == name]:
                 line += f" ({aliases[0]})"
             lines.append(line)
@@ -250,6 +265,13 @@ class Debugger:
     def _quit(self, _: str) -> list[str]:
         self.has_quit = True
         return []
+
+
+def _split_condition(argument: str) -> tuple[str, str | None]:
+    place, *condition = re.split(r"(?:^| )if(?= |\(|!|$)", argument, maxsplit=1)
+    if condition == [""]:
+        raise PaircError(Diagnostic("`if` needs a condition", hint="write one as in `break 12 if i == 3`"))
+    return place, condition[0].strip() if condition else None
 
 
 def _kind(stop: StopPoint) -> str:

@@ -4,8 +4,20 @@ from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from pairc.isa import BASES, Annotation, Operand, PaircError, ParallelMachine, Position, Sequencer, Space, micro
+from pairc.isa import (
+    BASES,
+    Annotation,
+    Operand,
+    PaircError,
+    ParallelMachine,
+    Position,
+    Sequencer,
+    Space,
+    StopKind,
+    micro,
+)
 
 from ...engines.events import UNWRITTEN, Event, Record, operations_of
 from ...engines.parallel import ParallelEngine
@@ -19,7 +31,10 @@ WINDOW = 1 << 16
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    """The machine just before step `step`. `events` led here, and `scopes` goes with `positions`."""
+    """The machine just before step `step`. `events` led here, and `scopes` goes with `positions`.
+
+    `stop` is the kind of the word in hand, if it is a stop that counts. Code `is_idle` in an arm that is not taken.
+    """
 
     step: int
     cycle: int
@@ -28,10 +43,16 @@ class Moment:
     scopes: tuple[Scope, ...]
     events: list[Event]
     halted: bool = False
+    stop: StopKind | None = None
+    is_idle: bool = False
 
     @property
     def positions(self) -> tuple[Position, ...]:
         return (*self.state.callers, self.state.position)
+
+    @property
+    def begins_line(self) -> bool:
+        return self.stop in ("entry", "line")
 
 
 class History:
@@ -99,19 +120,19 @@ class History:
 
     def _execute(self) -> Iterator[Moment]:
         host, start = self.host, Sequencer()
-        scopes: tuple[Scope, ...] = (self._arriving(Scope(), start, 0),)
-        yield Moment(0, host.engine.counters().cycles, 0, start, scopes, [])
+        moment = self._arriving(0, host.engine.counters().cycles, start, (Scope(),), [])
+        yield moment
         for record in host.records(self._cycle_limit):
-            step, depth = record.number + 1, len(record.after.calls)
+            step, cycle = record.number + 1, record.cycle + record.cycles
+            scopes, depth = moment.scopes, len(record.after.calls)
             # A call opens a scope of its own. That holds of a tail call too, which leaves the stack as deep as it was.
             scope = Scope() if self._performs(record, micro.CallRoutine) else self._leaving(scopes[depth], record)
-            if host.halted:
-                state = record.before
-            else:
-                state = record.after
-                scope = self._arriving(scope, state, step)
             scopes = (*scopes[:depth], scope)
-            yield Moment(step, record.cycle + record.cycles, host.overlay, state, scopes, record.events, host.halted)
+            if host.halted:
+                moment = Moment(step, cycle, host.overlay, record.before, scopes, record.events, halted=True)
+            else:
+                moment = self._arriving(step, cycle, record.after, scopes, record.events)
+            yield moment
 
     def _performs(self, record: Record, kind: type[micro.MicroOperation]) -> bool:
         return any(isinstance(operation, kind) for operation in operations_of(self.host.machine, record))
@@ -140,23 +161,38 @@ class History:
         del self._under_way[: len(arrived)]
         return [*arrived, own]
 
-    def _arriving(self, scope: Scope, state: Sequencer, step: int) -> Scope:
-        annotation = self.host.symbols.annotation(self.host.overlay, state.position)
-        return self._bind(scope.arrive(annotation.origin, step), annotation, state, step, before=True)
+    def _arriving(
+        self, step: int, cycle: int, state: Sequencer, scopes: tuple[Scope, ...], events: list[Event]
+    ) -> Moment:
+        symbols, overlay = self.host.symbols, self.host.overlay
+        word, (*outer, scope) = symbols.annotation(overlay, state.position), scopes
+        scope, stop, is_idle = scope.arrive(word.origin, step), None, False
+        if symbols.frames_with_stops:
+            callers = zip(outer, state.callers, strict=False)
+            is_idle = any(each.is_idle(symbols.frames(overlay, position)) for each, position in callers)
+        if word.stop:
+            scope = scope.pass_stop(word, partial(self._read, state), step, is_idle or scope.is_idle(word.origin[:-1]))
+        else:
+            scope = self._bind(scope, word, state, step, before=True)
+        if scope.shown:
+            is_idle = is_idle or scope.is_idle(word.origin)
+        if word.stop and not is_idle:
+            stop = word.stop.kind
+        return Moment(step, cycle, overlay, state, (*outer, scope), events, stop=stop, is_idle=is_idle)
+
+    def _read(self, state: Sequencer, operand: Operand) -> int | None:
+        place = resolve(operand, state)
+        memory = self._engine_memories[place.space]
+        word = memory[place.offset] if 0 <= place.offset < len(memory) else UNWRITTEN
+        return None if word is UNWRITTEN else word
 
     def _bind(self, scope: Scope, annotation: Annotation, state: Sequencer, step: int, before: bool) -> Scope:
-        def read(operand: Operand) -> int | None:
-            place = resolve(operand, state)
-            memory = self._engine_memories[place.space]
-            word = memory[place.offset] if 0 <= place.offset < len(memory) else UNWRITTEN
-            return None if word is UNWRITTEN else word
-
         bindings = [binding for binding in annotation.bindings if binding.before == before]
         if bindings and state.width == 1 and self._serves_both_widths(state.position):
             bindings = list(map(narrowed, bindings))
         if not bindings:
             return scope
-        return scope.bind(bindings, read, annotation.origin, len(state.loops), step)
+        return scope.bind(bindings, partial(self._read, state), annotation.origin, len(state.loops), step)
 
     def _serves_both_widths(self, position: Position) -> bool:
         if position.level != "microcode":

@@ -7,6 +7,7 @@ from pairc.isa import PaircError
 
 from .history import History, Moment
 from .stops import INNERMOST, Stack, StopPoint, call_identity, line_identity, stack_at
+from .variables import shown_in
 
 
 class Cursor:
@@ -21,6 +22,8 @@ class Cursor:
         self.symbols = history.host.symbols
         self.stops: dict[int, StopPoint] = {}
         self.hit: dict[int, StopPoint] = {}
+        # Why the conditions of some of them could not be judged.
+        self.doubts: dict[int, PaircError] = {}
         self.last_step: tuple[Moment, Moment] | None = None
         self.depth = 0
         self.interrupted = False
@@ -54,7 +57,8 @@ class Cursor:
         return self._move(backward, lambda now: len(now.state.calls) <= calls)
 
     def step(self, backward: bool) -> bool:
-        if not backward and self.depth + 1 < len(self.stack) and not self.history.now.halted:
+        is_inside = self.depth + 1 < len(self.stack) and not self.history.now.halted
+        if not backward and is_inside and self._may_show(self.history.now, self.depth + 1):
             self.depth, self.hit = self.depth + 1, {}
             return True
         return self._line(backward, into_calls=True)
@@ -83,6 +87,44 @@ class Cursor:
         return reached(history.now)
 
     def _line(self, backward: bool, into_calls: bool) -> bool:
+        """In code with stops, a line begins at one."""
+        if not into_calls and self.symbols.has_stops(self.stack[self.depth]):
+            return self._next_stop(backward)
+        if not self._change_line(backward, into_calls):
+            return False
+        while not self._may_show(self.history.now, self.depth):
+            if not into_calls:
+                return self._next_stop(backward)
+            if not backward and self.depth + 1 < len(self.stack):
+                self.depth += 1
+            elif not self._change_line(backward, into_calls):
+                return False
+        return True
+
+    def _may_show(self, now: Moment, depth: int) -> bool:
+        stack = self._stack(now)
+        if self.symbols.has_stops(stack[depth]):
+            return now.begins_line and depth == len(stack) - 1
+        return not now.is_idle
+
+    def _next_stop(self, backward: bool) -> bool:
+        """Go to a line of the selected frame or of a caller. An entry on the way shows that the frame has been left."""
+        start = self.history.now
+        deepest = self.depth
+        if backward and start.stop == "entry" and deepest == len(self.stack) - 1:
+            deepest -= 1
+
+        def arrived(now: Moment) -> bool:
+            nonlocal deepest
+            depth = len(self._stack(now)) - 1
+            if not backward and now.stop == "entry" and 0 < depth <= deepest and has_begun:
+                deepest = depth - 1
+            return now.begins_line and depth <= deepest
+
+        has_begun = shown_in(self.symbols, start, self.depth) is not None
+        return self._move(backward, arrived)
+
+    def _change_line(self, backward: bool, into_calls: bool) -> bool:
         start, depth = self.stack, self.depth
         if not start[depth].location.line:
             return self.word(backward) if into_calls else self.instruction_over_calls(backward)
@@ -91,11 +133,15 @@ class Cursor:
             return line_identity(stack, len(stack) - 1 if into_calls else min(depth, len(stack) - 1))
 
         def elsewhere(now: Moment) -> bool:
+            if into_calls and now.begins_line:
+                return True
             stack = self._stack(now)
             return line(stack, depth) != line(start, depth) and bool(stack[min(depth, len(stack) - 1)].location.line)
 
         if not self._move(backward, elsewhere):
             return False
+        if into_calls and self.history.now.begins_line:
+            return True
         found = self.stack
         self.depth = len(found) - 1 if backward and into_calls else _first_difference(start, found)
         if not into_calls:
@@ -103,7 +149,9 @@ class Cursor:
         if backward:
             # Going back, we came in at the line's last word.
             shown = self.depth
-            while self._previous_is(lambda stack: line(stack, shown) == line(found, shown)):
+            while not self.history.now.begins_line and self._previous_is(
+                lambda stack: line(stack, shown) == line(found, shown)
+            ):
                 if not self.word(backward=True):
                     return False
             self.depth = shown
@@ -130,7 +178,7 @@ class Cursor:
 
     def _stopped(self, left: Moment | None, now: Moment, backward: bool) -> bool:
         """Going back, a watchpoint stops just before the write, and a breakpoint where it would going forward."""
-        self.hit = {}
+        self.hit, self.doubts = {}, {}
         if left:
             self.last_step = (now, left) if backward else (left, now)
         for number, stop in list(self.stops.items()):
@@ -142,6 +190,10 @@ class Cursor:
                 depth = stop.test(self.history.previous(), now)
             if depth is None:
                 continue
+            # Going back, a watchpoint's condition still sees the value that the step wrote.
+            judged = left if backward and stop.change and left else now
+            if not self._holds(number, judged, depth):
+                continue
             stop.hits += 1
             if stop.ignore:
                 stop.ignore -= 1
@@ -149,6 +201,15 @@ class Cursor:
             self.hit[number] = self.stops.pop(number) if stop.temporary else stop
             self.depth = len(self.stack) - 1 if depth == INNERMOST else min(depth, len(self.stack) - 1)
         return bool(self.hit)
+
+    def _holds(self, number: int, moment: Moment, depth: int) -> bool:
+        """As in gdb, a condition that cannot be judged stops the run."""
+        condition, innermost = self.stops[number].condition, len(self._stack(moment)) - 1
+        try:
+            return not condition or condition(moment, innermost if depth == INNERMOST else min(depth, innermost))
+        except PaircError as error:
+            self.doubts[number] = error
+            return True
 
     def _stack(self, moment: Moment) -> Stack:
         return stack_at(self.symbols, moment)

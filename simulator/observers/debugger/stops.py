@@ -1,10 +1,10 @@
 """Breakpoints. Each judges one step, so it works alike in both directions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pairc.isa import Diagnostic, Frame, PaircError, Position, did_you_mean
+from pairc.isa import Diagnostic, Frame, Location, PaircError, Position, StopKind, did_you_mean
 
 from ...symbols import Symbols, is_named
 from .history import Moment
@@ -13,15 +13,22 @@ Stack = tuple[Frame, ...]
 # Given a moment and the one before it (none at the start): the frame to show, counted from the outermost, or None.
 Test = Callable[[Moment | None, Moment], int | None]
 INNERMOST = -1
+ENTRY: tuple[StopKind, ...] = ("entry",)
+LINE: tuple[StopKind, ...] = ("entry", "line")
 
 
 @dataclass
 class StopPoint:
-    """A watchpoint has `change`, which shows the old and the new value of a step that it stopped at."""
+    """A watchpoint has `change`, which shows the old and the new value of a step that it stopped at.
+
+    It stops only where its `condition` holds, as seen from a frame. `frame` is one that it stops in, if that is known.
+    """
 
     description: str
     test: Test
     change: Callable[[Moment, Moment], tuple[str, str]] | None = None
+    condition: Callable[[Moment, int], bool] | None = None
+    frame: Frame | None = None
     temporary: bool = False
     hits: int = 0
     ignore: int = 0
@@ -62,12 +69,12 @@ def breakpoint_at(symbols: Symbols, place: str, current_file: str) -> StopPoint:
             place, lambda _, now: when(place in symbols.annotation(now.overlay, now.state.position).labels)
         )
     symbols.require_function(place)
-    return StopPoint(place, _entering(symbols, lambda frame: is_named(frame.function, place), call_identity))
+    return _entering(symbols, place, lambda frame: is_named(frame.function, place), call_identity, ENTRY)
 
 
 def _at_line(symbols: Symbols, name: str, line: int) -> StopPoint:
     """As in gdb, a line with no code stands for the next that has some."""
-    locations = {frame.location for word in symbols.positions() for frame in symbols.frames(*word)}
+    locations = set(_stopping_places(symbols))
     files = sorted({location.file for location in locations if location.line})
     agreement = {file: _common_ending(file, name) for file in files}
     longest = max(agreement.values(), default=0)
@@ -83,8 +90,19 @@ def _at_line(symbols: Symbols, name: str, line: int) -> StopPoint:
     found = min((each.line for each in locations if each.file == file and each.line >= line), default=None)
     if found is None:
         raise PaircError(f"{file} has no code at or after line {line}")
-    test = _entering(symbols, lambda frame: (frame.location.file, frame.location.line) == (file, found), line_identity)
-    return StopPoint(f"{file}:{found}", test)
+
+    def is_there(frame: Frame) -> bool:
+        return (frame.location.file, frame.location.line) == (file, found)
+
+    return _entering(symbols, f"{file}:{found}", is_there, line_identity, LINE)
+
+
+def _stopping_places(symbols: Symbols) -> Iterator[Location]:
+    for position in symbols.positions():
+        yield from (frame.location for frame in symbols.frames(*position) if not symbols.has_stops(frame))
+        word = symbols.annotation(*position)
+        if word.stop and word.stop.kind in LINE:
+            yield word.origin[-1].location
 
 
 def _common_ending(one: str, other: str) -> int:
@@ -96,15 +114,29 @@ def _common_ending(one: str, other: str) -> int:
     return shared
 
 
-def _entering(symbols: Symbols, matches: Callable[[Frame], bool], identity: Callable[[Stack, int], object]) -> Test:
+def _entering(
+    symbols: Symbols,
+    description: str,
+    matches: Callable[[Frame], bool],
+    identity: Callable[[Stack, int], object],
+    kinds: tuple[StopKind, ...],
+) -> StopPoint:
+    """A frame with stops is entered at one of these `kinds`, and any other where its `identity` changes."""
+
     def test(before: Moment | None, now: Moment) -> int | None:
         stack = stack_at(symbols, now)
         for depth, frame in enumerate(stack):
-            if matches(frame) and (not before or identity(stack_at(symbols, before), depth) != identity(stack, depth)):
+            if now.is_idle or not matches(frame):
+                continue
+            if symbols.has_stops(frame):
+                if now.stop in kinds and depth == len(stack) - 1:
+                    return depth
+            elif not before or identity(stack_at(symbols, before), depth) != identity(stack, depth):
                 return depth
         return None
 
-    return test
+    frames = (frame for word in symbols.positions() for frame in symbols.frames(*word))
+    return StopPoint(description, test, frame=next(filter(matches, frames)))
 
 
 def when(condition: bool) -> int | None:

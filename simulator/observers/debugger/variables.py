@@ -8,10 +8,12 @@ from math import gcd
 from msgspec.structs import replace
 
 from pairc.isa import (
+    INT_TYPE,
     ArrayType,
     Diagnostic,
     ExtensionType,
     FieldType,
+    Origin,
     PaircError,
     PointType,
     RecordType,
@@ -26,10 +28,11 @@ from pairc.isa import (
 from ...engines.events import UNWRITTEN
 from ...symbols import Symbols, is_named
 from .history import History, Moment
-from .scopes import BoundValue
+from .scopes import BoundValue, Scope, Shown
 
 OPTIMISED_AWAY = "<optimised away>"
-_EXPRESSION = re.compile(r"(?:(.+)::)?([^\W\d]\w*)((?:\s*\.\s*\w+|\s*\[\s*\d{1,9}\s*\])*)")
+# A function's name may be that of an operator or an overload, as are `Fp2.mul` and `double<Point<Fp, 4>>`.
+_PATH = re.compile(r"(?:([\w.]+(?:<.*>[\w.]*)?)::)?([^\W\d]\w*)((?:\s*\.\s*\w+|\s*\[\s*\d{1,9}\s*\])*)")
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,41 @@ class VariablePath:
     path: tuple[str, ...]
 
     @staticmethod
+    def match(text: str) -> "VariablePath | None":
+        match = _PATH.fullmatch(text)
+        return match and VariablePath(match[1], match[2], tuple(re.findall(r"\w+", match[3])))
+
+    @staticmethod
     def parse(text: str) -> "VariablePath":
-        match = _EXPRESSION.fullmatch(text)
-        if not match:
+        reference = VariablePath.match(text)
+        if not reference:
             hint = "write a variable such as `f`, `t.x`, `ks[2]` or `miller_loop::f`, or a word such as `m2[3]`"
             raise PaircError(Diagnostic(f"`{text}` is not a variable or a word", hint=hint))
-        return VariablePath(match[1], match[2], tuple(re.findall(r"\w+", match[3])))
+        return reference
 
 
-def visible(symbols: Symbols, moment: Moment, depth: int) -> dict[str, BoundValue]:
-    """What has been bound so far in one frame, counted from the outermost."""
+def _scope_of(symbols: Symbols, moment: Moment, depth: int) -> tuple[Scope, Origin]:
+    """The real call that a frame lies in, counted from the outermost; and the frames of that call down to it."""
     for position, scope in zip(moment.positions, moment.scopes, strict=False):
         frames = symbols.frames(moment.overlay, position)
         if depth < len(frames):
-            own = (frames[depth].function, frames[:depth])
-            return {name.variable: value for name, value in scope.values.items() if (name.function, name.site) == own}
+            return scope, frames[: depth + 1]
         depth -= len(frames)
-    return {}
+    return Scope(), frames
+
+
+def shown_in(symbols: Symbols, moment: Moment, depth: int) -> Shown | None:
+    scope, frames = _scope_of(symbols, moment, depth)
+    return scope.shown_in(frames)
+
+
+def visible(symbols: Symbols, moment: Moment, depth: int) -> dict[str, BoundValue]:
+    """The variables in one frame's scope or, in code without stops, all that have been bound there so far."""
+    scope, frames = _scope_of(symbols, moment, depth)
+    if shown := scope.shown_in(frames):
+        return shown.variables
+    own = (frames[-1].function, frames[:-1])
+    return {name.variable: value for name, value in scope.values.items() if (name.function, name.site) == own}
 
 
 def latest(moment: Moment, function: str, variable: str) -> BoundValue | None:
@@ -72,10 +93,9 @@ def latest(moment: Moment, function: str, variable: str) -> BoundValue | None:
 def declared(symbols: Symbols, function: str) -> dict[str, Type]:
     """The variables of a function that some word of the program binds."""
     types = {}
-    for word in symbols.positions():
-        for binding in symbols.annotation(*word).bindings:
-            if is_named(binding.function, function):
-                types[binding.name] = binding.type
+    for owner, own in symbols.variables.items():
+        if is_named(owner, function):
+            types.update(own)
     return types
 
 
@@ -144,6 +164,8 @@ def as_json(type_: Type, words: list[int | None]) -> object:
     known = [word for word in words if word is not None]
     if words and not known:
         return OPTIMISED_AWAY
+    if type_ == INT_TYPE:
+        return hex(known[0])
     if len(known) == len(words) and not isinstance(type_, ArrayType | RecordType):
         if not isinstance(type_, PointType) or type_.coordinates == 2:
             return decode_value(type_, known)

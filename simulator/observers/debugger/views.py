@@ -13,14 +13,17 @@ from pairc.isa import (
     PaircError,
     Position,
     Type,
+    VariableValue,
     did_you_mean,
 )
 
 from ...engines.events import UNWRITTEN, word_name
 from ...symbols import file_and_line
 from . import variables
-from .history import resolve
+from .history import Moment, resolve
 from .motion import Cursor
+from .scopes import BoundValue
+from .stops import Stack, stack_at
 from .variables import VariablePath
 
 CONTEXT_LINES = 5
@@ -143,52 +146,66 @@ class Display:
             return f"{word:#x} (Montgomery form of {element:#x})"
         return f"{word:#x}"
 
-    def value(self, reference: VariablePath) -> object:
-        return variables.as_json(*variables.select(*self._variable(reference), reference.path))
-
     def local_variables(self) -> list[str]:
-        names = dict.fromkeys(
-            [*self._ports(self.cursor.depth), *variables.visible(self.symbols, self.history.now, self.cursor.depth)]
-        )
-        if not names:
-            return ["No variable has a value here."]
-        return [f"{name} = {show(self.value(VariablePath(None, name, ())))}" for name in names]
+        now, depth = self.history.now, self.cursor.depth
+        lines = []
+        for name in dict.fromkeys([*self._ports(depth), *variables.visible(self.symbols, now, depth)]):
+            variable = self.variable(VariablePath(None, name, ()), now, depth)
+            lines.append(f"{name} = {show(variables.as_json(variable.type, variable.words))}")
+        return lines or ["No variable has a value here."]
 
     def owner(self, reference: VariablePath) -> str:
         """The function whose variable this is: the one named, or that of the nearest frame that has such a variable."""
-        frames = self.cursor.stack[: self.cursor.depth + 1]
-        functions = [reference.function] if reference.function else [frame.function for frame in reversed(frames)]
-        for function in functions:
-            if reference.variable in variables.declared(self.symbols, function):
-                return function
-        raise self._unknown(reference.variable, functions[0])
+        found = self._owner(reference, self.history.now, self.cursor.depth)
+        if found is None:
+            raise self.unknown(reference.variable, reference.function or self.frame.function)
+        return found
 
-    def _variable(self, reference: VariablePath) -> tuple[Type, list[int | None]]:
-        """Frames are searched outwards from the selected one, since most are library code expanded in place."""
-        now, name, radix = self.history.now, reference.variable, self.symbols.machine.radix
+    def is_variable(self, reference: VariablePath, moment: Moment, depth: int) -> bool:
+        """Whether a frame can see a variable of this name, if perhaps only later."""
+        is_port = not reference.function and reference.variable in self._ports(0)
+        return is_port or self._owner(reference, moment, depth) is not None
+
+    def is_variable_anywhere(self, reference: VariablePath) -> bool:
         if reference.function:
-            if value := variables.latest(now, reference.function, name):
-                return value.type, variables.out_of_montgomery(value, radix)
-            raise self._no_value(reference)
-        for depth in range(self.cursor.depth, -1, -1):
-            value, port = variables.visible(self.symbols, now, depth).get(name), self._ports(depth).get(name)
-            if port and (now.halted or not value or None in value.words):
-                return port
+            return reference.variable in variables.declared(self.symbols, reference.function)
+        name = reference.variable
+        return name in self._ports(0) or any(name in own for own in self.symbols.variables.values())
+
+    def variable(self, reference: VariablePath, moment: Moment, depth: int) -> VariableValue:
+        """Frames are searched outwards from the one at `depth`, since most are library code expanded in place."""
+        name, stack = reference.variable, stack_at(self.symbols, moment)
+
+        def in_ordinary_form(function: str, value: BoundValue) -> VariableValue:
+            words = variables.out_of_montgomery(value, self.symbols.machine.radix)
+            return VariableValue(function, name, value.type, words)
+
+        if reference.function and (value := variables.latest(moment, reference.function, name)):
+            return in_ordinary_form(reference.function, value)
+        for outer in () if reference.function else range(depth, -1, -1):
+            function = stack[outer].function
+            value, port = variables.visible(self.symbols, moment, outer).get(name), self._ports(outer).get(name)
+            if port and (moment.halted or not value or None in value.words):
+                return VariableValue(function, name, *port, is_port=True)
             if value:
-                return value.type, variables.out_of_montgomery(value, radix)
-            if name in variables.declared(self.symbols, self.cursor.stack[depth].function) and not self._is_round(
-                depth
-            ):
+                return in_ordinary_form(function, value)
+            if name in variables.declared(self.symbols, function) and not self._is_round(stack, outer):
                 break
-        raise self._no_value(reference)
+        owner = self._owner(reference, moment, depth)
+        if owner is None:
+            raise self.unknown(name, reference.function or stack[depth].function)
+        if not reference.function and any(each == owner for each, _ in self.symbols.frames_with_stops):
+            raise OutOfScope(f"`{name}` of `{owner}` is not in scope here")
+        raise NoValue(f"`{name}` of `{owner}` has no value yet")
 
-    def _is_round(self, depth: int) -> bool:
+    def _owner(self, reference: VariablePath, moment: Moment, depth: int) -> str | None:
+        frames = stack_at(self.symbols, moment)[: depth + 1]
+        functions = [reference.function] if reference.function else [frame.function for frame in reversed(frames)]
+        return next((each for each in functions if reference.variable in variables.declared(self.symbols, each)), None)
+
+    def _is_round(self, stack: Stack, depth: int) -> bool:
         """A parallel machine may call a round of a loop. That frame shares its variables with the one before it."""
-        stack = self.cursor.stack
         return bool(self.symbols.machine.units and depth) and stack[depth].function == stack[depth - 1].function
-
-    def _no_value(self, reference: VariablePath) -> "NoValue":
-        return NoValue(f"`{reference.variable}` of `{self.owner(reference)}` has no value yet")
 
     def _ports(self, depth: int) -> dict[str, tuple[Type, list[int | None]]]:
         return variables.ports(self.history) if depth == 0 else {}
@@ -196,12 +213,14 @@ class Display:
     def _names_in_sight(self) -> set[str]:
         return {*variables.declared(self.symbols, self.frame.function), *self._ports(self.cursor.depth)}
 
-    def _unknown(self, name: str, function: str) -> PaircError:
+    def unknown(self, name: str, function: str) -> PaircError:
         elsewhere = [
             f"`{each}::{name}`" for each in self.symbols.functions if name in variables.declared(self.symbols, each)
         ]
         hint = f"did you mean {' or '.join(elsewhere[:3])}?" if elsewhere else None
         hint = hint or did_you_mean(name, [*variables.declared(self.symbols, function), *self._ports(0)])
+        if self.symbols.frames_with_stops:
+            return PaircError(Diagnostic(f"`{function}` has no variable `{name}`", hint=hint))
         message = f"`{name}` was optimised away, or `{function}` has no such variable"
         return PaircError(Diagnostic(message, hint=hint or "`-O0` keeps more variables"))
 
@@ -212,6 +231,12 @@ class Display:
 
 class NoValue(PaircError):
     """The variable exists, but execution has not yet reached a word that gives it a value."""
+
+    mark = "<no value yet>"
+
+
+class OutOfScope(NoValue):
+    mark = "<not in scope>"
 
 
 def show(value: object) -> str:

@@ -35,6 +35,9 @@ def test_the_text_reads_back_as_itself(tmp_path):
     texts = [format_ir(optimised(tmp_path / "all.pair")), format_ir(optimised(find_source("eta_t"), "eta-t-3-97"))]
     texts.append('domain F = field modulo 0x7 in 8 bits\n\nfunction "f"() {\n    %0: F = receive[port=1]\n}\n')
     texts.append(texts[-1].replace("()", "(%0: F)").replace("%0: F = receive[port=1]", "%1: F = fetch %0 F(2) F(3)"))
+    (tmp_path / "plain.pair").write_text("use bls12_381; program p(a: Fp, b: Fp) -> (y: Fp) { y = a * b; }")
+    unoptimised = compile_source(tmp_path / "plain.pair", load_machine("bls12-381"), Options(LIBRARY, optimise=False))
+    texts.append(format_ir(unoptimised.function))
     seen = set()
     for text in texts:
         function = parse(text)

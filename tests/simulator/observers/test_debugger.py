@@ -117,7 +117,7 @@ def test_going_back_past_the_window_restores_every_word(tmp_path):
         ("delete 3", "no breakpoint or watchpoint 3"),
         ("up", "no such frame"),
         ("finish", "no caller"),
-        ("print 1+1", "is not a variable or a word"),
+        ("watch 1+1", "is not a variable or a word"),
         ("print b", "`b` was optimised away, or `sums` has no such variable"),
         ("print a.x", "Fp has no part `x`"),
         ("watch m1[64]", "past the last of 64 words"),

@@ -4,7 +4,7 @@ from itertools import count
 
 from .expressions import LENGTH, Variable
 from .names import LIBRARY_CONSTANTS, LIBRARY_RECORDS, PRIVATE_FUNCTIONS, PUBLIC_FUNCTIONS, Declaration, File
-from .statements import Position, Return, Statements, sequence
+from .statements import VISITS, Position, Return, Statements, sequence
 from .types import (
     BOOL,
     COUNT,
@@ -100,6 +100,12 @@ class RandomProgram:
         values = dict(inputs)
         self._body.run(values)
         return {f"out_{name}": type_.outside(values[name]) for name, type_ in self._outputs.items()}
+
+    def visits(self, inputs):
+        """The first line of each statement that the program's own body runs, with the variables in scope there."""
+        values = {**inputs, VISITS: []}
+        self._body.run(values)
+        return values[VISITS]
 
     def _draw_types(self):
         """A type that is listed twice is drawn twice as often."""

@@ -6,6 +6,8 @@ from .expressions import LENGTH, Expressions, Piece, Variable, number
 from .types import BOOL, COUNT, FP, GT, INDEX, WORD, Array, Composite, Extension, Group, Limited, Residues, within
 
 MAX_DEPTH = 2
+# Among the values of a body that is recorded: the first line of each statement so far, with the variables in scope.
+VISITS = "visits"
 
 
 class Return(Exception):
@@ -27,6 +29,20 @@ def sequence(statements):
     return Piece("\n".join(each.text for each in statements), run)
 
 
+def recorded(scope, statement):
+    def run(values):
+        if VISITS in values:
+            variables = {name: _outside(each.type, values[name]) for name, each in scope.items()}
+            values[VISITS].append((statement.text.partition("\n")[0], variables))
+        statement.run(values)
+
+    return Piece(statement.text, run)
+
+
+def _outside(type_, value):
+    return value if type_ == INDEX else type_.outside(value)
+
+
 def replaced(whole, path, change):
     """A value in which the part at these positions is changed."""
     if not path:
@@ -42,13 +58,16 @@ class Statements(Expressions):
         self.storable = [each for each in types if not isinstance(each, Limited)]
 
     def block(self, scope, count, position):
-        return sequence([self._statement(scope, position) for _ in range(count)])
+        return sequence([recorded(dict(scope), self._statement(scope, position)) for _ in range(count)])
 
     def calls(self, scope, count):
         """Declares variables for the results of some calls, which a long body would seldom let reach an output."""
         forms = [(type_, form) for type_ in dict.fromkeys(self.storable) for form in self._calls(type_)]
         chosen = self.random.sample(forms, min(count, len(forms)))
-        return sequence([self._variable_of(scope, type_, self._filled(scope, form, 1)) for type_, form in chosen])
+        statements = []
+        for type_, form in chosen:
+            statements.append(recorded(dict(scope), self._variable_of(scope, type_, self._filled(scope, form, 1))))
+        return sequence(statements)
 
     def returning(self, scope, type_):
         value = self.expression(scope, type_, 2)

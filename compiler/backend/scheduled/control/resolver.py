@@ -27,6 +27,8 @@ class Resolver(Folder, ABC):
         self._steps_left = most_steps
         # Whether the arms that are being resolved are those that count; None outside any arm that has probes.
         self._guard: Value | None = None
+        # The condition of each `if` around the code that is being resolved, and whether this is its first arm.
+        self._arms: list[tuple[Value, bool]] = []
 
     @abstractmethod
     def _resolve_call(self, call: ir.Call) -> Words:
@@ -54,6 +56,9 @@ class Resolver(Folder, ABC):
                 return self._resolve_loop(op, _rounds(op))
             case ir.If() if op.condition.constant is None:
                 return self._convert_if(op)
+            case ir.Stop() if self._arms:
+                conditions, guards = zip(*self._arms, strict=True)
+                return self.keep(replace(op, arguments=op.arguments + conditions, guards=guards))
             case ir.StreamLoop():
                 return self._resolve_stream(op)
             case ir.Get() | ir.Put() if op.index.constant is None and self._compares:
@@ -125,11 +130,17 @@ class Resolver(Folder, ABC):
         if op.has_effects:
             if_true, if_false = self._guarded_arms(op)
         else:
-            if_true, if_false = (self.splice(block) for block in op.blocks)
+            if_true, if_false = (self._arm(op, block) for block in op.blocks)
         results: Words = ()
         for yes, no in zip(if_true, if_false, strict=True):
             results += self.emit(ir.Select, (op.condition, yes, no), (yes,))
         return results
+
+    def _arm(self, op: ir.If, block: Block) -> Words:
+        self._arms.append((op.condition, block is op.blocks[0]))
+        yields = self.splice(block)
+        self._arms.pop()
+        return yields
 
     def _guarded_arms(self, op: ir.If) -> list[Words]:
         """What each arm yields. Before one that has probes, the host is told whether it counts."""
@@ -144,7 +155,7 @@ class Resolver(Folder, ABC):
             if any(each.has_effects for each in block.ops):
                 (self._guard,) = self.emit(ir.Select, (op.condition, *choices), (outer,))
                 self.emit(partial(ir.Send, port=port), (self._guard,), ())
-            yields.append(self.splice(block))
+            yields.append(self._arm(op, block))
         self._guard = enclosing
         self.emit(partial(ir.Send, port=port), (outer,), ())
         return yields

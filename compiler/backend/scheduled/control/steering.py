@@ -27,7 +27,7 @@ class Steering:
         read = list(body.yields)
         for op in body.walk():
             is_known = all(word in static or word in self._known or word.constant is not None for word in op.arguments)
-            if is_known and not op.blocks and not op.has_effects:
+            if is_known and not (op.blocks or op.has_effects or op.has_stops):
                 self._ops.append(op)
                 static.update(op.results)
                 continue

@@ -30,6 +30,7 @@ ARGUMENTS = ", ".join(INPUTS)
 
 
 @pytest.mark.parametrize(("words", "overlays"), [(256, 1), (257, 2)])
+@pytest.mark.usefixtures("without_stops")
 def test_the_last_word_of_the_memory_is_used_and_one_more_is_split(words, overlays):
     # Besides the chain there are seven conversions in, one out, and `halt`. -O0 keeps the count plain.
     text, run = chain(words - 9)
@@ -63,6 +64,7 @@ def test_loops_branches_and_calls_may_span_overlays():
         expected = run_short(expected) if n % 2 else (large(expected) + large(3)) % P
 
 
+@pytest.mark.usefixtures("without_stops")
 def test_loading_an_overlay_costs_cycles():
     text, _ = chain(400)
     program = compiled(f"program p({PARAMETERS}) -> (y: Fp) {{ y = a; {text} }}", optimise=False)

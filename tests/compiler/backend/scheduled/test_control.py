@@ -69,6 +69,7 @@ def test_a_loop_stays_a_loop(tmp_path):
 
 
 @pytest.mark.parametrize(("instructions", "calls"), [(4096, 0), (80, 4)])
+@pytest.mark.usefixtures("without_stops")
 def test_calls_are_expanded_unless_the_code_would_not_fit(tmp_path, instructions, calls):
     source = MIX + "program p(a: Fq, b: Fq) -> (c: Fq) { c = mix(mix(mix(mix(a, b), b), b), b); }"
     program = compile_for(describe("prime", stage(), instructions=instructions), tmp_path, source, optimise=False)

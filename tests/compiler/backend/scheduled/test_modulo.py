@@ -35,6 +35,7 @@ def test_the_units_set_the_period_on_one_stage_in_any_field(tmp_path, field, mul
 
 
 @pytest.mark.parametrize("rounds", range(8, 14))
+@pytest.mark.usefixtures("without_stops")
 def test_any_count_of_rounds_comes_out_though_a_value_outlives_the_period(tmp_path, rounds):
     source = f"""program p(a: Fq, b: Fq) -> (x: Fq, c: Fq) {{
         (x, c) = (a, b);
