@@ -17,6 +17,7 @@ from .observers.debugger import Debugger
 from .observers.energy import Energy, Supply, estimate, supply
 from .observers.profiler import Profile, Row, profile
 from .observers.trace import EVERY_STEP, Selection, TraceFormat, record_run
+from .reruns import rerun
 from .workers import worker_processes
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "random_program",
     "random_schedule",
     "record_run",
+    "rerun",
     "run",
     "run_batch",
     "run_probes",

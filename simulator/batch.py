@@ -77,6 +77,17 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def runner_for(
+    machine: AnyMachine, image: Image, engine: EngineChoice, trust_inputs: bool, cycle_limit: int
+) -> "ImageRunner | None":
+    """The fast path for one thread, if such runs have one."""
+    if engine != "native" or image.instrumented is not None or not isinstance(machine, Machine):
+        return None
+    from .lockstep import ImageRunner
+
+    return ImageRunner(machine, image, trust_inputs, cycle_limit)
+
+
 class _Batch:
     """Threads suffice, since the native engine runs without Python's lock."""
 
@@ -89,7 +100,7 @@ class _Batch:
         self.trust_inputs = trust_inputs
         self.cycle_limit = cycle_limit
         # One for each thread, since a runner's cores hold the state of a run.
-        self._runners: dict[int, ImageRunner] = {}
+        self._runners: dict[int, ImageRunner | None] = {}
 
     def run_chunk(self, chunk: Sequence[_Item]) -> list[Run | PaircError]:
         """The results, up to the first error. A run that the fast path gives up on goes to `run`, which knows why."""
@@ -108,14 +119,14 @@ class _Batch:
         return results
 
     def _fast_results(self, chunk: Sequence[_Item]) -> Iterable[Run | None]:
-        if self.engine != "native" or self.image.instrumented is not None or not isinstance(self.machine, Machine):
-            return [None] * len(chunk)
         thread = threading.get_ident()
         if thread not in self._runners:
-            from .lockstep import ImageRunner
-
-            self._runners[thread] = ImageRunner(self.machine, self.image, self.trust_inputs, self.cycle_limit)
-        return self._runners[thread].run([(inputs, seed) for _, inputs, seed in chunk])
+            self._runners[thread] = runner_for(
+                self.machine, self.image, self.engine, self.trust_inputs, self.cycle_limit
+            )
+        if runner := self._runners[thread]:
+            return runner.run([(inputs, seed) for _, inputs, seed in chunk])
+        return [None] * len(chunk)
 
     def _run_alone(self, inputs: Values, seed: int) -> Run:
         return run(

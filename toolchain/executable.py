@@ -193,7 +193,7 @@ class Executable:
         from pairc import simulator
 
         words = self.encode({**(inputs or {}), **named}, trust_inputs=trust_inputs)
-        run = simulator.run(
+        run = simulator.rerun(
             self.image,
             words,
             machine=self.machine,

@@ -1,6 +1,6 @@
 """The words that the host reads, as values in JSON or in Python. Each reads back as an input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
@@ -50,6 +50,13 @@ def _to_bytes(type_: RecordType, words: Iterator[int]) -> bytes:
     return encoding
 
 
+def _prime_elements(field: FieldType, words: Iterable[int], integers: bool) -> list[int] | list[str]:
+    if integers:
+        return list(words)
+    hex_digits = 2 * byte_length(field.modulus)
+    return ["0x" + hex(word)[2:].zfill(hex_digits) for word in words]
+
+
 def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
     match type_:
         case BoolType():
@@ -61,11 +68,10 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
                 return digits(next(words), 3).zfill(field.degree)
             hex_digits = (field.degree + 3) // 4
             return f"0x{next(words):0{hex_digits}x}"
-        case FieldType() if integers:
-            return next(words)
         case FieldType():
-            hex_digits = 2 * byte_length(type_.modulus)
-            return f"0x{next(words):0{hex_digits}x}"
+            return _prime_elements(type_, [next(words)], integers)[0]
+        case ExtensionType() if not (base := base_field(type_)).polynomial:
+            return _prime_elements(base, islice(words, size_of(type_)), integers)
         case ExtensionType():
             return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
         case ArrayType():

@@ -4,7 +4,7 @@ import random
 
 from msgspec.structs import replace
 
-from pairc.isa import Code, PaircError
+from pairc.isa import BASES, Code, Image, Instruction, Operand, PaircError, Program, Rom, Signature
 from pairc.simulator.engines.native.engine import NativeEngine
 from pairc.simulator.engines.reference import ReferenceEngine
 from pairc.simulator.host import Host
@@ -55,3 +55,27 @@ def mutated(machine, image, seed, rate):
     overlays = tuple(mutate(code, machine.instruction) for code in image.program.overlays)
     rom = replace(image.rom, code=mutate(image.rom.code, machine.microcode))
     return replace(image, rom=rom, program=replace(image.program, overlays=overlays))
+
+
+def random_loop(machine, generator):
+    """A loop of arithmetic on few places, which often overlap, within a call whose bases point among them."""
+    level = machine.instruction
+    others = ("shr", "low", "bit", "less", "zero2", "flag", "literal")
+    forms = [form for form in level.forms.values() if form.steps or form.mnemonic in others]
+    direct = [Operand(space, offset) for space in ("m1", "m2") for offset in range(3)]
+    places = direct + [Operand(base, offset) for base in BASES for offset in range(2)]
+    places += [Operand("m0", pair) for pair in range(3)] * 4
+
+    def word(mnemonic, *arguments):
+        return level.encode(Instruction(level.forms[mnemonic], arguments))
+
+    body = []
+    for form in generator.choices(forms, k=generator.randint(2, 8)):
+        arguments = [
+            generator.randrange(99) if each.letter == "n" else generator.choice(places) for each in form.fields
+        ]
+        body.append(word(form.mnemonic, *arguments))
+    start = [word("copy", direct[0], Operand("m2", 4), 4), word("bind", *generator.choices(direct, k=3))]
+    words = (*start, word("call", 4), word("halt"), word("loop", 13), *body, word("next"), word("return"))
+    data = {address: generator.randrange(machine.moduli[0]) for address in range(8)}
+    return Image(machine.description, Rom(), Program("loop", Signature(), (Code(words),), data))

@@ -4,22 +4,26 @@ import ctypes
 import threading
 from collections.abc import Callable, Sequence
 from ctypes import addressof
+from operator import add
+
+import msgspec
 
 from pairc.isa import BASES, Machine, Operand, Position, Request, Rom
 
 from ..interface import Counters, stop_if_abandoned
 from .executor import FUNCTION, build_executor
 from .jit import Library
-from .layout import MEMORIES, SECTIONS, SLOT_BYTES, Base, CallEntry, LoopEntry, Slot, State, Stop
-from .translation import Translator, translator_for
+from .layout import MEMORIES, SECTIONS, SLOT_BYTES, Base, CallEntry, LoopEntry, Slot, State, Stop, memory_starts
+from .repeaters import RUNS_BETWEEN_PAUSES, Repeaters
+from .translation import Translator, remembered
 from .words import MODULUS_WORDS, Representation
 
-# Seldom enough to cost nothing, and a few times a second at least.
-RUNS_BETWEEN_PAUSES = 10_000
 MOST_CYCLES = 1 << 62
 CACHE_LINE = 64
+MOST_MACHINES = 16
 
 _executors: dict[tuple[str, str], tuple[Library, Callable[[int], int]]] = {}
+_machines: dict[tuple[bytes, str, str], tuple[Translator, Repeaters]] = {}
 _compiling = threading.Lock()
 
 
@@ -33,6 +37,17 @@ def _executor(words: Representation, translator: Translator) -> Callable[[int], 
         return _executors[key][1]
 
 
+def _shared(machine: Machine, words: Representation) -> tuple[Translator, Repeaters]:
+    """Equal machines share what they have learnt of the words that they ran."""
+
+    def make() -> tuple[Translator, Repeaters]:
+        translator = Translator(machine, words.size)
+        return translator, Repeaters(translator, words)
+
+    key = (msgspec.json.encode(machine.description), machine.timing, repr(words))
+    return remembered(_machines, key, make, MOST_MACHINES)
+
+
 class Core:
     """As many coprocessors as `words` has lanes, in lockstep. Words go in and come out lane by lane."""
 
@@ -41,7 +56,7 @@ class Core:
         self.rom = rom
         self.words = words
         self.code: tuple[int, ...] = ()
-        self._translator = translator_for(machine, words.size)
+        self._translator, self._repeaters = _shared(machine, words)
         self._execute = _executor(words, self._translator)
         self._length = max(machine.memories.instructions, len(rom.code.words)) + 1
         self._table = aligned(len(SECTIONS) * self._length * SLOT_BYTES)
@@ -55,11 +70,12 @@ class Core:
         whole = aligned(size + len(moduli))
         self._memory, self._moduli = whole[:size], whole[size:]
         self._moduli[:] = moduli
-        origins, start = [], _address(self._memory)
-        for number, space in enumerate(MEMORIES):
-            end = start + machine.sizes[space] * words.size
-            origins.append(Base(start, end, number))
-            start = end
+        origins, memory = [], _address(self._memory)
+        for number, (space, start) in enumerate(memory_starts(machine.sizes).items()):
+            room = machine.sizes[space] * words.size
+            origins.append(
+                Base(memory + start * words.size, number, readable=room, writable=0 if space == "c" else room)
+            )
         bases = (origins[MEMORIES.index("m2")],) * len(BASES)
         self.state = State(
             slot=_address(self._table),
@@ -117,18 +133,21 @@ class Core:
         state.cycle_limit = max(0, min(cycle_limit, MOST_CYCLES))
         while True:
             stop_if_abandoned()
-            state.fuel = RUNS_BETWEEN_PAUSES
+            state.fuel = self._repeaters.fuel
             stop = self._execute(addressof(state))
+            self._repeaters.fuel = state.fuel or RUNS_BETWEEN_PAUSES
             if stop == Stop.UNTRANSLATED:
                 self._translate(state.slot)
             elif stop == Stop.REQUEST:
                 return self._request(state.request)
-            elif stop != Stop.PAUSE:
+            elif stop == Stop.PAUSE:
+                self._sample(state.slot)
+            else:
                 return Stop(stop)
 
     def counters(self) -> Counters:
         totals = self.state.totals
-        _, m1, m2, *_ = totals.transfers[:]
+        _, m1, m2, *_ = map(add, totals.transfers, self.state.indirect_transfers)
         issued, multiplications, additions, word_steps, transfers = totals.cost[:]
         return Counters(
             totals.cycles, issued, multiplications, additions, word_steps, transfers, m1, m2, self.host_cycles
@@ -149,10 +168,24 @@ class Core:
     def _section_and_address(self, slot: int) -> tuple[int, int]:
         return divmod((slot - int(self.state.table)) // SLOT_BYTES, self._length)
 
+    def _code(self, section: int) -> tuple[int, ...]:
+        return self.rom.code.words if section else self.code
+
     def _translate(self, slot: int) -> None:
         section, address = self._section_and_address(slot)
-        code = self.rom.code.words if section else self.code
-        self._place(section, address, self._translator.run(section, code, address))
+        self._place(section, address, self._translator.run(section, self._code(section), address))
+
+    def _sample(self, pointer: int) -> None:
+        """A hot loop gets its repeater, in this core and in all that load the same code later."""
+        slot, depth = Slot.from_address(pointer), self.state.loop_depth
+        if slot.repeater or not depth or self.loops[depth - 1].start != slot.address:
+            return
+        section, address = self._section_and_address(pointer)
+        with _compiling:
+            slot.repeater = self._repeaters.sample(section, self._code(section), address)
+        if slot.repeater:
+            known = self._translator.known(section, self._code(section))
+            Slot.from_buffer(known, address * SLOT_BYTES).repeater = slot.repeater
 
     def _place(self, section: int, address: int, slots: bytes | bytearray) -> None:
         first = (section * self._length + address) * SLOT_BYTES

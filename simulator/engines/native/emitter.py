@@ -11,10 +11,10 @@ from pairc.isa import BASES, INDEX_BITS, LOOP_COUNT_BITS, RR, Operand, Stepper, 
 
 from .functions import Functions, Shape, Shaped
 from .kernels import Kernel
-from .layout import KEEPS, SECTIONS, Base, CallEntry, LoopEntry, Slot, Stop
+from .layout import KEEPS, ROOMS, SECTIONS, Base, CallEntry, LoopEntry, Slot, Stop
 from .skeleton import Skeleton
 from .views import View, increase
-from .words import I64, MODULUS_WORDS, POINTER, Representation, counting, displaced, intrinsic
+from .words import I64, MODULUS_WORDS, POINTER, Representation, counting, displaced, either, intrinsic
 
 # A base may be bound ever further out, but must not wrap around into a memory.
 FARTHEST_ADDRESS = 1 << 62
@@ -33,7 +33,9 @@ class KernelEmitter(Stepper[Shaped]):
         self._functions = Functions(skeleton, words, slot)
         # For each staged operand: its first word in its own memory, and the one that the work uses in its stead.
         self._homes = {name: self._home(name) for name in kernel.staged}
-        self._workplaces = {name: self._workplace(name) for name in kernel.staged}
+        self._workplaces = {
+            name: self._own_pair(name) if kernel.needs_m0 else home for name, home in self._homes.items()
+        }
 
     # Values
 
@@ -62,6 +64,8 @@ class KernelEmitter(Stepper[Shaped]):
             case micro.Register.ROUNDS:
                 # The same word starts the loop, so the count need not be stored.
                 self._rounds = functions.number(value, LOOP_COUNT_BITS)
+            case _ if value.shape is Shape.STORED:
+                self._words.copy(builder, self._pointer(place), value.code)
             case _:
                 self._words.store(builder, functions.word(value), self._pointer(place))
 
@@ -72,6 +76,9 @@ class KernelEmitter(Stepper[Shaped]):
         if modular := self._functions.modular.get(operation.function):
             a, b = (self.read(place).code for place in operation.operands)
             modular(self._builder, self._pointer(operation.target), a, b, self._state["modulus"])
+        elif operation.function is micro.Function.SELECT:
+            a, b, flag = (self.read(place).code for place in operation.reads)
+            self._words.choose(self._builder, self._pointer(operation.target), flag, a, b)
         else:
             super().compute(operation)
 
@@ -83,50 +90,55 @@ class KernelEmitter(Stepper[Shaped]):
         return self._in_m0(place.offset)
 
     def _in_m0(self, word: int) -> ir.Value:
-        return displaced(self._builder, self._state["memory"], word * self._words.size)
+        return displaced(self._builder, self._memory(), word * self._words.size)
+
+    def _memory(self) -> ir.Value:
+        return self._state["memory"]
 
     # Operands. The work is done straight from and to their homes, and in M0 only where that makes a difference.
 
     def transfer(self, operation: micro.Transfer) -> None:
         """All words of an operand move with its first, so that the test is made once."""
-        builder = self._builder
         match operation:
             case micro.Transfer(target=micro.Staged(name, word=0)):
-                target, source = self._own_pair(name), self._homes[name]
-                is_needed = self._keeps(name)
-            case micro.Transfer(source=micro.Staged(name, word=0)):
-                target, source = self._homes[name], self._workplaces[name]
-                is_needed = builder.icmp_unsigned("!=", source, target)
-            case _:
-                return
-        with builder.if_then(is_needed):
-            self._words.copy(builder, target, source, len(self._kernel.staged[name]))
+                self._load(name)
+            case micro.Transfer(source=micro.Staged("d", word=0)):
+                with self._builder.if_then(self._keeps("d"), likely=False):
+                    if self._kernel.needs_m0:
+                        self._copy("d", self._homes["d"], self._workplaces["d"])
+                    else:
+                        self._copy("d", self._in_m0(2 * RR), self._homes["d"])
+
+    def _load(self, name: micro.OperandName) -> None:
+        """A source goes to M0 if a later word reads it there, or if the result would overwrite it too early."""
+        builder, home = self._builder, self._homes[name]
+        with builder.if_then(self._keeps(name), likely=False):
+            self._copy(name, self._own_pair(name), home)
+        for source, distance in () if self._kernel.needs_m0 else self._kernel.hazards:
+            if source == name:
+                spoiled, before = displaced(builder, self._homes["d"], distance * self._words.size), builder.block
+                with builder.if_then(builder.icmp_unsigned("==", home, spoiled), likely=False):
+                    self._copy(name, pair := self._own_pair(name), home)
+                    copied = builder.block
+                self._workplaces[name] = either(builder, (self._workplaces[name], before), (pair, copied))
+
+    def _copy(self, name: micro.OperandName, target: ir.Value, source: ir.Value) -> None:
+        self._words.copy(self._builder, target, source, len(self._kernel.staged[name]))
 
     def _home(self, name: micro.OperandName) -> ir.Value:
-        pointer = self._builder.inttoptr(self._address(name), POINTER)
-        return displaced(self._builder, pointer, self._kernel.staged[name].start * self._words.size)
+        return displaced(self._builder, self._operand(name), self._kernel.staged[name].start * self._words.size)
 
-    def _workplace(self, name: micro.OperandName) -> ir.Value:
-        builder = self._builder
-        if self._kernel.needs_m0:
-            return self._own_pair(name)
-        if name != "d":
-            return self._homes[name]
-        # The result goes by way of M0 if a later word reads it there, or if it would overwrite a source too early.
-        is_detour = self._keeps("d")
-        for source, distance in self._kernel.hazards:
-            spoiled = displaced(builder, self._homes["d"], distance * self._words.size)
-            is_detour = builder.or_(is_detour, builder.icmp_unsigned("==", self._homes[source], spoiled))
-        return builder.select(is_detour, self._in_m0(2 * RR), self._homes["d"])
+    def _operand(self, name: micro.OperandName) -> ir.Value:
+        return self._builder.inttoptr(self._address(name), POINTER)
 
     def _own_pair(self, name: micro.OperandName) -> ir.Value:
-        return displaced(self._builder, self._state["memory"], self._slot[f"{name}_pair"])
+        return displaced(self._builder, self._memory(), self._slot[f"{name}_pair"])
 
     def _keeps(self, name: micro.OperandName) -> ir.Value:
         return self._skeleton.nonzero(self._builder.and_(self._slot["keep"], I64(KEEPS[name])))
 
     def _origin(self, name: micro.OperandName) -> View:
-        return self._skeleton.origins.at(self._slot[f"{name}_origin"])
+        return View(self._builder, Base, displaced(self._builder, self._state.pointer, self._slot[f"{name}_origin"]))
 
     def _address(self, name: micro.OperandName) -> ir.Value:
         return self._builder.add(self._origin(name)["start"], self._slot[f"{name}_offset"])
@@ -137,26 +149,24 @@ class KernelEmitter(Stepper[Shaped]):
         builder, words = self._builder, self._words
         count, through = self._functions.parameter(operation.words), self._pointer(operation.through)
         with builder.if_then(self._skeleton.nonzero(count)):
-            target = self._block(operation.target, count, operation.indexed == "target")
-            self._skeleton.require(self._skeleton.is_writable(self._origin(_name(operation.target))))
+            target = self._block(operation.target, count, operation.indexed == "target", "writable")
             source = None
             if operation.source is not None:
-                source = self._block(operation.source, count, operation.indexed == "source")
+                source = self._block(operation.source, count, operation.indexed == "source", "readable")
             with counting(builder, count) as number:
                 offset = builder.mul(number, I64(words.size))
-                # The places may overlap, so each word is loaded whole before it is stored.
-                word = words.load(builder, through if source is None else displaced(builder, source, offset))
-                words.store(builder, word, displaced(builder, target, offset))
+                word = through if source is None else displaced(builder, source, offset)
+                words.copy(builder, displaced(builder, target, offset), word)
             # Only the last word stays in M0.
-            words.store(builder, word, through)
+            words.copy(builder, through, word)
 
-    def _block(self, place: micro.Place, count: ir.Value, is_indexed: bool) -> ir.Value:
+    def _block(self, place: micro.Place, count: ir.Value, is_indexed: bool, room: str) -> ir.Value:
         """A pointer to the words of a block move, checked, and counted as transfers of their memory."""
         builder, skeleton, name = self._builder, self._skeleton, _name(place)
         length = builder.mul(count, I64(self._words.size))
         skipped = builder.mul(self._state["index"], length) if is_indexed else I64(0)
         start = builder.add(self._slot[f"{name}_offset"], skipped)
-        skeleton.require(skeleton.has_room(self._origin(name), builder.add(start, length)))
+        skeleton.require(builder.icmp_unsigned("<=", builder.add(start, length), self._origin(name)[room]))
         skeleton.count_transfers(self._origin(name), count)
         return builder.inttoptr(builder.add(self._address(name), skipped), POINTER)
 
@@ -228,14 +238,16 @@ class KernelEmitter(Stepper[Shaped]):
             self._set_base(self._state.inner("place", Base), operation.place)
 
     def _set_base(self, base: View, place: micro.Place) -> None:
-        origin, address = self._origin(_name(place)), self._address(_name(place))
-        base["start"] = intrinsic(self._builder, "llvm.umin.i64", I64, address, I64(FARTHEST_ADDRESS))
-        base["end"], base["memory"] = origin["end"], origin["memory"]
+        builder, name = self._builder, _name(place)
+        origin, offset = self._origin(name), self._slot[f"{name}_offset"]
+        base["start"] = intrinsic(builder, "llvm.umin.i64", I64, self._address(name), I64(FARTHEST_ADDRESS))
+        base["memory"] = origin["memory"]
+        for room in ROOMS:
+            base[room] = intrinsic(builder, "llvm.usub.sat.i64", I64, origin[room], offset)
 
     def _innermost_loop(self) -> View:
-        depth = self._state["loop_depth"]
-        self._skeleton.require(self._skeleton.nonzero(depth))
-        return self._state.inner("loops", LoopEntry).at(self._builder.sub(depth, I64(1)))
+        self._skeleton.require(self._skeleton.nonzero(self._state["loop_depth"]))
+        return self._skeleton.innermost_loop()
 
     def _push(self, stack: str, layout: type[CallEntry | LoopEntry]) -> View:
         builder, state = self._builder, self._state

@@ -6,6 +6,7 @@ run that has one: naming the fault is for the reference engine.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 from llvmlite import ir
 
@@ -13,10 +14,11 @@ from pairc.isa import BASES
 
 from .emitter import KernelEmitter
 from .kernels import Kernel
-from .layout import FIRST_OPCODE, MEMORIES, ORIGINS, Stop, Totals
+from .layout import FIRST_OPCODE, MEMORIES, ORIGINS, ROOMS, Stop, Totals
+from .repeaters import REPEATER
 from .skeleton import Skeleton
-from .views import increase
-from .words import I64, POINTER, Representation, displaced
+from .views import View, increase
+from .words import I64, POINTER, Representation, displaced, intrinsic, spread
 
 FUNCTION = "execute"
 # After these, execution goes on at the following slot. Any other stop is at the current one.
@@ -50,7 +52,8 @@ class _Executor(Skeleton):
         builder.branch(self._start_of_run)
         builder.position_at_end(self._start_of_run)
         self._check_run()
-        self._count_run()
+        self._count_run(I64(1))
+        self._repeat()
         self._dispatch()
         for kernel, block in self._pieces.items():
             builder.position_at_end(block)
@@ -63,28 +66,49 @@ class _Executor(Skeleton):
         builder, state, run = self.builder, self.state, self.slot(self.following)
         self.require(self.nonzero(increase(builder, state.address("fuel"), I64(-1))), Stop.PAUSE)
         end = builder.add(state.inner("totals", Totals)["cycles"], run.inner("totals", Totals)["cycles"])
-        conditions = [
-            builder.icmp_unsigned("<=", end, state["cycle_limit"]),
-            builder.icmp_unsigned("<=", run["pops"], state["call_depth"]),
-        ]
+        # No number here has its highest bit, so one test of a sign shows whether any margin is negative.
+        margins = [builder.sub(state["cycle_limit"], end), builder.sub(state["call_depth"], run["pops"])]
         for number, name in enumerate(BASES):
-            base, reach = self.bases.at(number), run[f"reach_{name}"]
-            is_unused = builder.not_(self.nonzero(reach))
-            is_unwritten = builder.not_(self.nonzero(builder.and_(run["writes"], I64(1 << number))))
-            conditions.append(builder.or_(is_unused, self.has_room(base, reach)))
-            conditions.append(builder.or_(is_unwritten, self.is_writable(base)))
-        for condition in conditions:
-            self.require(condition, Stop.FAULT_AHEAD)
+            for room in ROOMS:
+                margins.append(builder.sub(self.bases.at(number)[room], run[f"{room}_{name}"]))
+        self.require(builder.icmp_signed(">=", reduce(builder.or_, margins), I64(0)), Stop.FAULT_AHEAD)
 
-    def _count_run(self) -> None:
+    def _count_run(self, times: ir.Value) -> None:
         builder = self.builder
         totals, ahead = self.state.inner("totals", Totals), self.slot(self.following).inner("totals", Totals)
         # One vector addition serves all counts up to the transfers through bases, whose memories are known only now.
-        direct = ir.VectorType(I64, Totals.transfers.offset // 8 + len(MEMORIES))
-        increase(builder, totals.pointer, builder.load(ahead.pointer, typ=direct, align=8))
+        direct = builder.load(
+            ahead.pointer, typ=ir.VectorType(I64, Totals.transfers.offset // 8 + len(MEMORIES)), align=8
+        )
+        increase(builder, totals.pointer, builder.mul(direct, spread(builder, times, direct.type)))
         for origin in range(len(MEMORIES), len(ORIGINS)):
             moved = builder.load(displaced(builder, ahead.address("transfers"), 8 * origin), typ=I64)
-            self.count_transfers(self.origins.at(origin), moved)
+            self.count_transfers(self.origins.at(origin), builder.mul(moved, times))
+
+    def _repeat(self) -> None:
+        """Let the run's repeater do all rounds of the loop but one, or as many as the limits leave room for."""
+        builder, state, run = self.builder, self.state, self.slot(self.following)
+        repeater = run["repeater"]
+        with (
+            builder.if_then(builder.icmp_unsigned("!=", repeater, POINTER(None)), likely=False),
+            builder.if_then(self.nonzero(state["loop_depth"])),
+            builder.if_then(self.nonzero(rounds := self._spare_rounds(run))),
+        ):
+            self._count_run(rounds)
+            increase(builder, self.innermost_loop().address("finished"), rounds)
+            state["fuel"] = builder.sub(state["fuel"], rounds)
+            repeater.type = REPEATER.as_pointer()
+            builder.call(repeater, [state.pointer, rounds])
+
+    def _spare_rounds(self, run: View) -> ir.Value:
+        """How often the run can be repeated, besides the time that has been checked and counted."""
+        builder, state, loop = self.builder, self.state, self.innermost_loop()
+        cycles_left = builder.sub(state["cycle_limit"], state.inner("totals", Totals)["cycles"])
+        cycles = intrinsic(builder, "llvm.umax.i64", I64, run.inner("totals", Totals)["cycles"], I64(1))
+        rounds = builder.sub(builder.sub(loop["rounds"], loop["finished"]), I64(1))
+        for limit in (builder.udiv(cycles_left, cycles), builder.sub(state["fuel"], I64(1))):
+            rounds = intrinsic(builder, "llvm.umin.i64", I64, rounds, limit)
+        return builder.select(builder.icmp_unsigned("==", loop["start"], run["address"]), rounds, I64(0))
 
     def _dispatch(self) -> None:
         """Each kernel ends in a jump of its own, which a processor predicts better than one that all share."""

@@ -42,18 +42,17 @@ class Functions:
         self.modular = {Function.ADD: words.add, Function.SUBTRACT: words.subtract, Function.MULTIPLY: words.multiply}
 
     def apply(self, operation: micro.Compute, values: Sequence[Shaped]) -> Shaped:
-        """Any function but the `modular` ones."""
+        """Any function but the `modular` ones and a select."""
         builder, words = self._builder, self._words
         match operation.function:
             case Function.MOVE:
                 return values[0]
             case Function.LITERAL:
                 return Shaped(Shape.NUMBER, self.parameter(operation.n))
-            case Function.SELECT:
-                a, b, flag = values
-                return Shaped(Shape.WORD, words.select(builder, self.condition(flag), self.word(a), self.word(b)))
             case Function.SHIFT_LEFT:
                 return Shaped(Shape.WORD, words.shift_left(builder, self.word(values[0]), self._bits(operation.n)))
+            case Function.BITS if operation.bits == 1 and operation.n != 0 and values[0].shape is Shape.STORED:
+                return Shaped(Shape.CONDITION, words.bit(builder, values[0].code, self._bits(operation.n)))
             case Function.BITS:
                 word = self.word(values[0])
                 if operation.n != 0:

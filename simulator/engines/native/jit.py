@@ -37,17 +37,23 @@ def host_processor() -> Processor:
     return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features.difference(disabled))
 
 
-def compile_module(module: ir.Module, processor: Processor, kind: Literal["object", "assembly"] = "object") -> bytes:
+def compile_module(
+    module: ir.Module, processor: Processor, kind: Literal["object", "assembly"] = "object", optimise: bool = False
+) -> bytes:
     machine = _target_machine(processor)
     module.triple, module.data_layout = processor.triple, str(machine.target_data)
     parsed = llvm.parse_assembly(str(module))
     parsed.verify()
-    # The emitters write the code that they mean, so it needs tidying only; LLVM's full pipeline takes far longer.
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
+    if optimise:
+        passes = builder.getModulePassManager()
+    else:
+        # Most emitters write the code that they mean, so it needs tidying only; LLVM's full pipeline takes far longer.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+    passes.run(parsed, builder)
     return bytes(machine.emit_object(parsed)) if kind == "object" else str(machine.emit_assembly(parsed)).encode()
 
 
@@ -58,11 +64,11 @@ class Library:
     from the processor and the source files: those in this folder, the stepper's and the micro-operations'.
     """
 
-    def __init__(self, key: object, build: Callable[[], ir.Module]) -> None:
+    def __init__(self, key: object, build: Callable[[], ir.Module], optimise: bool = False) -> None:
         processor = host_processor()
-        described = (key, processor.triple, processor.name, sorted(processor.features), llvmlite.__version__)
+        described = (key, optimise, processor.triple, processor.name, sorted(processor.features), llvmlite.__version__)
         identity = hashlib.sha256(repr(described).encode() + _emitters()).hexdigest()
-        code = cached(f"{identity}.code", lambda: compile_module(build(), processor))
+        code = cached(f"{identity}.code", lambda: compile_module(build(), processor, optimise=optimise))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(processor))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()

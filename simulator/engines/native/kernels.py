@@ -36,6 +36,16 @@ class Kernel:
         return any(operation.steers for operation in self.template)
 
     @cached_property
+    def only_computes(self) -> bool:
+        """Whether it cannot stop the executor, once its operands are known to lie in their memories."""
+        for operation in self._work:
+            if not isinstance(operation, micro.Compute):
+                return False
+            if micro.Register.FINISHED in operation.reads or operation.target is micro.Register.INDEX:
+                return False
+        return True
+
+    @cached_property
     def shared_length(self) -> int:
         """How many micro-operations the two templates start with alike."""
         length = 0

@@ -9,7 +9,7 @@ from typing import Literal
 from llvmlite import ir
 
 from .jit import Processor
-from .words import BIT, I32, I64, Builder, Representation, displaced, intrinsic, temporary
+from .words import BIT, I32, I64, Builder, Representation, displaced, intrinsic, spread, temporary
 
 LANES = 8
 LIMB_BITS = 52
@@ -102,13 +102,15 @@ class LaneWords(Representation):
         return self._word(builder, list(map(builder.xor, self._limbs(builder, a), self._limbs(builder, high))))
 
     def from_number(self, builder: Builder, number: ir.Value) -> ir.Value:
-        spread = self._spread(builder, number)
-        return self._cut(builder, [spread, builder.lshr(spread, _each(LIMB_BITS)), *[_each(0)] * (self._count - 2)])
+        each = spread(builder, number, VECTOR)
+        return self._cut(builder, [each, builder.lshr(each, _each(LIMB_BITS)), *[_each(0)] * (self._count - 2)])
 
     def to_number(self, builder: Builder, a: ir.Value, bits: int) -> tuple[ir.Value, ir.Value]:
         numbers = builder.and_(builder.extract_value(a, 0), _each((1 << bits) - 1))
         first = builder.extract_element(numbers, I32(0))
-        others = builder.bitcast(builder.icmp_unsigned("!=", numbers, self._spread(builder, first)), ir.IntType(LANES))
+        others = builder.bitcast(
+            builder.icmp_unsigned("!=", numbers, spread(builder, first, VECTOR)), ir.IntType(LANES)
+        )
         return first, builder.icmp_unsigned("==", others, others.type(0))
 
     def _multiply(self, builder: Builder, product: ir.Value, a: ir.Value, b: ir.Value, modulus: ir.Value) -> None:
@@ -174,17 +176,13 @@ class LaneWords(Representation):
             self.store(builder, word, padded, number)
         start = displaced(builder, padded, builder.mul(builder.udiv(first_bit, I64(LIMB_BITS)), I64(VECTOR_BYTES)))
         lows, highs = (self._limbs_at(builder, displaced(builder, start, at)) for at in (0, VECTOR_BYTES))
-        down = self._spread(builder, builder.urem(first_bit, I64(LIMB_BITS)))
+        down = spread(builder, builder.urem(first_bit, I64(LIMB_BITS)), VECTOR)
         up = builder.sub(_each(LIMB_BITS), down)
         pairs = zip(lows, highs, strict=True)
         return self._cut(builder, [builder.or_(builder.lshr(low, down), builder.shl(high, up)) for low, high in pairs])
 
     def _at_most_all(self, builder: Builder, count: ir.Value) -> ir.Value:
         return intrinsic(builder, "llvm.umin.i64", I64, count, I64(self.bits))
-
-    def _spread(self, builder: Builder, number: ir.Value) -> ir.Value:
-        first = builder.insert_element(_each(0), number, I32(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(I32, LANES)(None))
 
     def _limbs(self, builder: Builder, word: ir.Value) -> list[ir.Value]:
         return [builder.extract_value(word, number) for number in range(self._count)]

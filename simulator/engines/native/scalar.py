@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from llvmlite import ir
 
-from .words import BIT, I64, Builder, Representation, displaced
+from .words import BIT, I64, Builder, Representation, copy_limbs, displaced, either, intrinsic, leave_if, subroutine
 
 LIMB_BITS = 64
 
@@ -30,8 +30,31 @@ class ScalarWords(Representation):
     def unpack(self, memory: bytes) -> list[list[int]]:
         return [[int.from_bytes(memory[at : at + self.size], "little") for at in range(0, len(memory), self.size)]]
 
+    def copy(self, builder: Builder, target: ir.Value, source: ir.Value, words: int = 1) -> None:
+        copy_limbs(builder, target, source, words * self.size)
+
+    def choose(self, builder: Builder, target: ir.Value, condition: ir.Value, a: ir.Value, b: ir.Value) -> None:
+        self.copy(builder, target, self.select(builder, condition, a, b))
+
+    def bit(self, builder: Builder, pointer: ir.Value, position: ir.Value) -> ir.Value:
+        is_within = builder.icmp_unsigned("<", position, I64(self.bits))
+        number = builder.select(is_within, builder.udiv(position, I64(LIMB_BITS)), I64(0))
+        limb = builder.load(builder.gep(pointer, [number], source_etype=I64), typ=I64)
+        return builder.and_(is_within, builder.trunc(builder.lshr(limb, builder.urem(position, I64(LIMB_BITS))), BIT))
+
     def add(self, builder: Builder, total: ir.Value, a: ir.Value, b: ir.Value, modulus: ir.Value) -> None:
-        self._reduce(builder, total, builder.add(self._wide(builder, a), self._wide(builder, b)), modulus)
+        """The highest limb nearly always shows whether the sum is below m."""
+        value, carry = self._sum_and_carry(builder, a, b)
+        seldom, after = builder.append_basic_block(), builder.append_basic_block()
+        leave_if(builder, carry, seldom)
+        top, top_of_m = self._top(builder, value), self._top_at(builder, modulus)
+        leave_if(builder, builder.icmp_unsigned("==", top, top_of_m), seldom)
+        self._store_reduced(builder, total, value, builder.icmp_unsigned("<", top, top_of_m), modulus)
+        builder.branch(after)
+        builder.position_at_end(seldom)
+        subroutine(builder, "add", self._add_in_full, total, a, b, modulus, is_rare=True)
+        builder.branch(after)
+        builder.position_at_end(after)
 
     def subtract(self, builder: Builder, difference: ir.Value, a: ir.Value, b: ir.Value, modulus: ir.Value) -> None:
         signed = builder.sub(self._wide(builder, a), self._wide(builder, b))
@@ -57,7 +80,17 @@ class ScalarWords(Representation):
         return self._unless_past_end(builder, count, builder.shl(a, builder.zext(count, self.type)))
 
     def shift_right(self, builder: Builder, a: ir.Value, count: ir.Value) -> ir.Value:
-        return self._unless_past_end(builder, count, builder.lshr(a, builder.zext(count, self.type)))
+        """LLVM shifts by way of the stack, unless it can see that the count is less than a limb."""
+        short_count = builder.urem(count, I64(LIMB_BITS))
+        with builder.if_else(builder.icmp_unsigned("==", count, short_count)) as (short, long):
+            with short:
+                near = builder.lshr(a, builder.zext(short_count, self.type)), builder.block
+            with long:
+                far = (
+                    self._unless_past_end(builder, count, builder.lshr(a, builder.zext(count, self.type))),
+                    builder.block,
+                )
+        return either(builder, near, far)
 
     def low(self, builder: Builder, a: ir.Value, count: ir.Value) -> ir.Value:
         return builder.and_(a, builder.not_(self.shift_left(builder, self.type(-1), count)))
@@ -84,22 +117,31 @@ class ScalarWords(Representation):
             total = builder.lshr(builder.add(total, builder.mul(m, builder.zext(u, wide))), wide(LIMB_BITS))
         return builder.trunc(total, self._with_carry)
 
+    def _add_in_full(self, builder: Builder, total: ir.Value, a: ir.Value, b: ir.Value, modulus: ir.Value) -> None:
+        self._reduce(builder, total, builder.add(self._wide(builder, a), self._wide(builder, b)), modulus)
+
     def _reduce(self, builder: Builder, result: ir.Value, value: ir.Value, modulus: ir.Value) -> None:
-        """Store a value with a carry limb, less m unless it is below m. The highest limb nearly always decides."""
+        """Store a value with a carry limb, less m unless it is below m."""
+        is_below = builder.icmp_unsigned("<", value, self._wide(builder, modulus))
+        self._store_reduced(builder, result, builder.trunc(value, self.type), is_below, modulus)
 
-        def store(below: ir.Value) -> None:
-            correction = self.load(builder, self.select(builder, below, self.zero(builder, modulus), modulus))
-            self.store(builder, builder.sub(builder.trunc(value, self.type), correction), result)
+    def _store_reduced(
+        self, builder: Builder, result: ir.Value, value: ir.Value, is_below: ir.Value, modulus: ir.Value
+    ) -> None:
+        correction = self.load(builder, self.select(builder, is_below, self.zero(builder, modulus), modulus))
+        self.store(builder, builder.sub(value, correction), result)
 
-        top = builder.trunc(builder.lshr(value, value.type(self.bits - LIMB_BITS)), I64)
-        carry = builder.trunc(builder.lshr(value, value.type(self.bits)), I64)
-        top_of_m = builder.load(displaced(builder, modulus, self.size - 8), typ=I64)
-        clear = builder.and_(builder.icmp_unsigned("==", carry, I64(0)), builder.icmp_unsigned("!=", top, top_of_m))
-        with builder.if_else(clear, likely=True) as (usually, seldom):
-            with usually:
-                store(builder.icmp_unsigned("<", top, top_of_m))
-            with seldom:
-                store(builder.icmp_unsigned("<", value, self._wide(builder, modulus)))
+    def _sum_and_carry(self, builder: Builder, a: ir.Value, b: ir.Value) -> tuple[ir.Value, ir.Value]:
+        both = ir.LiteralStructType([self.type, BIT])
+        operands = self.load(builder, a), self.load(builder, b)
+        result = intrinsic(builder, f"llvm.uadd.with.overflow.{self.type}", both, *operands)
+        return builder.extract_value(result, 0), builder.extract_value(result, 1)
+
+    def _top(self, builder: Builder, value: ir.Value) -> ir.Value:
+        return builder.trunc(builder.lshr(value, value.type(self.bits - LIMB_BITS)), I64)
+
+    def _top_at(self, builder: Builder, pointer: ir.Value) -> ir.Value:
+        return builder.load(displaced(builder, pointer, self.size - 8), typ=I64)
 
     def _wide(self, builder: Builder, pointer: ir.Value) -> ir.Value:
         return builder.zext(self.load(builder, pointer), self._with_carry)

@@ -2,9 +2,9 @@
 
 from llvmlite import ir
 
-from .layout import MEMORIES, Base, Slot, State, Stop, Totals
+from .layout import MEMORIES, Base, LoopEntry, Slot, State, Stop
 from .views import View, increase
-from .words import I64, POINTER, Builder, temporary
+from .words import I64, POINTER, Builder, leave_if, temporary
 
 
 class Skeleton:
@@ -26,19 +26,14 @@ class Skeleton:
         self.builder.store(slot.pointer, self.following)
 
     def require(self, condition: ir.Value, otherwise: Stop = Stop.FAULT) -> None:
-        holds = self.builder.append_basic_block()
-        self.builder.cbranch(condition, holds, self.exits[otherwise]).set_weights([1 << 20, 1])
-        self.builder.position_at_end(holds)
+        leave_if(self.builder, self.builder.not_(condition), self.exits[otherwise])
 
     def nonzero(self, number: ir.Value) -> ir.Value:
         return self.builder.icmp_unsigned("!=", number, I64(0))
 
-    def has_room(self, base: View, length: ir.Value) -> ir.Value:
-        return self.builder.icmp_unsigned("<=", self.builder.add(base["start"], length), base["end"])
-
-    def is_writable(self, base: View) -> ir.Value:
-        return self.builder.icmp_unsigned("!=", base["memory"], I64(MEMORIES.index("c")))
+    def innermost_loop(self) -> View:
+        return self.state.inner("loops", LoopEntry).at(self.builder.sub(self.state["loop_depth"], I64(1)))
 
     def count_transfers(self, base: View, words: ir.Value) -> None:
-        transfers = self.state.inner("totals", Totals).address("transfers")
+        transfers = self.state.address("indirect_transfers")
         increase(self.builder, self.builder.gep(transfers, [base["memory"]], source_etype=I64), words)

@@ -4,41 +4,53 @@ import sys
 from collections.abc import Callable, Iterable
 from ctypes import sizeof
 from dataclasses import dataclass, field
-from typing import TypeVar
-
-import msgspec
+from typing import NamedTuple, TypeVar
 
 from pairc.isa import BASES, M0_WORDS, EncodingError, Instruction, Machine, Operand, micro
 
 from .kernels import Kernel, kernels_of
-from .layout import FIRST_OPCODE, KEEPS, ORIGINS, SECTIONS, SLOT_BYTES, Slot, Stop, Totals
+from .layout import FIRST_OPCODE, KEEPS, NEEDS, ORIGINS, SECTIONS, SLOT_BYTES, Slot, Stop, Totals, origin_of
 
 ALL_OF_M0 = (1 << M0_WORDS) - 1
 # Longer than any memory or word, and small enough that no address or shift made from it overflows.
 HUGE = 1 << 20
-_REACHES = tuple(f"reach_{base}" for base in BASES)
 # How many of each are remembered.
-MOST_WORDS, MOST_SECTIONS, MOST_MACHINES = 1 << 15, 1 << 10, 8
+MOST_WORDS, MOST_SECTIONS = 1 << 15, 1 << 10
 
 Key = TypeVar("Key")
 Made = TypeVar("Made")
 
 
+class WordOperand(NamedTuple):
+    """An operand's place, in words; its pair of M0; and how far past the place the words lie that pass there."""
+
+    name: micro.OperandName
+    place: Operand
+    pair: int
+    staged: range
+
+    @property
+    def in_m0(self) -> range:
+        return range(2 * self.pair, 2 * self.pair + len(self.staged))
+
+
 @dataclass
-class _TranslatedWord:
+class TranslatedWord:
     """A slot that sums up only itself, and the words of M0 that it reads and writes, as sets of bits.
 
-    `optional` has the writes that it can skip, by their bit of `KEEPS`.
+    `optional` has the writes that it can skip, by their bit of `KEEPS`. A word that faults has no kernel.
     """
 
     slot: Slot
     ends_run: bool
+    kernel: Kernel | None = None
+    operands: tuple[WordOperand, ...] = ()
     reads: int = 0
     writes: int = 0
     optional: dict[int, int] = field(default_factory=dict)
 
 
-_FAULT = _TranslatedWord(Slot(opcode=Stop.FAULT), ends_run=True, reads=ALL_OF_M0)
+_FAULT = TranslatedWord(Slot(opcode=Stop.FAULT), ends_run=True, reads=ALL_OF_M0)
 
 
 class Translator:
@@ -54,7 +66,7 @@ class Translator:
         self.kernels_text = "\n".join(sorted(texts.values()))
         opcodes = {kernel: opcode for opcode, kernel in enumerate(self.kernels, FIRST_OPCODE)}
         self._opcodes = {form_at_width: opcodes[kernel] for form_at_width, kernel in by_form.items()}
-        self._words: dict[tuple[int, int], _TranslatedWord] = {}
+        self._words: dict[tuple[int, int], TranslatedWord] = {}
         self._sections: dict[tuple[int, tuple[int, ...]], bytearray] = {}
 
     def kernel(self, opcode: int) -> Kernel:
@@ -62,23 +74,26 @@ class Translator:
 
     def known(self, section: int, code: tuple[int, ...]) -> bytearray:
         """A slot for each word: untranslated, unless some core has come to it before."""
-        return _remembered(self._sections, (section, code), lambda: bytearray(len(code) * SLOT_BYTES), MOST_SECTIONS)
+        return remembered(self._sections, (section, code), lambda: bytearray(len(code) * SLOT_BYTES), MOST_SECTIONS)
 
     def run(self, section: int, code: tuple[int, ...], start: int) -> bytes:
         """The slots from one address to the first word that may go elsewhere. Any of them is a valid entry."""
-        run: list[_TranslatedWord] = []
-        while not run or not run[-1].ends_run:
-            address = start + len(run)
-            run.append(self._word(section, code[address]) if address < len(code) else _FAULT)
-        slots = _summed_up(run, start)
+        slots = b"".join(map(bytes, summed_up(self.words_of_run(section, code, start), start)))
         within_code = slots[: max(len(code) - start, 0) * SLOT_BYTES]
         self.known(section, code)[start * SLOT_BYTES : start * SLOT_BYTES + len(within_code)] = within_code
         return slots
 
-    def _word(self, section: int, word: int) -> _TranslatedWord:
-        return _remembered(self._words, (section, word), lambda: self._translate(section, word), MOST_WORDS)
+    def words_of_run(self, section: int, code: tuple[int, ...], start: int) -> list[TranslatedWord]:
+        run: list[TranslatedWord] = []
+        while not run or not run[-1].ends_run:
+            address = start + len(run)
+            run.append(self._word(section, code[address]) if address < len(code) else _FAULT)
+        return run
 
-    def _translate(self, section: int, word: int) -> _TranslatedWord:
+    def _word(self, section: int, word: int) -> TranslatedWord:
+        return remembered(self._words, (section, word), lambda: self._translate(section, word), MOST_WORDS)
+
+    def _translate(self, section: int, word: int) -> TranslatedWord:
         level, width = SECTIONS[section]
         try:
             instruction = self.machine.level(level).decode(word)
@@ -104,40 +119,42 @@ class Translator:
             target=instruction.target,
             totals=Totals(self.machine.cycles(cost), tuple(vars(cost).values())),
         )
-        translated = _TranslatedWord(slot, ends_run=instruction.returns or kernel.steers)
-        for name, operand, pair in _operands(instruction):
-            if not self._add_operand(slot, name, _in_words(operand, width), pair, kernel.staged.get(name)):
-                return _FAULT
-        _note_uses_of_m0(translated, instruction, kernel)
+        operands = _operands(instruction, kernel, width)
+        if not all(self._add_operand(slot, operand) for operand in operands):
+            return _FAULT
+        translated = TranslatedWord(slot, instruction.returns or kernel.steers, kernel, operands)
+        _note_uses_of_m0(translated, kernel)
         return translated
 
-    def _add_operand(
-        self, slot: Slot, name: micro.OperandName, place: Operand, pair: int, staged: range | None
-    ) -> bool:
+    def _add_operand(self, slot: Slot, operand: WordOperand) -> bool:
         """False if the words that pass through M0 lie past the end of a memory that the operand names itself."""
-        origin = ORIGINS.index(place.space)
-        setattr(slot, f"{name}_origin", origin)
-        setattr(slot, f"{name}_offset", place.offset * self.word_bytes)
+        name, place, pair, staged = operand
+        self.point(slot, name, place)
         setattr(slot, f"{name}_pair", 2 * pair * self.word_bytes)
-        if staged is None:
+        if not staged:
             return True
-        slot.totals.transfers[origin] += len(staged)
+        slot.totals.transfers[ORIGINS.index(place.space)] += len(staged)
         end = place.offset + staged.stop
         if place.space in BASES:
-            reach = f"reach_{place.space}"
-            setattr(slot, reach, max(getattr(slot, reach), end * self.word_bytes))
-            if name == "d":
-                slot.writes |= 1 << BASES.index(place.space)
+            need = f"writable_{place.space}" if name == "d" else f"readable_{place.space}"
+            setattr(slot, need, max(getattr(slot, need), end * self.word_bytes))
         return end <= self.machine.sizes.get(place.space, HUGE)
 
+    def point(self, slot: Slot, name: micro.OperandName, place: Operand) -> None:
+        setattr(slot, f"{name}_origin", origin_of(place.space))
+        setattr(slot, f"{name}_offset", place.offset * self.word_bytes)
 
-def _operands(instruction: Instruction) -> list[tuple[micro.OperandName, Operand, int]]:
-    """Each operand, with its name and the pair of M0 in which it is staged."""
+
+def _operands(instruction: Instruction, kernel: Kernel, width: int) -> tuple[WordOperand, ...]:
+    """The sources, and then the result."""
     names: tuple[micro.OperandName, ...] = ("a", "b")
-    operands = list(zip(names, instruction.sources, instruction.source_pairs, strict=False))
+    named = list(zip(names, instruction.sources, instruction.source_pairs, strict=False))
     if instruction.d is not None:
-        operands.append(("d", instruction.d, instruction.result_pair))
-    return operands
+        named.append(("d", instruction.d, instruction.result_pair))
+    return tuple(
+        WordOperand(name, _in_words(operand, width), pair, kernel.staged.get(name, range(0)))
+        for name, operand, pair in named
+    )
 
 
 def _in_words(operand: Operand, width: int) -> Operand:
@@ -146,13 +163,13 @@ def _in_words(operand: Operand, width: int) -> Operand:
     return Operand(operand.space, operand.offset * scale)
 
 
-def _note_uses_of_m0(word: _TranslatedWord, instruction: Instruction, kernel: Kernel) -> None:
-    always_written = _bit_set(kernel.scratch)
-    for name, operand, pair in _operands(instruction):
-        staged = (1 << len(kernel.staged.get(name, ()))) - 1 << 2 * pair
-        if operand.space != "m0":
-            word.optional[KEEPS[name]] = staged
-        elif name == "d":
+def _note_uses_of_m0(word: TranslatedWord, kernel: Kernel) -> None:
+    always_written = bit_set(kernel.scratch)
+    for operand in word.operands:
+        staged = bit_set(operand.in_m0)
+        if operand.place.space != "m0":
+            word.optional[KEEPS[operand.name]] = staged
+        elif operand.name == "d":
             always_written |= staged
         else:
             word.reads |= staged
@@ -166,14 +183,14 @@ def _note_uses_of_m0(word: _TranslatedWord, instruction: Instruction, kernel: Ke
         word.optional[keep] = staged & ~always_written
 
 
-def _bit_set(words: Iterable[int]) -> int:
+def bit_set(words: Iterable[int]) -> int:
     return sum(1 << word for word in words)
 
 
-def _summed_up(run: list[_TranslatedWord], start: int) -> bytes:
+def summed_up(run: list[TranslatedWord], start: int, live: int = ALL_OF_M0) -> list[Slot]:
     """One pass backwards, in which each slot learns the totals from there on, and which words of M0 are live."""
-    slots: list[bytes] = []
-    live, following, totals = ALL_OF_M0, Slot(), 0
+    slots: list[Slot] = []
+    following, totals = Slot(), 0
     for address in reversed(range(start, start + len(run))):
         word = run[address - start]
         slot = Slot.from_buffer_copy(word.slot)
@@ -187,25 +204,15 @@ def _summed_up(run: list[_TranslatedWord], start: int) -> bytes:
         # No field overflows, so one long addition adds them all.
         totals += int.from_bytes(slot.totals, sys.byteorder)
         slot.totals = Totals.from_buffer_copy(totals.to_bytes(sizeof(Totals), sys.byteorder))
-        for reach in _REACHES:
-            setattr(slot, reach, max(getattr(slot, reach), getattr(following, reach)))
-        slot.writes |= following.writes
+        for need in NEEDS:
+            setattr(slot, need, max(getattr(slot, need), getattr(following, need)))
         slot.pops += following.pops
-        slots.append(bytes(slot))
+        slots.append(slot)
         following = slot
-    return b"".join(reversed(slots))
+    return slots[::-1]
 
 
-_translators: dict[tuple[bytes, str, int], Translator] = {}
-
-
-def translator_for(machine: Machine, word_bytes: int) -> Translator:
-    """Equal machines share a translator, and so the words that it has seen."""
-    key = (msgspec.json.encode(machine.description), machine.timing, word_bytes)
-    return _remembered(_translators, key, lambda: Translator(machine, word_bytes), MOST_MACHINES)
-
-
-def _remembered(memo: dict[Key, Made], key: Key, make: Callable[[], Made], limit: int) -> Made:
+def remembered(memo: dict[Key, Made], key: Key, make: Callable[[], Made], limit: int) -> Made:
     """A full memo starts afresh, which bounds the memory of a process that runs image after image."""
     made = memo.get(key)
     if made is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from .words import I32, I64, POINTER, Builder, displaced, intrinsic
+from .words import I32, I64, POINTER, Builder, copy_limbs, displaced
 
 
 class View:
@@ -39,9 +39,18 @@ class View:
         return View(self.builder, layout, self[name] if self._types[name] is c_void_p else self.address(name))
 
     def assign(self, source: "View", count: int = 1) -> None:
-        size = I64(count * sizeof(self.layout))
-        arguments = (self.pointer, source.pointer, size, ir.IntType(1)(0))
-        intrinsic(self.builder, "llvm.memcpy.inline.p0.p0.i64", ir.VoidType(), *arguments)
+        copy_limbs(self.builder, self.pointer, source.pointer, count * sizeof(self.layout))
+
+
+class KnownView(View):
+    """A structure whose numbers are known already, and so become constants in the code. It has no address."""
+
+    def __init__(self, builder: Builder, structure: Structure) -> None:
+        super().__init__(builder, type(structure), POINTER(None))
+        self._structure = structure
+
+    def __getitem__(self, name: str) -> ir.Value:
+        return I64(getattr(self._structure, name))
 
 
 def increase(builder: Builder, pointer: ir.Value, amount: ir.Value) -> ir.Value:

@@ -42,16 +42,56 @@ def counting(builder: Builder, limit: ir.Value) -> Iterator[ir.Value]:
     builder.position_at_end(after)
 
 
+def leave_if(builder: Builder, condition: ir.Value, target: ir.Block) -> None:
+    """Branch on a condition that seldom holds, and else go on."""
+    onward = builder.append_basic_block()
+    builder.cbranch(condition, target, onward).set_weights([1, 1 << 20])
+    builder.position_at_end(onward)
+
+
+def either(builder: Builder, *choices: tuple[ir.Value, ir.Block]) -> ir.Value:
+    """The value that belongs to the block from which execution came."""
+    value = builder.phi(choices[0][0].type)
+    for choice in choices:
+        value.add_incoming(*choice)
+    return value
+
+
+def spread(builder: Builder, number: ir.Value, vector: ir.VectorType) -> ir.Value:
+    """The vector that has this number in every element."""
+    first = builder.insert_element(vector(None), number, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, vector.count)(None))
+
+
 def intrinsic(builder: Builder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, signature, name), arguments)
 
 
-def subroutine(builder: Builder, name: str, body: Callable[..., None], *pointers: ir.Value) -> None:
-    """Call a function of pointers that is never inlined. On first use, `body(builder, *pointers)` defines it."""
+def copy_limbs(builder: Builder, target: ir.Value, source: ir.Value, size: int) -> None:
+    """Copy so many bytes, eight at a time, between places that are the same or do not overlap.
+
+    A processor stalls at a load that spans several recent stores. LLVM would merge plain accesses into such vectors,
+    but leaves atomic ones as they are.
+    """
+    for offset in range(0, size, 8):
+        limb = builder.load_atomic(displaced(builder, source, offset), "unordered", 8, typ=I64)
+        place = displaced(builder, target, offset)
+        place.type = I64.as_pointer()
+        builder.store_atomic(limb, place, "unordered", 8)
+
+
+def subroutine(
+    builder: Builder, name: str, body: Callable[..., None], *pointers: ir.Value, is_rare: bool = False
+) -> None:
+    """Call a function of pointers that is never inlined. On first use, `body(builder, *pointers)` defines it.
+
+    One that `is_rare` saves the caller's registers itself, so that the usual path need not.
+    """
     if name not in builder.module.globals:
         function = ir.Function(builder.module, ir.FunctionType(ir.VoidType(), [POINTER] * len(pointers)), name)
         function.linkage = "internal"
+        function.calling_convention = "preserve_mostcc" if is_rare else ""
         function.attributes.add("noinline")
         function.attributes.add("nounwind")
         inner = Builder(function.append_basic_block())
@@ -94,9 +134,17 @@ class Representation(ABC):
         builder.store(value, displaced(builder, pointer, word * self.size), align=self.alignment)
 
     def copy(self, builder: Builder, target: ir.Value, source: ir.Value, words: int = 1) -> None:
-        """Copy between places that do not overlap."""
+        """Copy between places that are the same or do not overlap."""
         size = I64(words * self.size)
         intrinsic(builder, "llvm.memcpy.inline.p0.p0.i64", ir.VoidType(), target, source, size, BIT(0))
+
+    def choose(self, builder: Builder, target: ir.Value, condition: ir.Value, a: ir.Value, b: ir.Value) -> None:
+        """`select`, from memory to memory."""
+        self.store(builder, self.select(builder, condition, self.load(builder, a), self.load(builder, b)), target)
+
+    def bit(self, builder: Builder, pointer: ir.Value, position: ir.Value) -> ir.Value:
+        """One bit of a word in memory, as a condition. The position is any unsigned number."""
+        return self.odd(builder, self.shift_right(builder, self.load(builder, pointer), position))
 
     def zero(self, builder: Builder, modulus: ir.Value) -> ir.Value:
         """A pointer to a word that is 0."""
