@@ -29,6 +29,7 @@ from .optimiser import Optimiser
 from .restraints import (
     AS_WRITTEN,
     MERGING_LESS,
+    UNRESTRAINED,
     UNROLLED,
     WITH_STOPS,
     WITHOUT_INDICES,
@@ -94,12 +95,22 @@ def compile_source(path: Path, machine: AnyMachine, options: Options) -> Compila
 
     def debuggable(wide_words: bool) -> Compilation:
         restraints = (WITH_STOPS, WITHOUT_INDICES) if is_parallel else (WITH_STOPS,)
-        return most_debuggable(partial(build, wide_words), restraints, errors)
+        return most_debuggable(partial(_keeping_masks, partial(build, wide_words), options), restraints, errors)
 
     if not options.optimise:
         return built(modules, errors, debuggable)
     # No calls are merged on a parallel machine.
     return _fitted(modules, errors, build, options, AS_WRITTEN if is_parallel else MERGING_LESS + AS_WRITTEN)
+
+
+def _keeping_masks(build: Callable[[Restraint], Compilation], options: Options, restraint: Restraint) -> Compilation:
+    """A stop shows values that the chip would otherwise not compute, such as a secret put together for an `assert`."""
+    compilation = build(restraint)
+    if restraint.stops and options.find_breaks:
+        breaks = options.find_breaks(compilation.image)
+        if breaks and len(breaks) > len(options.find_breaks(build(UNRESTRAINED).image)):
+            raise CompileError("a value that nothing uses would bring the shares of a secret together")
+    return compilation
 
 
 def compile_software(path: Path, machine: AnyMachine, options: Options) -> Software:

@@ -50,6 +50,13 @@ def assert_kept(executable):
     assert not breaking_words(executable)
 
 
+def test_no_secret_is_put_together_for_the_debugger_alone():
+    body = "let whole = k.a + k.b; assert(whole != 0); y = k.a * x; z = k.b * x;"
+    executable = compiled(source(body), optimise=False, strict=True)
+    assert_kept(executable)
+    assert "would bring the shares of a secret together" in executable.explanation[-1]
+
+
 @pytest.mark.parametrize("optimise", [False, True])
 @pytest.mark.parametrize("name", NAIVE)
 def test_a_naive_source_keeps_the_rule(name, optimise):
