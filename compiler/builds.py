@@ -26,6 +26,8 @@ from pairc.isa import (
     stand_in,
     standard_rom,
     warn,
+    word_kinds,
+    word_limit,
 )
 
 from .backend import scheduled
@@ -267,6 +269,7 @@ class ParallelBuild(_Build[ParallelMachine]):
                 raise CompileError(message, (Frame("", parameter.location),), hint)
         self._elaborator.check_declarations()
         entry = self._elaborator.program(self._program, UNLIMITED)
+        self._warn_of_wide_inputs(entry)
         target = scheduled.Target(self._machine)
         unit, function, self._explanation = self._link(entry, target)
         checks = {}
@@ -284,6 +287,17 @@ class ParallelBuild(_Build[ParallelMachine]):
         self._elaborator.check_declarations()
         entry = self._elaborator.program(self._program, UNLIMITED)
         return self._software(entry, microcoded(load_machine(), "the default"))
+
+    def _warn_of_wide_inputs(self, entry: Entry) -> None:
+        """Where a field's arithmetic moves, selects and compares, a word is right only if it is an element."""
+        if self._machine.compares_and_selects:
+            return
+        ports = {port.name: port for port in entry.inputs}
+        for parameter in self._program.inputs:
+            if any(word_limit(kind) > self._machine.moduli[0] for kind in word_kinds(ports[parameter.name].type)):
+                message = f"`{parameter.name}` may have a word that is no element of the machine's field"
+                hint = f"{self._machine.name} has no operations on such words, and its results may then be wrong"
+                self._modules.warn(CompileError(message, (Frame("", parameter.location),), hint))
 
     def _with_probes(self, kinds: frozenset[str]) -> tuple[UnlinkedProgram, tuple[Probe, ...]] | None:
         """Its IR sends from one arm of an `if`, and its words from both, so the validator cannot compare the two."""

@@ -26,6 +26,7 @@ from .parallel_description import (
     RegisterFile,
     Select,
     SequencerDescription,
+    ShiftLeft,
     Stage,
     Sum,
     UnitDescription,
@@ -154,6 +155,9 @@ class ParallelMachine(MachineInterface):
             raise _bad("operations on words, Montgomery's form and more moduli need a prime field")
         if (self.radix > 1 or len(self.moduli) > 1) and not self.compares_and_selects:
             raise _bad('Montgomery\'s form and more moduli need units that compute "equal" and "select"')
+        if ShiftLeft in self.word_operations and not self.compares_and_selects:
+            # Arithmetic cannot stand in for these on a word that is above the modulus.
+            raise _bad('a "shift left" can pass the modulus, and so needs units that compute "equal" and "select"')
         if max(self.moduli).bit_length() > self.field.order.bit_length():
             raise _bad("no other modulus may be longer than the characteristic")
         if self.radix > 1 and any(isinstance(each, QuadraticProduct) for _, each in self.starts.values()):

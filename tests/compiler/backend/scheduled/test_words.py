@@ -139,6 +139,17 @@ def test_each_operation_serves_by_itself(tmp_path, kinds):
     assert (program.cost().multiplications <= 3) == (len(kinds) == 2)
 
 
+@pytest.mark.parametrize("kinds", [(), ("select",), ("equal",)], ids="+".join)
+def test_words_above_the_modulus_need_selection_and_comparison(tmp_path, kinds):
+    source = "#[bytes] record B { w: Word } program f(a: B, b: B) -> (same: Bool) { same = a == b; }"
+    with pytest.raises(pairc.PaircError, match="can pass the modulus, and so needs units"):
+        compile_for(with_operations("shift left", *kinds), tmp_path, source)
+    with pytest.raises(pairc.PaircError, match="`a` may have a word that is no element"):
+        compile_for(with_operations("less", *kinds), tmp_path, source, strict=True)
+    program = compile_for(with_operations("select", "equal"), tmp_path, source, strict=True)
+    assert program.run(a=f"{PRIME:06x}", b="000000").integers == {"same": False}
+
+
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
