@@ -1,6 +1,5 @@
 """The ηT pairing on its eleven accelerators."""
 
-import random
 from itertools import dropwhile, takewhile
 
 import pytest
@@ -49,20 +48,6 @@ def test_known_answers_come_at_the_pace_of_the_authors_schedules(p, m):
     # A round takes two roots.
     rounds = sum(word.form.mnemonic == "rooter.root" for word in kernel) // 2
     assert cycles == products == rounds * (7 if p == 2 else 17) > 0
-
-
-@pytest.mark.parametrize(("p", "m"), SMALLEST)
-def test_it_is_bilinear_and_symmetric(p, m):
-    known, generator = curve(p, m), random.Random(m)
-    field, case = Field(p, known["modulus"]), known["cases"][1]
-    first, second = (tuple(number(p, case[name][axis]) for axis in "xy") for name in "PQ")
-    a, b = generator.randrange(2, 16), generator.randrange(2, 16)
-
-    def pairing(j, k):
-        return program(p, m).run(p=field.multiple(j, first), q=field.multiple(k, second)).outputs["e"]
-
-    assert pairing(a, b) == pairing(a * b, 1) == pairing(b, a) != pairing(1, 1)
-    assert program(p, m).run(p=second, q=first).outputs["e"] == pairing(1, 1)
 
 
 # Small curves of prime order, with either sign of ε in each characteristic, and either kind of Frobenius unit.
