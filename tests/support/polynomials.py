@@ -47,10 +47,3 @@ class Field:
         (x1, y1), (x2, _), slope = first, second, self.slope(first, second)
         x = self.sum((1, self.multiply(slope, slope)), (-1, x1), (-1, x2))
         return x, self.sum((1, self.multiply(slope, self.sum((1, x1), (-1, x)))), (-1, y1), (self.p == 2, 1))
-
-    def multiple(self, scalar, point):
-        result = point
-        for bit in f"{scalar:b}"[1:]:
-            result = self.add_points(result, result)
-            result = self.add_points(result, point) if bit == "1" else result
-        return result
