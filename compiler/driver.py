@@ -23,7 +23,7 @@ from .backend.software import Software
 from .builds import UNLIMITED, Compilation, MicrocodedBuild, Options, ParallelBuild, with_sources
 from .errors import CompileError, SyntaxErrors
 from .formatter import formatted
-from .frontend import Elaborator, Mode, Module, Modules, Reported, WideWords, declared_primes
+from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
 from .restraints import (
@@ -76,9 +76,7 @@ def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping
 
 def format_source(text: str, path: Path) -> str:
     """The text in the standard layout. Errors are told of `path`, which is not read."""
-    modules = Modules(path, Path())
-    modules.by_name[path.name] = Module(path.name, path, text.split("\n"))
-    with diagnosing(modules, []):
+    with diagnosing(Modules.of_text(text, path), []):
         return formatted(text, path.name)
 
 

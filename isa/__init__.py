@@ -22,6 +22,7 @@ from .files import (
     open_input,
     open_output,
     read_text,
+    reading_unsaved,
     storable,
     write_files,
 )
@@ -246,6 +247,7 @@ __all__ = [
     "read_image",
     "read_rom",
     "read_text",
+    "reading_unsaved",
     "resolve",
     "serialise",
     "service_for",

@@ -1,6 +1,7 @@
 """Reading the user's files, and writing ours whole or not at all."""
 
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -61,9 +62,22 @@ def note_finding(question: Callable[..., object], arguments: tuple[object, ...],
 
 def is_other_file(path: Path, own: Path) -> bool:
     """Whether a search from the file `own` finds this one. A file that appears later changes the answer too."""
-    found = os.path.isfile(path) and os.path.isfile(own) and not path.samefile(own)
+    found = os.path.isfile(path) and not (os.path.isfile(own) and path.samefile(own))
     note_finding(is_other_file, (path, own), found)
     return found
+
+
+_unsaved: ContextVar[Mapping[Path, str] | None] = ContextVar("unsaved", default=None)
+
+
+@contextmanager
+def reading_unsaved(texts: Mapping[Path, str]) -> Iterator[None]:
+    """In the block, an editor's texts take the place of the files at these paths."""
+    token = _unsaved.set({Path(os.path.realpath(path)): text for path, text in texts.items()})
+    try:
+        yield
+    finally:
+        _unsaved.reset(token)
 
 
 def storable(name: str) -> str:
@@ -78,6 +92,9 @@ def open_input(path: Path) -> Iterator[TextIO]:
     if "\0" in where.file:
         raise PaircError(f"{where.file!r} cannot be a file's name")
     note_read(path)
+    if (unsaved := _unsaved.get()) and (text := unsaved.get(Path(os.path.realpath(path)))) is not None:
+        yield io.StringIO(text)
+        return
     try:
         with path.open(encoding="utf-8-sig") as file:
             yield file

@@ -324,7 +324,7 @@ def description_for(
     """The machine for which a `.pair` file is compiled, before the settings are applied."""
     if not machine:
         path, arguments = find_source(source), (list(settings or ()), _spelt(defines))
-        machine = _of_source("machine", path, arguments, partial(_usual_machine, path, *arguments))
+        machine = _of_source("machine", path, arguments, partial(usual_machine, path, *arguments))
     return _description(machine)
 
 
@@ -357,7 +357,7 @@ def _namesake(source: str | Path) -> str | None:
     return name if source == name and program_names(source) == [name] else None
 
 
-def _usual_machine(path: Path, settings: list[str], defines: Mapping[str, str]) -> str:
+def usual_machine(path: Path, settings: list[str], defines: Mapping[str, str]) -> str:
     """The one shipped machine whose library the source uses; else the default, if it has the source's moduli."""
     from pairc.compiler import foreign_primes, libraries, needs_streams
 

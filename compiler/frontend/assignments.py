@@ -29,6 +29,7 @@ class _Place:
 def bind(context: Context, pattern: syntax.Node, value: Typed, mutable: bool = False) -> None:
     if isinstance(pattern, syntax.Name):
         context.declare(pattern.name, value, mutable)
+        context.observe(pattern, value)
         return
     assert isinstance(pattern, syntax.Tuple)
     if len(value.type.parts) != len(pattern.items):
@@ -87,6 +88,7 @@ def assign(context: Context, target: syntax.Node, value: Typed) -> None:
     if variable is None or not variable.mutable:
         raise context.error(f"`{target.name}` cannot be assigned", "only an output, or what is declared by `var`, can")
     old = value_of(variable)
+    context.observe(target, old)
     if isinstance(old.type, Stream):
         if len(path) != 1 or not isinstance(path[0], syntax.Index):
             raise context.error(f"the output `{target.name}` is streamed, and takes whole entries, one at a time")
@@ -117,7 +119,9 @@ def _updated(context: Context, old: Typed, path: Path, value: Typed, place: _Pla
         type_, words = entry_words(context, old.type, index)
     if words is not None:
         place.offset += words.start
-        part = _updated(context, Typed(type_, old.words[words]), rest, value, place)
+        replaced = Typed(type_, old.words[words])
+        context.observe(step, replaced)
+        part = _updated(context, replaced, rest, value, place)
         context.spend(len(old.words) // 64)
         return Typed(old.type, old.words[: words.start] + part.words + old.words[words.stop :])
     if not type_.is_data:

@@ -84,6 +84,7 @@ class Calls:
             if context.modules.of(match.function).is_library and any(isinstance(type_, Power) for type_ in types):
                 raise context.error(f"`{name}` cannot tell the field of a power of an Int", POWER_HINT)
             self._review(match)
+            context.observe_callee(match.function)
             arguments = tuple(map(context.convert, arguments, match.types))
         elif scope:
             raise no_function(context, name, types, scope)

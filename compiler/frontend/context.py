@@ -214,6 +214,12 @@ class Context(ABC):
     def require(self, limit: str, is_passed: Callable[[], Typed], only_warns: bool = False) -> None:
         """Have the simulator report that the user's line passes a limit, whenever the Bool is true."""
 
+    def observe(self, node: syntax.Node, value: Typed) -> None:  # noqa: B027 (only an editor cares)
+        """Hear what a name, a part of a value or a call stands for."""
+
+    def observe_callee(self, function: syntax.Function) -> None:  # noqa: B027
+        """Hear which overload the call at the current location means."""
+
     @property
     def activation(self) -> Activation:
         return self.activations[-1]

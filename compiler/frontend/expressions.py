@@ -136,6 +136,12 @@ class _Part(NamedTuple):
 
 def _part(context: Context, node: syntax.Node) -> _Part:
     """A variable that is filled part by part may be read as far as it is filled."""
+    part = _selected(context, node)
+    context.observe(node, part.value)
+    return part
+
+
+def _selected(context: Context, node: syntax.Node) -> _Part:
     context.activation.location = node.location
     if isinstance(node, syntax.Name):
         variable = context.variable(node.name)
@@ -294,6 +300,7 @@ def _call(context: Context, node: syntax.Call) -> Typed:
             continue
         arguments = done + _operands(context, call, *call.arguments[len(done) :])
         result = _named(context, call.name, arguments, scope)
+        context.observe(call, result)
         done = [doubts.quotient(context, call, arguments, result) if call.name == "/" else result]
     return done[0]
 

@@ -99,6 +99,13 @@ class Modules:
         self.rewrites: dict[str, list[syntax.Rewrite]] = defaultdict(list)
         self._warnings: dict[tuple[str, Origin], CompileError] = {}
 
+    @staticmethod
+    def of_text(text: str, path: Path) -> "Modules":
+        """Enough to quote a text whose locations have the name of this file. Nothing is read."""
+        modules = Modules(path, Path())
+        modules.by_name[path.name] = Module(path.name, path, text.split("\n"))
+        return modules
+
     def load_main(self) -> Module:
         # The source is the user's even if it is shipped: errors and debugging belong in it.
         return self._load(self._source, storable(self._source.name), 0)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lark import Token, UnexpectedCharacters, UnexpectedToken
+from lark import Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from ..errors import CompileError
@@ -64,7 +64,7 @@ def mended(text: str, file: str) -> tuple[str, list[CompileError]]:
     """A text that the grammar accepts, and what was wrong with the given one."""
     errors: list[CompileError] = []
     settled, resumed = 0, -1
-    while fault := _first_fault(_blanked(text, 0, settled), "start"):
+    while fault := _first_fault(blanked(text, 0, settled), "start"):
         settled = fault.declaration
         if len(errors) == MAX_SYNTAX_ERRORS:
             return text[:settled], errors
@@ -75,10 +75,21 @@ def mended(text: str, file: str) -> tuple[str, list[CompileError]]:
             assert fault.previous is not None
             text = text[: fault.previous.end_pos] + missing + text[fault.previous.end_pos :]
         elif fault.part < (resumed := _resumption(fault, text)):
-            text = _blanked(text, fault.part, resumed)
+            text = blanked(text, fault.part, resumed)
         else:
-            text = _blanked(text, fault.declaration, resumed)
+            text = blanked(text, fault.declaration, resumed)
     return text, errors
+
+
+def accepted_after(text: str) -> set[str] | None:
+    """The types of the tokens that may follow the beginning of a file; or None, if that has an error."""
+    parser = lark_parser().parse_interactive(text, start="start")
+    try:
+        parser.exhaust_lexer()
+    except UnexpectedInput:
+        return None
+    accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
+    return accepted
 
 
 def pieces(text: str, start: int = 0) -> Iterator[re.Match[str]]:
@@ -168,6 +179,7 @@ def _starts_next(word: str, gap: str, depth: int, is_in_block: bool) -> bool:
     return "\n" in gap and depth == 0 and word in (STATEMENT_STARTS if is_in_block else DECLARATION_STARTS)
 
 
-def _blanked(text: str, start: int, end: int) -> str:
+def blanked(text: str, start: int, end: int) -> str:
+    """Spaces in the place of a part, so that all else keeps its line and column."""
     blanks = "\n".join(" " * len(line) for line in text[start:end].split("\n"))
     return text[:start] + blanks + text[end:]
