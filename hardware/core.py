@@ -19,7 +19,7 @@ from .formats import OPERANDS, Formats
 from .host_interface import HostInterface
 from .loaded_roms import LoadedRoms
 from .memories import CodeMemory, DataMemories
-from .pins import MAX_REGISTER_ENTRIES, CoreOnBus
+from .pins import CoreOnBus, check_register_entries
 from .roms import Roms
 from .sequencer import Sequencer
 
@@ -58,13 +58,7 @@ def check_buildable(machine: Machine) -> None:
         if cycles < least:
             message = f"the timing `{machine.timing}` gives {step} {cycles} cycles, and the core needs {least}"
             raise PaircError(Diagnostic(message, hint=f"`--timing {GENERATED}` is the core's own"))
-    for name, entries in (
-        ("call_stack", machine.memories.call_stack),
-        ("loop_stack", machine.memories.loop_stack),
-        ("counted_streams", machine.counted_streams),
-    ):
-        if entries > MAX_REGISTER_ENTRIES:
-            raise PaircError(f"`{name}` is {entries}, and a core can have at most {MAX_REGISTER_ENTRIES}")
+    check_register_entries(machine, counted_streams=machine.counted_streams)
     for space in (*machine.instruction.reach, *machine.microcode.reach):
         if space not in MODES:
             raise PaircError(f"a core has no operands in `{space}`")

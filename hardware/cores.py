@@ -1,3 +1,5 @@
+# amaranth: UnusedElaboratable=no
+# Amaranth would otherwise warn of a core that is refused half-built.
 """The core of any machine."""
 
 from pairc.isa import AnyMachine, Machine, Program, Rom

@@ -104,9 +104,8 @@ def lock_step(
     lines, outcome, complaints = run_core(symbols, inputs, bench, seed, cycles)
     steps = sum("fault=" not in line for line in lines)
     difference = _first_difference(model(), lines, cycle_limit)
-    ours, theirs = _summary(outcome, steps), _summary(expected, expected_steps)
-    if difference is None and ours != theirs:
-        difference = Diagnostic(f"the core ends with {ours}, and the model with {theirs}")
+    if difference is None:
+        difference = different_ending(outcome, expected, f", after {steps} steps", f", after {expected_steps} steps")
     if difference is None and complaints:
         difference = Diagnostic(complaints[0])
     return LockStep(steps, cycles, outcome, difference)
@@ -140,7 +139,15 @@ def fault_of(error: PaircError) -> Fault:
     return error.__cause__
 
 
-def _summary(outcome: Run | Fault, steps: int) -> str:
+def different_ending(
+    ours: Run | Fault, theirs: Run | Fault, our_when: str = "", their_when: str = ""
+) -> Diagnostic | None:
+    """`ours` is the core's. A fault is also told by when it came, if that is given."""
+    core, model = _summary(ours, our_when), _summary(theirs, their_when)
+    return None if core == model else Diagnostic(f"the core ends with {core}, and the model with {model}")
+
+
+def _summary(outcome: Run | Fault, when: str) -> str:
     if isinstance(outcome, Fault):
-        return f"the fault `{outcome.cause.value}` at {outcome.position}, after {steps} steps"
+        return f"the fault `{outcome.cause.value}` at {outcome.position}{when}"
     return f"the outputs {outcome.outputs} and {outcome.counters}"

@@ -1,6 +1,6 @@
 """M1, M2 and the constants behind one port, and the instruction memory."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -62,42 +62,49 @@ class DataMemories(wiring.Component):
         return m
 
 
-class CodeMemory(wiring.Component):
+class AppendedCode(wiring.Component):
     """Code that the host appends to, 32 bits at a time and the lowest first. `length` counts whole words.
 
     It `accepts` a limb if there is room, and if the limb has no bits beyond the word's.
     """
 
-    def __init__(self, name: str, depth: int, bits: int, address_bits: int) -> None:
-        self.sram = Sram(name, depth, bits)
+    def __init__(self, capacity: int, bits: int, address_bits: int, **fetched: wiring.Member) -> None:
+        self._capacity, self._bits = capacity, bits
         super().__init__(
             {
                 **dict.fromkeys(("empty", "append", "fetch"), In(1)),
                 "limb": In(HOST_WORD_BITS),
                 "accepts": Out(1),
                 "address": In(address_bits),
-                "word": Out(bits),
-                "length": Out(range(depth + 1)),
+                **fetched,
+                "length": Out(range(capacity + 1)),
             }
         )
+
+    def _gather(self, m: Module) -> tuple[Value, Value]:
+        """Whether a word is to be written at `length` in this cycle, and that word."""
+        limbs = -(-self._bits // HOST_WORD_BITS)
+        earlier, count = Signal(HOST_WORD_BITS * (limbs - 1)), Signal(range(limbs))
+        word, is_last_limb = Cat(earlier, self.limb), count == limbs - 1
+        with m.If(self.empty):
+            m.d.sync += [self.length.eq(0), count.eq(0)]
+        with m.Elif(self.append):
+            m.d.sync += [earlier.eq(word[HOST_WORD_BITS:]), count.eq(Mux(is_last_limb, 0, count + 1))]
+            m.d.sync += self.length.eq(self.length + is_last_limb)
+        m.d.comb += self.accepts.eq((self.length != self._capacity) & ~(is_last_limb & word[self._bits :].any()))
+        return self.append & is_last_limb, word
+
+
+class CodeMemory(AppendedCode):
+    def __init__(self, name: str, depth: int, bits: int, address_bits: int) -> None:
+        self.sram = Sram(name, depth, bits)
+        super().__init__(depth, bits, address_bits, word=Out(bits))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         sram = m.submodules.sram = self.sram
-        data = self.limb
-        is_last_limb = Signal(init=sram.bits <= HOST_WORD_BITS)
-        if sram.bits > HOST_WORD_BITS:
-            low = Signal(HOST_WORD_BITS)
-            data = Cat(low, self.limb)
-            with m.If(self.empty | self.append):
-                m.d.sync += [low.eq(self.limb), is_last_limb.eq(self.append & ~is_last_limb)]
-        writes = self.append & is_last_limb
-        with m.If(self.empty):
-            m.d.sync += self.length.eq(0)
-        with m.Elif(writes):
-            m.d.sync += self.length.eq(self.length + 1)
+        writes, data = self._gather(m)
         m.d.comb += [
-            self.accepts.eq((self.length != sram.depth) & ~(is_last_limb & data[sram.bits :].any())),
             sram.enable.eq(writes | self.fetch),
             sram.write.eq(writes),
             sram.address.eq(Mux(writes, self.length, self.address)),

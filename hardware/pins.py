@@ -15,6 +15,13 @@ from .host_interface import HostInterface
 MAX_REGISTER_ENTRIES = 256
 
 
+def check_register_entries(machine: AnyMachine, **others: int) -> None:
+    stacks = {"call_stack": machine.memories.call_stack, "loop_stack": machine.memories.loop_stack}
+    for name, entries in (stacks | others).items():
+        if entries > MAX_REGISTER_ENTRIES:
+            raise PaircError(f"`{name}` is {entries}, and a core can have at most {MAX_REGISTER_ENTRIES}")
+
+
 class CoreOnBus(wiring.Component):
     """A bench keeps a `sample` of the retirement port for each cycle in which one of its `strobes` is high."""
 

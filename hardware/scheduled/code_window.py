@@ -1,13 +1,12 @@
 """The instruction memory: SRAMs side by side, which give a window of words from any address in each cycle."""
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import wiring
 from amaranth.lib.data import ArrayLayout
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import Out
 
 from pairc.isa import ParallelMachine
-from pairc.isa.machine.microcoded import HOST_WORD_BITS
 
+from ..memories import AppendedCode
 from ..sram import Sram
 from .formats import ScheduledFormats
 
@@ -17,38 +16,20 @@ def window_size(formats: ScheduledFormats) -> int:
     return 1 << (len(formats.slots) + 1).bit_length()
 
 
-class CodeWindow(wiring.Component):
-    """The host appends 32 bits at a time, the lowest first. `words` has those from the address of the cycle before."""
+class CodeWindow(AppendedCode):
+    """`words` has those from the address of the cycle before."""
 
     def __init__(self, machine: ParallelMachine, formats: ScheduledFormats) -> None:
-        self._capacity, size = machine.memories.instructions, window_size(formats)
-        depth = -(-self._capacity // size)
+        capacity, size = machine.memories.instructions, window_size(formats)
+        depth = -(-capacity // size)
         self.srams = [Sram(f"instructions_{depth}", depth, formats.code) for bank in range(size)]
-        super().__init__(
-            {
-                **dict.fromkeys(("empty", "append", "fetch"), In(1)),
-                "limb": In(HOST_WORD_BITS),
-                "accepts": Out(1),
-                "address": In(formats.address),
-                "words": Out(ArrayLayout(formats.code, size)),
-                "length": Out(formats.address),
-            }
-        )
+        super().__init__(capacity, formats.code, formats.address, words=Out(ArrayLayout(formats.code, size)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         size, bits = len(self.srams), self.srams[0].bits
-        bank_bits, limbs = size.bit_length() - 1, -(-bits // HOST_WORD_BITS)
-        earlier, count = Signal(HOST_WORD_BITS * (limbs - 1)), Signal(range(limbs))
-        word, is_last_limb = Cat(earlier, self.limb), count == limbs - 1
-        writes = self.append & is_last_limb
-        with m.If(self.empty):
-            m.d.sync += [self.length.eq(0), count.eq(0)]
-        with m.Elif(self.append):
-            m.d.sync += [earlier.eq(word[HOST_WORD_BITS:]), count.eq(Mux(is_last_limb, 0, count + 1))]
-            m.d.sync += self.length.eq(self.length + is_last_limb)
-        m.d.comb += self.accepts.eq((self.length != self._capacity) & ~(is_last_limb & word[bits:].any()))
-
+        bank_bits = size.bit_length() - 1
+        writes, word = self._gather(m)
         first_bank = Signal(bank_bits)
         with m.If(self.fetch):
             m.d.sync += first_bank.eq(self.address)

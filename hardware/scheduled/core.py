@@ -12,7 +12,7 @@ from pairc.isa.registers import FaultCode, State
 
 from ..formats import one_of
 from ..host_interface import HostInterface
-from ..pins import MAX_REGISTER_ENTRIES, CoreOnBus
+from ..pins import CoreOnBus, check_register_entries
 from .formats import PASSED_BITS
 from .issuer import HANDOVER_CYCLES
 from .paths import Paths
@@ -178,6 +178,4 @@ def check_buildable(machine: ParallelMachine) -> None:
         if stage.setup < HANDOVER_CYCLES:
             message = f"a core takes {HANDOVER_CYCLES} cycles to hand over, and `{name}` has a `setup` of {stage.setup}"
             raise PaircError(Diagnostic(message, hint=f"`--set {name}.setup={HANDOVER_CYCLES}` makes room for them"))
-    for name in ("call_stack", "loop_stack"):
-        if (entries := getattr(machine.memories, name)) > MAX_REGISTER_ENTRIES:
-            raise PaircError(f"`{name}` is {entries}, and a core can have at most {MAX_REGISTER_ENTRIES}")
+    check_register_entries(machine)

@@ -12,7 +12,7 @@ from pairc.simulator.engines.parallel import ParallelEngine
 from pairc.simulator.symbols import Symbols
 
 from ..driver import Bench
-from ..lockstep import LockStep, fault_of
+from ..lockstep import LockStep, different_ending, fault_of
 from .engine import ScheduledEngine
 from .issuer import QUEUED_ROWS
 
@@ -59,12 +59,7 @@ def scheduled_lock_step(
         if ours != theirs:
             difference = f"the core has {_worded(machine, ours)}, where the model has {_worded(machine, theirs)}"
             return LockStep(steps, cycles, outcome, Diagnostic(difference))
-    ending, expected_ending = _summary(outcome), _summary(expected)
-    if ending != expected_ending:
-        return LockStep(
-            steps, cycles, outcome, Diagnostic(f"the core ends with {ending}, and the model with {expected_ending}")
-        )
-    return LockStep(steps, cycles, outcome, None)
+    return LockStep(steps, cycles, outcome, different_ending(outcome, expected))
 
 
 def _run_model(machine: ParallelMachine, host: Host, cycle_limit: int) -> tuple[list[_Event], Run | Fault]:
@@ -121,9 +116,3 @@ def _worded(machine: ParallelMachine, event: _Event | None) -> str:
     if event.register == _START:
         return f"`{machine.instruction.decode(event.value)}` in cycle {event.cycle:,}"
     return f"r[{event.register}] = {event.value:#x} in cycle {event.cycle:,}"
-
-
-def _summary(outcome: Run | Fault) -> str:
-    if isinstance(outcome, Fault):
-        return f"the fault `{outcome.cause.value}` at {outcome.position}"
-    return f"the outputs {outcome.outputs} and {outcome.counters}"

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from .design import Design
 from .tools import ECPPACK, LOG, NEXTPNR_ECP5, YOSYS, yosys
@@ -11,13 +12,25 @@ from .tools import ECPPACK, LOG, NEXTPNR_ECP5, YOSYS, yosys
 # The clock that nextpnr aims for.
 AIM_MEGAHERTZ = 25
 SLOWEST_GRADE = 6
-# Of Xilinx's 7 series: the LUTs that each primitive takes (UG474), and the halves of a block RAM (UG473).
-XC7_LUTS = {
+# The LUTs that each of Xilinx's primitives takes, where a LUT has four inputs (UG070) and where it has six (UG474).
+LUT4_PRIMITIVES = {
+    **dict.fromkeys(("INV", "LUT1", "LUT2", "LUT3", "LUT4", "SRL16E", "SRLC16E", "RAM16X1S"), 1),
+    **dict.fromkeys(("RAM16X1D", "RAM32X1S"), 2),
+    "RAM64X1S": 4,
+}
+LUT6_PRIMITIVES = {
     **dict.fromkeys(("INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "SRL16E", "SRLC32E", "RAM64X1S"), 1),
     **dict.fromkeys(("RAM64X1D", "RAM128X1S"), 2),
     **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"), 4),
 }
-XC7_BLOCK_RAMS = {"RAMB18E1": 1, "RAMB36E1": 2}
+# In blocks of 18 kilobits (UG070, UG473).
+XILINX_BLOCK_RAMS = {"RAMB16": 1, "RAMB18E1": 1, "RAMB36E1": 2}
+# By Yosys's name. The published scheduled machines were built on the two Virtexes.
+XILINX_FAMILIES = {
+    "xc4v": ("Virtex-4", LUT4_PRIMITIVES),
+    "xc6v": ("Virtex-6", LUT6_PRIMITIVES),
+    "xc7": ("7 series", LUT6_PRIMITIVES),
+}
 
 
 @dataclass(frozen=True)
@@ -46,22 +59,26 @@ def ecp5_bitstream(design: Design, size: int, pins: str, files: Mapping[str, str
     return fit, bitstream
 
 
-def fit_xc7(design: Design) -> Fit:
-    """As Yosys maps it for Xilinx's 7 series. Nothing places it."""
-    commands = [f"synth_xilinx -family xc7 -flatten -noiopad -top {design.top}", "tee -o cells.json stat -json"]
+def fit_xilinx(family: str, design: Design) -> Fit:
+    """As Yosys maps it. Nothing places it."""
+    title, primitives = XILINX_FAMILIES[family]
+    commands = [f"synth_xilinx -family {family} -flatten -noiopad -top {design.top}", "tee -o cells.json stat -json"]
     cells = Counter(json.loads(_mapped(design, {}, commands, "cells.json"))["design"]["num_cells_by_type"])
     return Fit(
-        device="Xilinx 7 series, not placed",
-        luts=sum(cells[name] * luts for name, luts in XC7_LUTS.items()),
+        device=f"Xilinx {title}, not placed",
+        luts=sum(cells[name] * luts for name, luts in primitives.items()),
         flip_flops=sum(count for name, count in cells.items() if name.startswith("FD")),
-        dsps=cells["DSP48E1"],
-        block_rams=sum(cells[name] * halves for name, halves in XC7_BLOCK_RAMS.items()),
+        dsps=cells["DSP48"] + cells["DSP48E1"],
+        block_rams=sum(cells[name] * blocks for name, blocks in XILINX_BLOCK_RAMS.items()),
         megahertz=None,
         fpga_tools=YOSYS.version(),
     )
 
 
-FAMILIES: dict[str, Callable[[Design], Fit]] = {"ecp5": fit_ecp5, "xc7": fit_xc7}
+FAMILIES: dict[str, Callable[[Design], Fit]] = {
+    "ecp5": fit_ecp5,
+    **{family: partial(fit_xilinx, family) for family in XILINX_FAMILIES},
+}
 
 
 def _mapped(design: Design, files: Mapping[str, str], commands: list[str], output: str) -> bytes:

@@ -20,7 +20,7 @@ from ..formats import MEMORIES
 from ..pins import CoreOnBus
 from ..roms import check_fits
 from ..verilog import TOP, verilog
-from .build import BUILDING, FOR_SIZE, FOR_SPEED, Prototypes, library, load, require_tools
+from .build import BUILDING, FOR_ONE_RUN, FOR_SIZE, FOR_SPEED, Prototypes, library, load, require_tools
 from .patch import PatchedCore
 
 # Ctrl-C is noticed between two slices.
@@ -57,7 +57,8 @@ class BuiltCore:
         core = _core(machine, self.rom, program)
         self.is_patched, self._sample = isinstance(core, PatchedCore), core.sample
         prototypes = PROTOTYPES | PATCH_PROTOTYPES if self.is_patched else PROTOTYPES
-        effort = FOR_SPEED if isinstance(machine, Machine) else FOR_SIZE
+        scheduled_effort = FOR_ONE_RUN if program else FOR_SIZE
+        effort = FOR_SPEED if isinstance(machine, Machine) else scheduled_effort
         self.functions = load(library(TOP, _sources(core) | (sources or {}), effort), prototypes)
         sizes = self.functions.bench_sizes()[: len(core.sample._fields) - 1]
         self.layout = struct.Struct("<Q" + "".join(INTEGER_FORMATS.get(size, f"{size}s") for size in sizes))

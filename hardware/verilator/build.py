@@ -30,7 +30,10 @@ OPTIONS = (
 _MAKE = "OPT_GLOBAL=-O1 CXX=c++ LINK=c++"
 FOR_SPEED = ("-MAKEFLAGS", f"OPT_FAST=-O2 {_MAKE}")
 # For a large design that runs for few cycles. Wide operations stay loops, and functions stay short.
-FOR_SIZE = ("-MAKEFLAGS", f"OPT_FAST=-O1 {_MAKE}", "--expand-limit", "2", "--output-split-cfuncs", "500")
+_SHORT = ("--expand-limit", "2", "--output-split-cfuncs", "500")
+FOR_SIZE = ("-MAKEFLAGS", f"OPT_FAST=-O1 {_MAKE}", *_SHORT)
+# For a run that is shorter than its build. As one file, since each of Verilator's many would read its headers again.
+FOR_ONE_RUN = ("-MAKEFLAGS", f"OPT_FAST=-O0 VM_PARALLEL_BUILDS=0 {_MAKE} OPT_GLOBAL=-O0", *_SHORT)
 TOOLS = {"verilator": "Verilator", "c++": "a C++ compiler", "make": "make"}
 HOW_TO_INSTALL = "`apt install verilator g++ make`, `dnf install verilator gcc-c++ make` or `brew install verilator`"
 # What Verilator and its makefile take from the environment.

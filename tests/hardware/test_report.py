@@ -90,3 +90,9 @@ def test_the_board_boots_and_prints_on_its_serial_port(tmp_path):
     subprocess.run(["iverilog", "-s", "terminal", "terminal.v", BOARD / "ulx3s.v"], cwd=tmp_path, check=True)
     done = subprocess.run(["vvp", "-n", "a.out"], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "ok1\n001\n"
+
+
+def test_an_exploration_builds_a_scheduled_machine_s_core(tmp_path):
+    (tmp_path / "t.s").write_text("wait 1\nhalt\n")
+    (point,) = pairc.explore(tmp_path / "t.s", {"call_stack": [257]}, machine="bn-dual-core", area=True).points
+    assert "a core can have at most 256" in point.note

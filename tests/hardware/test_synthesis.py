@@ -119,7 +119,7 @@ def test_a_named_tool_is_run_once_for_the_same_work(tmp_path, monkeypatch):
         counted(CHAIN)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["ecp5", "xc4v", "xc7"])
 def test_an_fpga_takes_what_reaches_its_pins(family):
     fit = FAMILIES[family](Design(MULTIPLIER, "top"))
     assert (fit.dsps, fit.block_rams) == (1, 1)

@@ -125,7 +125,9 @@ def generate(
 @core_options
 @liberty_option
 @click.option(
-    "--fpga", type=click.Choice(["ecp5", "xc7"]), help="Also place and route it on an ECP5, or map it for a Xilinx 7."
+    "--fpga",
+    type=click.Choice(["ecp5", "xc4v", "xc6v", "xc7"]),
+    help="Also place and route it on an ECP5, or map it for a family of Xilinx's.",
 )
 @json_option
 def report(
