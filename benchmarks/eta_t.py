@@ -1,7 +1,7 @@
 """Executes the ηT pairing on each of its machines, and prints its cycles and times beside the authors'.
 
-With `--cores` it runs the known answers on each machine's Verilog instead, and ends with status 1 if a result, a step or
-an interval differs.
+With `--cores` it runs the known answers on each machine's Verilog instead, and ends with status 1 if a result, a step
+or an interval differs.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """M1, M2 and the constants behind one port, and the instruction memory."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -84,15 +84,21 @@ class AppendedCode(wiring.Component):
     def _gather(self, m: Module) -> tuple[Value, Value]:
         """Whether a word is to be written at `length` in this cycle, and that word."""
         limbs = -(-self._bits // HOST_WORD_BITS)
-        earlier, count = Signal(HOST_WORD_BITS * (limbs - 1)), Signal(range(limbs))
-        word, is_last_limb = Cat(earlier, self.limb), count == limbs - 1
+        word, is_last_limb = self.limb, Const(1)
+        if limbs > 1:
+            earlier, count = Signal(HOST_WORD_BITS * (limbs - 1)), Signal(range(limbs))
+            word, is_last_limb = Cat(earlier, self.limb), count == limbs - 1
+            with m.If(self.empty):
+                m.d.sync += count.eq(0)
+            with m.Elif(self.append):
+                m.d.sync += [earlier.eq(word[HOST_WORD_BITS:]), count.eq(Mux(is_last_limb, 0, count + 1))]
+        writes = self.append & is_last_limb
         with m.If(self.empty):
-            m.d.sync += [self.length.eq(0), count.eq(0)]
-        with m.Elif(self.append):
-            m.d.sync += [earlier.eq(word[HOST_WORD_BITS:]), count.eq(Mux(is_last_limb, 0, count + 1))]
-            m.d.sync += self.length.eq(self.length + is_last_limb)
+            m.d.sync += self.length.eq(0)
+        with m.Elif(writes):
+            m.d.sync += self.length.eq(self.length + 1)
         m.d.comb += self.accepts.eq((self.length != self._capacity) & ~(is_last_limb & word[self._bits :].any()))
-        return self.append & is_last_limb, word
+        return writes, word
 
 
 class CodeMemory(AppendedCode):
