@@ -1,5 +1,6 @@
 """The ISA manual of a machine, in Markdown: `python -m pairc.isa.manual > docs/isa.md`."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -79,6 +80,10 @@ def _forms(machine: Machine, level: Level) -> str:
 
 
 def _meaning(form: Form) -> str:
+    summary = form.summary
+    if any(field.letter == "u" for field in form.fields):
+        # An operation's summary serves both levels, and calls a target t.
+        summary = re.sub(r"\bt\b", "u", summary)
     remarks = []
     if form.width == 2:
         remarks.append("wide")
@@ -87,8 +92,8 @@ def _meaning(form: Form) -> str:
     if any(field.letter == "k" for field in form.fields):
         remarks.append("the last source is the constant k")
     if not remarks:
-        return form.summary
-    return f"{form.summary} ({'; '.join(remarks)})"
+        return summary
+    return f"{summary} ({'; '.join(remarks)})"
 
 
 def _work(machine: Machine, form: Form, width: int) -> str:
