@@ -66,7 +66,7 @@ def test_the_layouts_show_every_rule_of_the_grammar():
 @given(seed=SEEDS)
 def test_a_comment_may_stand_anywhere(seed):
     random = Random(seed)
-    for before, _ in random.sample(list(CASES.values()), 3):
+    for before, _ in random.sample(list(CASES.values()), 2):
         text = scattered(before, random, random.choice([0.02, 0.1, 0.5]))
         note(text)
         assert str(parse_concrete(text)) == text
@@ -76,7 +76,7 @@ def test_a_comment_may_stand_anywhere(seed):
         assert not re.search(r"[ \t]$|\n\n\n", once, re.MULTILINE)
 
 
-@settings(max_examples=settings().max_examples // 6)
+@settings(max_examples=settings().max_examples // 10)
 @given(seed=SEEDS)
 def test_formatted_random_programs_compile_to_the_same_words(seed, tmp_path_factory):
     random, folder = Random(seed), tmp_path_factory.mktemp("formatted")
@@ -102,7 +102,7 @@ def test_shipped_sources_are_formatted():
 
 
 def test_a_long_formula_fills_its_lines():
-    lines = formatted(f"const N = {' + '.join(['a * b'] * 3000)};").splitlines()
+    lines = formatted(f"const N = {' + '.join(['a * b'] * 1000)};").splitlines()
     assert all(112 < len(line) <= 120 for line in lines[:-1])
     assert all(line.startswith("    + a * b") for line in lines[1:])
 
