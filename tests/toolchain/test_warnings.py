@@ -13,7 +13,7 @@ from pairc.commands import main
 DOUBT = ".const a = m1[0]\n.input a: Fp, secret\n.output y: Fp\nmove y, a\nhalt"
 MESSAGE = "p.s:4:9: {}: `a` is defined twice"
 # They read nothing of the user's that could be doubtful.
-NEVER_WARN = {"list", "verify generate"}
+NEVER_WARN = {"fmt", "list", "lsp", "verify generate"}
 
 
 @pytest.fixture(autouse=True)
