@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from .design import Design
+from .spacing import spaced
 from .tools import ECPPACK, LOG, NEXTPNR_ECP5, YOSYS, yosys
 
 # The clock that nextpnr aims for.
@@ -97,11 +98,12 @@ def _routed(design: Design, size: int, grade: int, files: Mapping[str, str], pin
     # The stage `check` would give every cell a readable name, which is slow.
     synthesis = f"synth_ecp5 -nowidelut -top {design.top} -run :check"
     commands = [synthesis, "blackbox =A:whitebox", "write_json netlist.json"]
-    inputs = {"netlist.json": _mapped(design, files, commands, "netlist.json"), "pins.lpf": pins.encode()}
+    netlist, idle_luts = spaced(_mapped(design, files, commands, "netlist.json"), design.top, size)
+    inputs = {"netlist.json": netlist, "pins.lpf": pins.encode()}
     arguments = [f"--{size}k", "--package", "CABGA381", "--speed", str(grade), "--json", "netlist.json", "--seed", "1"]
     arguments += ["--freq", str(AIM_MEGAHERTZ), "--timing-allow-fail", "--lpf", "pins.lpf"]
     # With buses of hundreds of bits, the default router makes hardly any headway.
-    arguments += ["--router", "router2"]
+    arguments += ["--router", "router2", "--router2-alt-weights"]
     if not pins:
         arguments.append("--lpf-allow-unconstrained")
     arguments += ["--report", "report.json", "--textcfg", "configuration.txt", "--log", LOG]
@@ -111,7 +113,7 @@ def _routed(design: Design, size: int, grade: int, files: Mapping[str, str], pin
     slowest = min((clock["achieved"] for clock in report["fmax"].values()), default=None)
     fit = Fit(
         device=f"LFE5U-{size}F, speed grade {grade}",
-        luts=used["TRELLIS_COMB"],
+        luts=used["TRELLIS_COMB"] - idle_luts,
         flip_flops=used["TRELLIS_FF"],
         dsps=used["MULT18X18D"],
         block_rams=used["DP16KD"],
