@@ -1,4 +1,4 @@
-"""The examples of docs/library.md on Edwards curves, against Zcash's vectors and `cryptography`."""
+"""The examples of the docs on Edwards curves, against Zcash's vectors and `cryptography`."""
 
 import re
 from hashlib import blake2b, sha512
@@ -11,13 +11,14 @@ from support.programs import compiled
 from support.protocols import flipped
 from support.vectors import vector
 
-PAGE = Path(__file__).parents[2] / "docs" / "library.md"
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("library.md", "guide/curve.md"))
 Q = 0x73EDA753299D7D483339D80809A1D80553BDA402FFFE5BFEFFFFFFFF00000001
 ORDER = 0x0E7DB4EA6533AFA906673B0101343B00A6682093CCC81082D0970E5ED6F72CB7
 
 
 def example(name):
-    return re.search(rf"file={name}\.pair\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1]
+    return re.search(rf"file={name}\.pair\n(.*?)```", PAGES, re.DOTALL)[1]
 
 
 def narrow(source, tmp_path):
