@@ -40,7 +40,7 @@ extern "C" __attribute__((visibility("default"))) void choose_mutant(int number)
 # The SRAMs and the tables stay modules, and are not mutated: here they are the bench's stand-ins, and not logic.
 NETLIST = f"""read_verilog core.v; hierarchy -top {TOP}; proc -norom
 setattr -mod -set keep_hierarchy 1 pairc_sram_* {TOP}_tables
-flatten; opt -full; wreduce; opt -full"""
+flatten; memory_map {TOP}; opt -full; wreduce; opt -full"""
 
 
 class Mutants:
