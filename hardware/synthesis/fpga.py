@@ -103,7 +103,7 @@ def _routed(design: Design, size: int, grade: int, files: Mapping[str, str], pin
     arguments = [f"--{size}k", "--package", "CABGA381", "--speed", str(grade), "--json", "netlist.json", "--seed", "1"]
     arguments += ["--freq", str(AIM_MEGAHERTZ), "--timing-allow-fail", "--lpf", "pins.lpf"]
     # With buses of hundreds of bits, the default router makes hardly any headway.
-    arguments += ["--router", "router2", "--router2-alt-weights"]
+    arguments += ["--router", "router2"]
     if not pins:
         arguments.append("--lpf-allow-unconstrained")
     arguments += ["--report", "report.json", "--textcfg", "configuration.txt", "--log", LOG]

@@ -1,21 +1,19 @@
-"""Leaves half of an ECP5's tiles empty, so that buses of hundreds of bits can be routed.
+"""Leaves every other row of an ECP5's logic empty, so that buses of hundreds of bits can be routed.
 
 nextpnr packs this family to a fixed density, whatever it is asked for. At that density the wires between the tiles
-run out, and routing never ends. So tiles are filled beforehand with LUTs that connect to nothing, as the black squares
-of a chessboard. A carry chain runs along a row, so some rows stay whole, and the rows beside those are taken instead.
+run out, and routing never ends. So the rows are filled beforehand with LUTs that connect to nothing. Whole rows are
+taken, because a carry chain runs along one.
 """
 
 import json
 from itertools import product
 
-# The LFE5U-85F's tiles of logic. Its rows repeat by twelve, of which one has block RAMs or multipliers instead.
+# The LFE5U-85F's tiles of logic. Every twelfth row has block RAMs or multipliers instead.
 SIZE = 85
-PERIOD = 12
 COLUMNS = range(2, 125)
-ROWS = [row for row in range(2, 94) if row % PERIOD != 10]
-WHOLE_ROWS, EMPTY_ROWS = (5, 11), (0, 4, 6)
+EMPTY_ROWS = [row for row in range(2, 94, 2) if row % 12 != 10]
 LUTS_OF_A_TILE = [f"SLICE{slice_}.K{lut}" for slice_ in "ABCD" for lut in (0, 1)]
-# A smaller design routes as it is, and a larger one needs the tiles.
+# A smaller design routes as it is, and a larger one needs the rows.
 SPACED_CELLS = range(5_000, 28_000)
 
 
@@ -25,7 +23,7 @@ def spaced(netlist: bytes, top: str, size: int) -> tuple[bytes, int]:
     cells = design["modules"][top]["cells"]
     if size != SIZE or len(cells) not in SPACED_CELLS:
         return netlist, 0
-    sites = [f"X{x}/Y{y}/{lut}" for y, x, lut in product(ROWS, COLUMNS, LUTS_OF_A_TILE) if _stays_empty(x, y)]
+    sites = [f"X{x}/Y{y}/{lut}" for y, x, lut in product(EMPTY_ROWS, COLUMNS, LUTS_OF_A_TILE)]
     for site in sites:
         cells[f"idle/{site}"] = {
             "type": "LUT4",
@@ -35,9 +33,3 @@ def spaced(netlist: bytes, top: str, size: int) -> tuple[bytes, int]:
             "connections": {},
         }
     return json.dumps(design).encode(), len(sites)
-
-
-def _stays_empty(column: int, row: int) -> bool:
-    if row % PERIOD in WHOLE_ROWS:
-        return False
-    return row % PERIOD in EMPTY_ROWS or (column + row) % 2 == 0
