@@ -77,8 +77,9 @@ def stopped():
         ("affine(sum).x", point(2)["x"]),
         ("sum - p == G1.generator", True),
         ("sum - sum", "infinity"),
-        # The debug table has a GT as an Fp12, and there is no such function of that.
-        ("is_valid(other * g) && other == GT.one", True),
+        ("other * g == GT.one", True),
+        # The debug table has a GT as an Fp12, which has no such field.
+        ("other.value.c0.c0", [1, 0]),
         ("N", 6),
     ],
 )
