@@ -130,7 +130,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 def _has_code_changed() -> bool:
     try:
-        times = [path.stat().st_mtime_ns for module in MODULES for path in _code_files(module)]
+        times = [os.stat(path).st_mtime_ns for module in MODULES for path in _code_files(module)]
     except OSError:
         return True
     now = time.time_ns()

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from pairc.isa.memo import remembered
+
 from .. import ir
 from ..errors import CompileError
+from ..ir.identity import identity
 from ..ir.structure import Block, Function, Reference, Value, reachable
 from . import primitives, review, syntax
 from .alternatives import check_alternative
+from .claims import is_of_the_library, library_claim
 from .context import Body, Context, NeedsConstant, Reported, Variable
 from .intrinsics import INTRINSICS, argument_counts, common_type
 from .known_bodies import KnownBodies
@@ -312,10 +316,18 @@ class Calls:
             with context.entering(match.function.name, match.function), context.probing_only(frozenset()):
                 return self.instance(match, parameters, name)
 
-        def check() -> None:
+        def compare() -> None:
             with context.entering(match.function.name, match.function), context.emitting(Body(0)):
                 bodies = partial(self.invoke, plain), partial(self.invoke, other())
                 check_alternative(context, match.function, name, parameters, bodies)
+
+        def check() -> None:
+            if not is_of_the_library(context, match.function, parameters):
+                compare()
+                return
+            claim, work = library_claim(context, match.function, parameters), context.work
+            remembered("body", [claim, identity(plain.function), identity(other().function)], compare)
+            context.work = work  # Whether a program is within the limit must not depend on the cache.
 
         return context.deferred.add(name, lambda: other().function, check)
 

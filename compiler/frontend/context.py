@@ -7,7 +7,7 @@ modules of this package, which reach one another through the abstract methods he
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -148,6 +148,7 @@ class Context(ABC):
         # Whether the machine's schedule is fixed in advance; and whether it also has few registers, or cannot select.
         self.is_scheduled = self.is_thrifty = False
         self.moduli: tuple[int, ...] = ()
+        self.machine_parameters: Mapping[str, int] = {}
         self.merged_words: int | None = None
         # Whether the user's loops stay rolled where they multiply their index; and whether one has done so.
         self.index_products, self.has_index_products = True, False
@@ -234,7 +235,7 @@ class Context(ABC):
         return self.stopping and not self.is_apart and not self.module.is_library
 
     def origin(self, first: int = 0) -> Origin:
-        return tuple(Frame(each.name, each.location) for each in self.activations[first:])
+        return tuple([Frame(each.name, each.location) for each in self.activations[first:]])
 
     def error(self, message: str, hint: str | None = None, kind: type[CompileError] = CompileError) -> CompileError:
         return kind(message, self.origin(), hint)
@@ -255,7 +256,10 @@ class Context(ABC):
             raise self.error(f"the program expands to more than {MAX_WORK:,} steps", hint, Fatal)
 
     def variable(self, name: str) -> Variable | None:
-        return next((scope[name] for scope in reversed(self.activation.scopes) if name in scope), None)
+        for scope in reversed(self.activations[-1].scopes):
+            if name in scope:
+                return scope[name]
+        return None
 
     def declare(self, name: str, value: Typed, mutable: bool = False) -> None:
         self.activation.scopes[-1][name] = Variable(value, mutable)

@@ -71,6 +71,7 @@ class Elaborator(Context):
         words = Domain("Word", machine.moduli[0], machine.word_bits, plain=True, positions=machine.index_positions)
         super().__init__(modules, words, errors, mode.wide_words)
         self.moduli = tuple(field.modulus for field in machine.field_types)
+        self.machine_parameters = machine.parameters
         self.probing = mode.probing
         self.merged_words = mode.merged_words
         self.index_products = mode.index_products

@@ -1,10 +1,12 @@
 """Source files: finding them by `use`, what each may see of the others, and quoting them in diagnostics."""
 
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 
 from pairc.isa import Diagnostic, Frame, Location, Origin, Sources, did_you_mean, is_other_file, read_text, storable
@@ -52,7 +54,7 @@ class Module:
     privy_to: set["Module"] = field(default_factory=set)
     _owners: dict[str, list["Module"]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def is_library(self) -> bool:
         return self.name.startswith(LIBRARY_PREFIX)
 
@@ -109,6 +111,13 @@ class Modules:
     def load_main(self) -> Module:
         # The source is the user's even if it is shipped: errors and debugging belong in it.
         return self._load(self._source, storable(self._source.name), 0)
+
+    @cached_property
+    def library_digest(self) -> str:
+        """Of the library's files that the source uses."""
+        self.load_main()
+        files = sorted(f"{name}\0" + "\n".join(each.lines) for name, each in self.by_name.items() if each.is_library)
+        return hashlib.sha256("\0".join(files).encode()).hexdigest()
 
     def is_library(self, frame: Frame) -> bool:
         return self.by_name[frame.location.file].is_library

@@ -5,14 +5,15 @@ points, and arguments that are equal or opposite. A rule that fails only at some
 """
 
 import hashlib
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 from pairc.isa.cache import cached
+from pairc.isa.memo import code_digest
 
 from ..errors import CompileError
 from . import syntax
+from .claims import is_of_the_library, library_claim
 from .context import Context, Reported
 from .modules import place
 from .overloads import Bindings, evaluate_type, is_convertible, signature
@@ -42,9 +43,8 @@ class Trials:
         known = {name: _settled(context, value) for name, value in variables.items() if not value.type.is_data}
         key = (rule, *generics.items(), *known.items())
         if key not in self._verdicts:
-            homes = {home for value in (*generics.values(), *variables.values()) for home in value.type.homes()}
             is_library = context.modules.of(rule).is_library
-            if is_library and all(context.modules.by_name[home].is_library for home in homes):
+            if is_of_the_library(context, rule, [*generics.values(), *variables.values()]):
                 verdict = self._remembered(rule, generics, known)
             else:
                 verdict = self._try(rule, generics, known)
@@ -61,16 +61,8 @@ class Trials:
         lengths = {syntax.dotted(node.index) for node in patterns if isinstance(node, syntax.Index)}
         generics = {name: integer(1) if (name,) in lengths else value for name, value in generics.items()}
         known = {name: value for name, value in known.items() if not isinstance(value.type, Meta)}
-        library = [each.lines for each in self._context.modules.by_name.values() if each.is_library]
-        arguments = [_spelt(value) for value in (*generics.values(), *known.values())]
-        subject = [
-            sorted(library),
-            rule.location,
-            len(rule.parameters),
-            arguments,
-            self._context.word,
-            Path(__file__).read_bytes(),
-        ]
+        claim = library_claim(self._context, rule, [*generics.values(), *known.values()])
+        subject = [claim, len(rule.parameters), code_digest("pairc.compiler")]
         digest = hashlib.sha256(repr(subject).encode()).hexdigest()
         return Verdict(cached(f"rule-{digest}", lambda: bytes([self._try(rule, generics, known).holds])) == b"\1")
 
@@ -143,9 +135,3 @@ def _settled(context: Context, value: Typed) -> Typed:
     if value.type.is_data and not value.is_constant:
         return sample(context, value.type, random_seed(Random(0)))
     return value
-
-
-def _spelt(value: Typed) -> str:
-    """Fields of one name may have different moduli."""
-    type_ = value.type.type if isinstance(value.type, Meta) else value.type
-    return f"{type_} {sorted({scalar.domain.modulus for scalar in type_.scalars})} {value.words}"

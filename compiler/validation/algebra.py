@@ -1,6 +1,7 @@
 """Terms, which stand for words that may be unknown, and the operations that both sides apply to them."""
 
 import hashlib
+import marshal
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from typing import Protocol
@@ -52,7 +53,7 @@ class MontgomeryAlgebra:
         self._radix_bits = radix_bits
 
     def variable(self, name: tuple[object, ...], is_truth: bool) -> Term:
-        return Term(digest(*name), False, is_truth)
+        return Term(digest(repr(name)), False, is_truth)
 
     def constant(self, number: int, domain: Domain) -> Term:
         if domain.plain:
@@ -90,7 +91,8 @@ class MontgomeryAlgebra:
 
 
 def digest(*parts: object) -> int:
-    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=HASH_BYTES).digest())
+    """Of plain numbers, texts and tuples. Later versions of `marshal` would show which of them are one object."""
+    return int.from_bytes(hashlib.blake2b(marshal.dumps(parts, 2), digest_size=HASH_BYTES).digest())
 
 
 def unknown(*name: object) -> Term:
@@ -119,14 +121,14 @@ def montgomery_product(a: Term, b: Term, modulus: int, radix_bits: int) -> Term:
 
 
 def _opaque(name: object, result: int, operands: Sequence[Term], is_truth: bool = False) -> Term:
-    """`result` if the operands are known, and else a new unknown."""
-    if all(operand.is_known for operand in operands):
+    """`result` if the operands, which are one or two, are known; and else a new unknown."""
+    if operands[0].is_known and operands[-1].is_known:
         return Term(int(result))
-    return Term(digest(name, numbers(operands)), False, is_truth)
+    return Term(digest(name, operands[0].number, operands[-1].number), False, is_truth)
 
 
 def lowest_bit(word: Term) -> Term:
-    return bits_of(word, 0, 1, 1)
+    return word if word.is_truth else bits_of(word, 0, 1, 1)
 
 
 def bits_of(word: Term, start: int, count: int, word_bits: int) -> Term:
@@ -181,14 +183,17 @@ def less(a: Term, b: Term) -> Term:
 def select(condition: Term, a: Term, b: Term) -> Term:
     if condition.is_known:
         return a if condition.number else b
-    is_truth = all(arm.is_truth or (arm.is_known and arm.number <= 1) for arm in (a, b))
+    is_truth = _is_bit(a) and _is_bit(b)
     return Term(digest("select", condition.number, a.number, b.number), False, is_truth)
+
+
+def _is_bit(word: Term) -> bool:
+    return word.is_truth or (word.is_known and word.number <= 1)
 
 
 def formula(name: str, arguments: Sequence[Term], results: int) -> list[Term]:
     """The results of a routine whose words have been checked apart."""
-    # Hexadecimal, since long integers are slow to write in decimal.
-    call = digest(name, *map(hex, numbers(arguments)))
+    call = digest(name, *numbers(arguments))
     return [Term(call * multiplier % _MIXING_MODULUS, False) for multiplier in _multipliers(results)]
 
 

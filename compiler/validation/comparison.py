@@ -98,14 +98,8 @@ def _microcoded(function: Function, program: Program, machine: Machine, rom: Rom
             return fingerprint(callee)
         return None
 
-    formulas = {summary(each): each for each in reachable([function], lambda each: bool(summary(each)))}
-
-    def specification(name: str, arguments: Sequence[Term]) -> Sequence[Term] | None:
-        if name not in formulas:
-            return None
-        return IrRun(Scenario(program.signature, algebra)).call(formulas[name], arguments)
-
-    side = MicrocodedRun(machine, rom, program, specification)
+    called = reachable([function], lambda each: bool(summary(each)))
+    side = MicrocodedRun(machine, rom, program, {name: each for each in called if (name := summary(each))})
     return _Comparison(function, program.signature, algebra, summary, side, lambda run: WORDS_PER_STEP * run.steps)
 
 

@@ -50,7 +50,7 @@ class FieldAlgebra:
         return is_late
 
     def variable(self, name: tuple[object, ...], is_truth: bool) -> Term:
-        return self._condition(digest(*name)) if is_truth else self._random(name)
+        return self._condition(digest(repr(name))) if is_truth else self._random(name)
 
     def constant(self, number: int, domain: Domain) -> Term:
         return Term(number)
@@ -179,5 +179,5 @@ class FieldAlgebra:
         """Digests are joined until they far exceed the field's order, so that the residue is all but uniform."""
         number = 0
         for piece in range(self._order.bit_length() // (8 * HASH_BYTES) + 2):
-            number = number << 8 * HASH_BYTES | digest(self._point, piece, *name)
+            number = number << 8 * HASH_BYTES | digest(self._point, piece, repr(name))
         return Term(number % self._order, False)

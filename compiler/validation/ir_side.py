@@ -74,6 +74,10 @@ class IrRun:
     def _op(self, op: Op, words: list[Term], values: dict[Value, Term]) -> Sequence[Term]:
         terms, scenario, width = self._algebra, self._scenario, len(op.results)
         match op:
+            case ir.Select():
+                return [terms.select(words[0], words[1 + each], words[1 + width + each]) for each in range(width)]
+            case ir.Digit() | ir.Shift():
+                return [self._on_words(op, words)]
             case ir.Add(factor=ir.ONE | ir.MINUS_ONE):
                 combine = terms.add if op.factor == ir.ONE else terms.subtract
                 return [combine(words[each], words[width + each], op.results[0].domain) for each in range(width)]
@@ -94,8 +98,6 @@ class IrRun:
                 return [terms.lift(word, op.results[0].domain) for word in words]
             case ir.Lower():
                 return [terms.lower(word, op.arguments[0].domain) for word in words]
-            case ir.Select():
-                return [terms.select(words[0], words[1 + each], words[1 + width + each]) for each in range(width)]
             case ir.Get() | ir.Put():
                 return self._indexed(op, words[0], words[1:])
             case ir.If():

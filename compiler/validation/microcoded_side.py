@@ -2,13 +2,17 @@
 
 A call into the ROM is executed word by word the first time that it is made with some bases, on fresh unknowns and
 with all other memory undefined, and held against the IR function. That also tests the manifest's word on aliasing and
-clobbers. Afterwards the call is summarised, which keeps validation quick.
+clobbers. Afterwards the call is summarised, which keeps validation quick. The summary is kept in the cache, for any
+program with the same machine, ROM, bases and IR function.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+
+import msgspec
 
 from pairc.isa import (
     INDEX_BITS,
@@ -33,15 +37,17 @@ from pairc.isa import (
     placed,
     service_for,
 )
+from pairc.isa.memo import remembered
 
+from ..ir.identity import identity
+from ..ir.structure import Function
 from . import algebra
-from .algebra import ZERO, Term
+from .algebra import ZERO, MontgomeryAlgebra, Term
+from .ir_side import IrRun
 from .scenarios import MAX_STEPS, Choices, Scenario
 from .verdicts import Mismatch
 
 Memory = dict[micro.Place, Term]
-# The results that the IR gives for the routine of some fingerprint, or None if it has no such function.
-Specification = Callable[[str, Sequence[Term]], Sequence[Term] | None]
 
 
 def called_routines(machine: Machine, rom: Rom, program: Program) -> list[Routine]:
@@ -171,11 +177,16 @@ class _Summary:
 
 
 class MicrocodedRun(TermStepper):
-    def __init__(self, machine: Machine, rom: Rom, program: Program, specification: Specification) -> None:
+    """`formulas` has the IR's functions that the ROM may stand for, by their fingerprints."""
+
+    def __init__(self, machine: Machine, rom: Rom, program: Program, formulas: Mapping[str, Function]) -> None:
         super().__init__(machine, Choices())
         self._rom = rom
         self._program = program
-        self._specification = specification
+        self._formulas = formulas
+        self._setting = hashlib.sha256(
+            msgspec.json.encode([machine.description, rom.code.words, rom.constants])
+        ).hexdigest()
         self._constants: Memory = {Operand("c", address): Term(word) for address, word in enumerate(rom.constants)}
         self._routines = {(routine.entry, int(routine.width)): routine for routine in rom.routines}
         self._summaries: dict[tuple[object, ...], _Summary] = {}
@@ -241,10 +252,16 @@ class MicrocodedRun(TermStepper):
         state.modulus, state.pending = summary.modulus, summary.pending
 
     def _summarise(self, operation: micro.CallRoutine, width: int) -> _Summary:
-        """Make the call on a stepper of its own, and hold its results against the IR's."""
         routine = self._routines.get((number(operation.target), width))
         if routine is None:
             raise Mismatch("it calls a place in the ROM that the manifest does not list")
+        formula = self._formulas.get(routine.fingerprint)
+        call = [operation, self.state.modulus, self.state.pending]
+        key = [self._setting, routine, call, formula and identity(formula)]
+        return remembered("routine", key, partial(self._try, operation, routine, formula))
+
+    def _try(self, operation: micro.CallRoutine, routine: Routine, formula: Function | None) -> _Summary:
+        """Make the call on a stepper of its own, and hold its results against the IR's."""
         d, x, y = self.state.pending
         arguments = _words_from(x, routine.x) + _words_from(y, routine.y)
         results = _words_from(d, routine.d)
@@ -256,7 +273,8 @@ class MicrocodedRun(TermStepper):
             if place not in trial.memory:
                 trial.write(place, algebra.unknown(place.space, place.offset))
         before = dict(trial.memory)
-        expected = self._specification(routine.fingerprint, trial.read_all(arguments))
+        specification = IrRun(Scenario(self._program.signature, MontgomeryAlgebra(lambda _: self.machine.word_bits)))
+        expected = specification.call(formula, trial.read_all(arguments)) if formula else None
         calls, loops = self._run_routine(trial, operation, routine)
         if expected is None or algebra.numbers(expected) != algebra.numbers(trial.read_all(results)):
             raise Mismatch(f"the ROM's `{routine.name}` does not give the IR's result at these bases")

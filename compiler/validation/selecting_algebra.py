@@ -21,7 +21,7 @@ class SelectingAlgebra(MontgomeryAlgebra):
         self._opposites: dict[int, Term] = {}
 
     def variable(self, name: tuple[object, ...], is_truth: bool) -> Term:
-        return Term(digest(*name) % self._least_modulus, False, is_truth)
+        return Term(digest(repr(name)) % self._least_modulus, False, is_truth)
 
     def add(self, a: Term, b: Term, domain: Domain) -> Term:
         if not a.number or not b.number:

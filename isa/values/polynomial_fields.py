@@ -60,6 +60,9 @@ class PolynomialField:
             if digit != "0"
         ]
 
+    def __repr__(self) -> str:
+        return f"PolynomialField({self.characteristic}, {self.polynomial:#x})"
+
     @property
     def kind(self) -> str:
         return next(kind for kind, characteristic in FIELD_KINDS.items() if characteristic == self.characteristic)
