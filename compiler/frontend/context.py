@@ -164,6 +164,8 @@ class Context(ABC):
         self.trial_loops = 0
         # How many overloads are being tried, one within the other.
         self.resolving = 0
+        # Each function with the types of some arguments that it cannot take, whichever file asks.
+        self.misfits: set[tuple[object, ...]] = set()
         self.work = 0
 
     @abstractmethod
@@ -227,7 +229,7 @@ class Context(ABC):
 
     @property
     def module(self) -> Module:
-        return self.modules.by_name[self.activation.location.file]
+        return self.modules.by_name[self.activations[-1].location.file]
 
     @property
     def has_stops(self) -> bool:

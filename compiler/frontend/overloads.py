@@ -83,8 +83,7 @@ class Unifier:
         self.bindings: Bindings = {}
 
     def is_closed(self, pattern: syntax.Node) -> bool:
-        names = (node.name for node in pattern.walk() if isinstance(node, syntax.Name))
-        return all(name in self.bindings or name not in self._generics for name in names)
+        return all(name in self.bindings or name not in pattern.names_used for name in self._generics)
 
     def evaluate(self, pattern: syntax.Node) -> Typed:
         with self._context.entering(self._owner.name, pattern, self.bindings):
@@ -255,11 +254,18 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
 
 
 def _try(context: Context, function: syntax.Function, given: Sequence[Type]) -> Match | None:
+    if len(function.parameters) != len(given):
+        return None
+    key = (function, *given)
+    if key in context.misfits:
+        return None
     patterns = [parameter.type for parameter in function.parameters]
     context.resolving += 1
     try:
         found = match_parameters(context, function, function.generics, patterns, given)
-        if found and function.condition and not holds(context, function, function.condition, found[0]):
+        if not found:
+            context.misfits.add(key)
+        elif function.condition and not holds(context, function, function.condition, found[0]):
             return None
     except (Circular, NoConstant):
         return None  # No argument can have a type that is still being defined, or one that does not exist.

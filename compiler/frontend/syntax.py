@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from pairc.isa import Location
 
@@ -21,6 +22,10 @@ class Node:
                 pending.extend(vars(item).values())
             elif isinstance(item, tuple):
                 pending.extend(item)
+
+    @cached_property
+    def names_used(self) -> frozenset[str]:
+        return frozenset(node.name for node in self.walk() if isinstance(node, Name))
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ It reads the attributes of operations, but states their meaning afresh: a fault 
 """
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS
 
@@ -26,6 +27,14 @@ class OutOfRange(Inconclusive):
     is_avoidable = False
 
 
+class _Outline(NamedTuple):
+    """What is the same each time that a block is run: what it does, the `work` of that, and its constants."""
+
+    ops: list[Op]
+    work: int
+    constants: dict[Value, Term]
+
+
 class IrRun:
     """For a machine with branches, the scenario's choices pick one path."""
 
@@ -34,7 +43,7 @@ class IrRun:
         self._algebra = scenario.algebra
         self._choices = scenario.choices
         self._summary = summary
-        self._constants: dict[Value, Term] = {}
+        self._outlines: dict[Block, _Outline] = {}
 
     def program(self, function: Function) -> None:
         scenario = self._scenario
@@ -52,24 +61,25 @@ class IrRun:
         return self._block(function.body, arguments, {})
 
     def _block(self, block: Block, arguments: Sequence[Term], values: dict[Value, Term]) -> Sequence[Term]:
-        scenario = self._scenario
-        scenario.step()
-        scenario.work += 1 + len(arguments) + len(block.yields)
+        ops, work, constants = self._outlines.get(block) or self._outline(block)
+        self._scenario.step(1 + len(ops))
+        self._scenario.work += work
+        values.update(constants)
         values.update(zip(block.parameters, arguments, strict=True))
-        for op in block.ops:
-            if isinstance(op, ir.Stop):
-                continue
-            scenario.step()
-            scenario.work += 1 + len(op.arguments) + len(op.results)
-            words = [values.get(each) or self._constant(each) for each in op.arguments]
-            values.update(zip(op.results, self._op(op, words, values), strict=True))
-        return [values.get(each) or self._constant(each) for each in block.yields]
+        read = values.__getitem__
+        for op in ops:
+            values.update(zip(op.results, self._op(op, [*map(read, op.arguments)], values), strict=True))
+        return [*map(read, block.yields)]
 
-    def _constant(self, value: Value) -> Term:
-        if value not in self._constants:
-            assert value.constant is not None
-            self._constants[value] = self._algebra.constant(value.constant, value.domain)
-        return self._constants[value]
+    def _outline(self, block: Block) -> _Outline:
+        ops = [op for op in block.ops if not isinstance(op, ir.Stop)]
+        used = [*block.yields, *(word for op in ops for word in op.arguments)]
+        defined = len(block.parameters) + sum(len(op.results) for op in ops)
+        constants = {
+            word: self._algebra.constant(word.constant, word.domain) for word in used if word.constant is not None
+        }
+        self._outlines[block] = _Outline(ops, 1 + len(ops) + len(used) + defined, constants)
+        return self._outlines[block]
 
     def _op(self, op: Op, words: list[Term], values: dict[Value, Term]) -> Sequence[Term]:
         terms, scenario, width = self._algebra, self._scenario, len(op.results)

@@ -5,15 +5,19 @@ import shutil
 import subprocess
 import sys
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
 
 import pytest
+from msgspec.structs import replace
 
 import pairc
 from pairc import compiler
-from pairc.isa import logging_files, memo
+from pairc.compiler.frontend import calls
+from pairc.compiler.validation.microcoded_side import MicrocodedRun
+from pairc.isa import logging_files, memo, serialise
 
 SOURCE = "use core;\nuse part;\nconst N = 2;\nprogram f(x: Word) -> (y: Word) { y = g(x) + N; print(y); }\n"
 DOUBTFUL = "use bls12_381;\nprogram f(x: Fp) -> (y: Fp) { y = x; }\nfn *(a: Fp, b: Fp) = a;\n"
@@ -135,3 +139,39 @@ def test_nothing_is_kept_if_the_code_changes_under_a_process(source, compiles):
     with mock.patch.object(memo, "STARTED", 0):
         assert y(source) == y(source) == 13
     assert compiles.call_count == 2
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PAIRC_CACHE", str(tmp_path / "cache"))
+
+
+def tower_program(source, body, definitions=""):
+    source.write_text(f"use bls12_381;\n{definitions}\nprogram f(x: Fp6) -> (y: Fp6) {{ {body} }}\n")
+    return source
+
+
+def test_what_holds_for_every_program_is_tried_once(source, own_cache):
+    steps = (MicrocodedRun, "_try"), (calls, "check_alternative")
+    with ExitStack() as stack:
+        spies = [
+            stack.enter_context(mock.patch.object(*step, autospec=True, side_effect=getattr(*step))) for step in steps
+        ]
+        first = pairc.compile(tower_program(source, "y = x * inverse(x);"))
+        counts = [spy.call_count for spy in spies]
+        second = pairc.compile(tower_program(source, "y = x * inverse(x); // Edited.\n"))
+        assert all(counts) and [spy.call_count for spy in spies] == counts
+    assert first.image.program.overlays[0].words == second.image.program.overlays[0].words
+
+
+def test_a_rom_with_another_word_is_tried_again(source, own_cache):
+    tower_program(source, "y = x * x;", "microcode { *(Fp6, Fp6); }")
+    path = source.with_name("chip.rom")
+    rom = pairc.build_rom(source, path)
+    source.write_text("use bls12_381;\nprogram f(x: Fp6, z: Fp6) -> (y: Fp6) { y = x * z; }\n")
+    pairc.compile(source, microcode=path)
+    first, second, *rest = rom.code.words
+    path.write_text(serialise(replace(rom, code=replace(rom.code, words=(second, second, *rest)))))
+    with pytest.raises(pairc.PaircError, match="fails validation"):
+        pairc.compile(source, microcode=path)
+    assert first != second

@@ -28,9 +28,9 @@ def impatient(monkeypatch):
     """The limit of steps, lowered so that a test need not run up to it."""
     original = pairc.compiler.validation.scenarios.Scenario.step
 
-    def step(self):
+    def step(self, count=1):
         self.limit = min(self.limit, 5000) if self.work else self.limit
-        original(self)
+        original(self, count)
 
     monkeypatch.setattr(pairc.compiler.validation.scenarios.Scenario, "step", step)
 
