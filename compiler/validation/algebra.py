@@ -4,7 +4,7 @@ import hashlib
 import marshal
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -90,7 +90,7 @@ class MontgomeryAlgebra:
         return select(lowest_bit(condition), a, b)
 
 
-def digest(*parts: object) -> int:
+def digest(*parts: Any) -> int:
     """Of plain numbers, texts and tuples. Later versions of `marshal` would show which of them are one object."""
     return int.from_bytes(hashlib.blake2b(marshal.dumps(parts, 2), digest_size=HASH_BYTES).digest())
 
