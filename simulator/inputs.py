@@ -45,7 +45,7 @@ def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
         if port.address is None and port.length not in (None, len(given)):
             raise PaircError(f"the input `{name}` needs {port.length} elements, not {len(given)}")
         for element in given:
-            if len(element) != size or not all(0 <= word < 1 << word_bits for word in element):
+            if len(element) != size or min(element, default=0) < 0 or max(element, default=0) >> word_bits:
                 raise PaircError(f"the input `{name}` needs {size} words of {word_bits} bits for each {port.type.name}")
     open_streams = [name for name, port in ports.items() if port.address is None and port.length is None]
     lengths = {name: len(inputs[name]) for name in open_streams if name in inputs}

@@ -5,7 +5,6 @@ Where anything does, it gives None for that run, and leaves the explanation to t
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from operator import lt
@@ -135,11 +134,12 @@ class ProgramRunner:
                 yield runs[0] if runs else None
 
     def _try(self, words: Representation, jobs: Sequence[Job], cycle_limit: int) -> list[Run] | None:
-        with suppress(PaircError):
+        try:
             if words not in self._cores:
                 self._cores[words] = Lockstep(self._machine, self._rom, self._program, words)
             return self._cores[words].run(jobs, cycle_limit)
-        return None
+        except PaircError:
+            return None
 
 
 class _CheckPlan(NamedTuple):
@@ -155,10 +155,10 @@ class ImageRunner:
     def __init__(self, machine: Machine, image: Image, trust_inputs: bool, cycle_limit: int) -> None:
         self.machine = machine
         self.image = image
-        self.trust_inputs = trust_inputs
         self.cycle_limit = cycle_limit
         self._program = ProgramRunner(machine, image.rom, image.program)
         self._checks = {name: ProgramRunner(machine, image.rom, check) for name, check in image.checks.items()}
+        self._checked_ports = [port for port in image.program.signature.inputs if port.untrusted or not trust_inputs]
         self._plans: dict[str, _CheckPlan] = {}
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Run | None]:
@@ -173,6 +173,8 @@ class ImageRunner:
                 check_shapes(signature, inputs, self.machine.word_bits)
         except PaircError:
             return False
+        if not self._checked_ports:
+            return True
         to_check: dict[str, list[list[int]]] = {name: [] for name in self._checks}
         for port, element in self._given_elements(group):
             plan = self._plan(port)
@@ -183,9 +185,7 @@ class ImageRunner:
         return all(self._all_pass(name, values) for name, values in to_check.items())
 
     def _given_elements(self, group: Sequence[Values]) -> Iterator[tuple[Port, list[int]]]:
-        for port in self.image.program.signature.inputs:
-            if self.trust_inputs and not port.untrusted:
-                continue
+        for port in self._checked_ports:
             for inputs in group:
                 # A random input need not be given.
                 if port.name in inputs:

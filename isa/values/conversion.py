@@ -78,6 +78,9 @@ class _Encoder:
         self._trusted = trusted
 
     def words(self, type_: Type, value: object, name: str) -> list[int]:
+        # Most of a large batch is this, and the patterns below take longer than reading the number.
+        if type(type_) is FieldType and type(value) is str:
+            return [read_number(type_, value, name, self._trusted)]
         match type_:
             case FieldType() | ExtensionType() | ArrayType(element=FieldType() | ExtensionType()) if _is_message(value):
                 return _from_message(type_, value, name)

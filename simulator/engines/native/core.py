@@ -70,8 +70,9 @@ class Core:
         whole = aligned(size + len(moduli))
         self._memory, self._moduli = whole[:size], whole[size:]
         self._moduli[:] = moduli
+        self._starts = memory_starts(machine.sizes)
         origins, memory = [], _address(self._memory)
-        for number, (space, start) in enumerate(memory_starts(machine.sizes).items()):
+        for number, (space, start) in enumerate(self._starts.items()):
             room = machine.sizes[space] * words.size
             origins.append(
                 Base(memory + start * words.size, number, readable=room, writable=0 if space == "c" else room)
@@ -147,7 +148,7 @@ class Core:
 
     def counters(self) -> Counters:
         totals = self.state.totals
-        _, m1, m2, *_ = map(add, totals.transfers, self.state.indirect_transfers)
+        _, m1, m2, *_ = map(add, totals.transfers[:], self.state.indirect_transfers[:])
         issued, multiplications, additions, word_steps, transfers = totals.cost[:]
         return Counters(
             totals.cycles, issued, multiplications, additions, word_steps, transfers, m1, m2, self.host_cycles
@@ -201,8 +202,8 @@ class Core:
         return Request(call.kind, position, slot.n, self.operand(self.state.place))
 
     def _bytes(self, place: Operand, count: int) -> memoryview:
-        first = self.state.origins[MEMORIES.index(place.space)].start - self.state.memory
-        return self._memory[first + place.offset * self.words.size :][: count * self.words.size]
+        first = self._starts[place.space] + place.offset
+        return self._memory[first * self.words.size : (first + count) * self.words.size]
 
 
 def _address(buffer: memoryview) -> int:

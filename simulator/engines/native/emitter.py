@@ -31,6 +31,8 @@ class KernelEmitter(Stepper[Shaped]):
         self._kernel = kernel
         self._slot = slot
         self._functions = Functions(skeleton, words, slot)
+        # Loaded once, since LLVM cannot tell that no result overwrites it.
+        self._modulus = self._state["modulus"]
         # For each staged operand: its first word in its own memory, and the one that the work uses in its stead.
         self._homes = {name: self._home(name) for name in kernel.staged}
         self._workplaces = {
@@ -50,7 +52,7 @@ class KernelEmitter(Stepper[Shaped]):
             case micro.Register.FINISHED:
                 return Shaped(Shape.NUMBER, self._innermost_loop()["finished"])
             case micro.Register.ZERO:
-                return Shaped(Shape.STORED, words.zero(builder, self._state["modulus"]))
+                return Shaped(Shape.STORED, words.zero(builder, self._modulus))
         return Shaped(Shape.STORED, self._pointer(place))
 
     def write(self, place: micro.Place, value: Shaped) -> None:
@@ -75,7 +77,7 @@ class KernelEmitter(Stepper[Shaped]):
     def compute(self, operation: micro.Compute) -> None:
         if modular := self._functions.modular.get(operation.function):
             a, b = (self.read(place).code for place in operation.operands)
-            modular(self._builder, self._pointer(operation.target), a, b, self._state["modulus"])
+            modular(self._builder, self._pointer(operation.target), a, b, self._modulus)
         elif operation.function is micro.Function.SELECT:
             a, b, flag = (self.read(place).code for place in operation.reads)
             self._words.choose(self._builder, self._pointer(operation.target), flag, a, b)

@@ -52,7 +52,7 @@ class ScalarWords(Representation):
         self._store_reduced(builder, total, value, builder.icmp_unsigned("<", top, top_of_m), modulus)
         builder.branch(after)
         builder.position_at_end(seldom)
-        subroutine(builder, "add.in_full", self._add_in_full, total, a, b, modulus, is_rare=True)
+        subroutine(builder, "add.in_full", self._add_in_full, total, a, b, modulus)
         builder.branch(after)
         builder.position_at_end(after)
 

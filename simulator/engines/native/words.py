@@ -81,17 +81,11 @@ def copy_limbs(builder: Builder, target: ir.Value, source: ir.Value, size: int) 
         builder.store_atomic(limb, place, "unordered", 8)
 
 
-def subroutine(
-    builder: Builder, name: str, body: Callable[..., None], *pointers: ir.Value, is_rare: bool = False
-) -> None:
-    """Call a function of pointers that is never inlined. On first use, `body(builder, *pointers)` defines it.
-
-    One that `is_rare` saves the caller's registers itself, so that the usual path need not.
-    """
+def subroutine(builder: Builder, name: str, body: Callable[..., None], *pointers: ir.Value) -> None:
+    """Call a function of pointers that is never inlined. On first use, `body(builder, *pointers)` defines it."""
     if name not in builder.module.globals:
         function = ir.Function(builder.module, ir.FunctionType(ir.VoidType(), [POINTER] * len(pointers)), name)
         function.linkage = "internal"
-        function.calling_convention = "preserve_mostcc" if is_rare else ""
         function.attributes.add("noinline")
         function.attributes.add("nounwind")
         inner = Builder(function.append_basic_block())

@@ -29,7 +29,7 @@ class X86Words(ScalarWords):
                 with builder.if_then(is_near, likely=False):
                     self._reduce(builder, product, value, modulus)
             with seldom:
-                subroutine(builder, "multiply.in_full", super()._multiply, product, a, b, modulus, is_rare=True)
+                subroutine(builder, "multiply.in_full", super()._multiply, product, a, b, modulus)
 
     def _short_product(self, builder: Builder, a: ir.Value, b: ir.Value, modulus: ir.Value) -> ir.Value:
         outputs = self._limbs + 3
