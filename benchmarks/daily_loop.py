@@ -4,7 +4,7 @@
 
 pairc's times are those of whole processes, start-up included. py_ecc's is that of the call alone, with no import. All
 are processor times. Every round times every case once, so that all meet the same load, and each keeps its best round.
-An edit changes the program's words, and every result is compared with py_ecc's. The exit status is 1 if a target is
+An edit changes the program's words, and every pairing is compared with py_ecc's. The exit status is 1 if a target is
 missed.
 """
 
@@ -23,21 +23,30 @@ from py_ecc import optimized_bls12_381 as py_ecc
 from rich.console import Console
 from rich.table import Table
 
-SOURCE = "use bls12_381;\n\nprogram paired(p: G1, q: G2) -> (e: GT) {{ e = pairing({point}, q); }}\n"
+SOURCE = """use bls12_381;
+
+program paired(p: G1, q: G2, x: Fp) -> (e: GT, y: Fp) {{
+    e = pairing({point}, q);
+    y = {formula};
+}}
+"""
 PEER = "py_ecc, one pairing"
 EMPTY, EDITED, UNCHANGED = "pairc run, with an empty cache", "pairc run, after an edit", "pairc run, unchanged"
-TARGETS = {EDITED: 3, UNCHANGED: 1.2}
+NEW_RULES = "pairc run, after an edit that meets new rewrite rules"
+# The library's rules for `pairing(-p, q)` are tried on whole pairings, the first time that any program needs them.
+CASES = {EMPTY: ("p", "x"), EDITED: ("p", "x * x"), UNCHANGED: ("p", "x * x"), NEW_RULES: ("-p", "x * x")}
+TARGETS = {EDITED: 3, NEW_RULES: 3, UNCHANGED: 1.2}
 # pairc's pairing, like blst's, is this power of py_ecc's.
 POWER_OF_PY_ECC = -3 % py_ecc.curve_order
 
 
-def run_pairc(folder: Path, point: str, cache: str) -> tuple[float, list[int]]:
+def run_pairc(folder: Path, point: str, formula: str, cache: str) -> tuple[float, list[int]]:
     """The seconds that the command takes, and its result."""
     source = folder / "paired.pair"
-    source.write_text(SOURCE.format(point=point))
+    source.write_text(SOURCE.format(point=point, formula=formula))
     # An installed package has its bytecode, so a checkout must be allowed to keep its own.
     environment = os.environ | {"PAIRC_CACHE": str(folder / cache), "PYTHONDONTWRITEBYTECODE": ""}
-    command = [Path(sys.executable).with_name("pairc"), "run", source, "p=generator", "q=generator", "--json"]
+    command = [Path(sys.executable).with_name("pairc"), "run", source, "p=generator", "q=generator", "x=2", "--json"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -63,8 +72,9 @@ def main(rounds: int) -> None:
             start = time.process_time()
             paired = py_ecc.pairing(py_ecc.G2, py_ecc.G1)
             times[PEER].append(time.process_time() - start)
-            for case, point, sign in ((EMPTY, "p", 1), (EDITED, "-p", -1), (UNCHANGED, "-p", -1)):
-                seconds, words = run_pairc(Path(folder), point, cache=f"cache{number}")
+            for case, (point, formula) in CASES.items():
+                sign = -1 if point == "-p" else 1
+                seconds, words = run_pairc(Path(folder), point, formula, cache=f"cache{number}")
                 if from_tower(words) != paired ** (POWER_OF_PY_ECC * sign % py_ecc.curve_order):
                     raise click.ClickException("pairc's result differs from py_ecc's")
                 times[case].append(seconds)
