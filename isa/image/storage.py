@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,7 +62,12 @@ def read_rom(rom: str | Path) -> Rom:
     path = ROMS / f"{rom}.rom" if rom in shipped_roms() else Path(rom)
     if not path.suffix and not os.path.exists(path):
         raise PaircError(Diagnostic(f"there is no ROM `{rom}`", hint=did_you_mean(str(rom), shipped_roms())))
-    return read_image(path).rom if path.suffix == ".pimg" else deserialise(read_text(path), Rom, str(path))
+    return read_image(path).rom if path.suffix == ".pimg" else _decoded_rom(read_text(path), str(path))
+
+
+@lru_cache(maxsize=4)
+def _decoded_rom(text: str, file: str) -> Rom:
+    return deserialise(text, Rom, file)
 
 
 def standard_rom(machine: AnyMachine) -> Rom:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from ..diagnostics import PaircError
 from .description import Arithmetic, FormDescription, LevelDescription
@@ -261,6 +261,13 @@ class Level:
 
 def described_level(name: LevelName, description: LevelDescription, arithmetic: Mapping[str, Arithmetic]) -> Level:
     """The level whose forms a microcoded machine's description spells out bit by bit."""
+    return _shared_level(name, json.encode((description, arithmetic)))
+
+
+@lru_cache(maxsize=8)
+def _shared_level(name: LevelName, described: bytes) -> Level:
+    """Each tool makes its own machine from an image's description, and the levels are most of that work."""
+    description, arithmetic = json.decode(described, type=tuple[LevelDescription, dict[str, Arithmetic]])
     forms = [_form(name, description.bits, mnemonic, form, arithmetic) for mnemonic, form in description.forms.items()]
     for position, form in enumerate(forms):
         for other in forms[:position]:
