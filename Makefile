@@ -2,8 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test lint clean
+# Without bytecode, every process would translate pairc and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow lint clean
 
 demo: $(VENV)/.with-firmware
 	$(BIN)/pairc compile pairing -o build
@@ -12,7 +16,11 @@ demo: $(VENV)/.with-firmware
 	$(BIN)/pairc firmware run build/beacon.elf
 
 test: $(VENV)/.with-everything
-	$(BIN)/pytest -q -n auto
+	$(PYTEST) -m 'not slow'
+	@echo 'The tests marked `slow` were left out: `make test-slow` runs them.'
+
+test-slow: $(VENV)/.with-everything
+	$(PYTEST) -m slow
 
 # mypy and import-linter see the folders under their installed names only in a strict editable install, which lists
 # the files as they were when it was made. So it is made anew, and in a place of its own.

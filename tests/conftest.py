@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -18,6 +19,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 os.environ.setdefault("PAIRC_VERIFY_IR", "1")
 # Without bytecode, each of those commands would spend a second on translating pairc.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# The tests hold millions of objects, which the collector would otherwise search again and again.
+gc.set_threshold(100_000)
 
 
 def pytest_configure(config):
