@@ -16,11 +16,11 @@ def spelled(context: Context, value: Typed, type_: Type) -> Typed | None:
     if isinstance(type_, Array) and isinstance(value.type, Array) and type_.length == value.type.length:
         entries = [spelled(context, entry, type_.element) for entry in value.parts()]
         return joined(type_, list(filter(None, entries))) if all(entries) else None
-    number = _long_number(value)
-    if number is None or not isinstance(type_, Record):
+    number = value.words[0].constant if value.type == INT else None
+    if number is None or number < 0 or not isinstance(type_, Record):
         return None
     if type_.is_point:
-        return _point(context, type_, number)
+        return _point(context, type_, number) if number.bit_length() >= FEWEST_BITS else None
     if "bytes" not in type_.attributes:
         return None
     if type_.parts == (context.word,) and number < context.word.domain.modulus:
@@ -28,19 +28,16 @@ def spelled(context: Context, value: Typed, type_: Type) -> Typed | None:
     return _bytes(context, type_, number)
 
 
-def _long_number(value: Typed) -> int | None:
-    number = value.words[0].constant if value.type == INT else None
-    return number if number and number > 0 and number.bit_length() >= FEWEST_BITS else None
-
-
 def _point(context: Context, type_: Record, number: int) -> Typed:
     # Only an Edwards curve needs its generator to tell its equation. On any other, this may be that generator.
     described = wire.describe(context, type_, on_wire="edwards" in type_.attributes)
     assert isinstance(described, isa.PointType)
     try:
-        words = isa.point_from_number(described, number)
+        words, doubt = isa.point_from_number(described, number)
     except ValueError as error:
         raise context.error(f"this number {error}") from None
+    if doubt:
+        context.warn(f"this number {doubt.message}", doubt.hint)
     with context.apart():
         point = wire.take(context, type_, tuple(map(context.word.domain.constant, words)))
     suspect_if_invalid(context, point)

@@ -6,14 +6,14 @@ from itertools import islice
 
 from msgspec import structs
 
-from ..diagnostics import did_you_mean
+from ..diagnostics import did_you_mean, warn
 from .curves import curve_of
 from .foreign import coefficients, is_field_element, plain
 from .hashing import hash_to_field
 from .numbers import byte_length, padded_length, read_number
 from .point_bytes import point_from_bytes, with_parts_swapped
 from .projective import affine
-from .refusals import refusal, show
+from .refusals import about, refusal, show
 from .signature import (
     ArrayType,
     BoolType,
@@ -180,9 +180,12 @@ def _written_point(type_: PointType, value: object, name: str) -> list[int]:
             hint = did_you_mean(value[:20], named) or hint
         raise refusal(name, f"must be a point, not {show(value)}", hint)
     try:
-        return point_from_bytes(type_, encoding)
+        words, doubt = point_from_bytes(type_, encoding)
     except ValueError as error:
         raise refusal(name, str(error)) from None
+    if doubt:
+        warn(about(name, doubt.message, doubt.hint))
+    return words
 
 
 def _check_order_of_parts(type_: PointType, words: list[int], name: str) -> None:

@@ -1,30 +1,55 @@
 """Points as strings of bytes. The curve and the length tell the format, so none is guessed.
 
 Compressed, they are Zcash's on Weierstrass and Edwards curves, gnark-crypto's with two spare bits, and SEC 1's.
-Uncompressed, they are Zcash's, EIP-197's, EIP-2537's and SEC 1's.
+Uncompressed, they are Zcash's, EIP-197's, EIP-2537's and SEC 1's. Bytes in arkworks's order are only told apart.
 """
 
 from collections.abc import Callable
 from typing import Literal
 
+from ..diagnostics import Diagnostic
 from .curves import Curve, Edwards, Pair, Weierstrass, curve_of, pair
 from .numbers import byte_length, padded_length
-from .signature import PointType
+from .signature import PointType, base_field, size_of
 
 # By their number, the flags of a finite point and of infinity. The first are one more if y is the larger root.
 FLAGS = {3: (0b100, 0b110), 2: (0b10, 0b01)}
 UNCOMPRESSED_INFINITY = 0b010
+# The flags of a smaller y, a larger y and infinity: from arkworks's `SWFlags` to gnark-crypto's.
+ARKWORKS_FLAGS = {0b00: 0b10, 0b10: 0b11, 0b01: 0b01}
 SEC1_INFINITY, SEC1_EVEN, SEC1_ODD, SEC1_UNCOMPRESSED = 0, 2, 3, 4
 
 # Gives the words of x and y, or None for infinity.
 Reader = Callable[[bytes], list[int] | None]
 
 
-def point_from_bytes(point: PointType, encoding: bytes) -> list[int]:
-    """The words of x and y. Raises `ValueError` for all but a canonical encoding of a point on the curve.
+def point_from_bytes(point: PointType, encoding: bytes) -> tuple[list[int], Diagnostic | None]:
+    """The words of x and y, and a warning if the bytes could mean another point.
 
-    Its message goes on from the name of the value: "is not a compressed G1: …".
+    Raises `ValueError` for all but a canonical encoding of a point on the curve. Each message goes on from the name of
+    the value: "is not a compressed G1: …".
     """
+    other = _as_arkworks_reads(point, encoding)
+    try:
+        words = _read(point, encoding)
+    except ValueError as error:
+        if other is None:
+            raise
+        raise ValueError(
+            f"{error}. If these are arkworks's little-endian bytes, write {_spelt(point, other)}"
+        ) from None
+    # Over Fp2 the group is a tiny part of the curve. So bytes are in it under one reading at most, and that is checked.
+    if other in (None, words) or tuple(words) == point.identity or size_of(point.coordinate) > 1:
+        return words, None
+    assert other is not None
+    message = (
+        "is read as gnark-crypto's big-endian bytes, but could be arkworks's little-endian ones, for another point"
+    )
+    hint = f"write {_spelt(point, words)} for the first, or {_spelt(point, other)} for the second"
+    return words, Diagnostic(message, hint=hint)
+
+
+def _read(point: PointType, encoding: bytes) -> list[int]:
     readers = _readers(point)
     lengths = list(readers)
     is_uncompressed = len(encoding) in lengths[1:] and len(encoding) > lengths[0]
@@ -42,7 +67,7 @@ def point_from_bytes(point: PointType, encoding: bytes) -> list[int]:
         raise ValueError(f"is not {form} {point.name}: {error}") from None
 
 
-def point_from_number(point: PointType, number: int) -> list[int]:
+def point_from_number(point: PointType, number: int) -> tuple[list[int], Diagnostic | None]:
     """The same for bytes that were written as one number, and so have lost their leading zeros."""
     needed = byte_length(number)
     length = min((length for length in _readers(point) if length >= needed), default=needed)
@@ -67,7 +92,7 @@ def compress(point: PointType, words: list[int]) -> bytes | None:
     finite, infinite = FLAGS[flag_bits]
     flags = infinite if is_infinite else finite + _is_larger(curve, y)
     body = b"".join(word.to_bytes(length) for word in reversed(x[: curve.degree]))
-    return bytes([flags << 8 - flag_bits | body[0]]) + body[1:]
+    return _with_flags(body, flags, flag_bits)
 
 
 def with_parts_swapped(words: list[int]) -> list[int]:
@@ -119,6 +144,10 @@ def _split_flags(encoding: bytes, flag_bits: int) -> tuple[int, bytes]:
     return flags, bytes([first]) + encoding[1:]
 
 
+def _with_flags(body: bytes, flags: int, flag_bits: int) -> bytes:
+    return bytes([flags << 8 - flag_bits | body[0]]) + body[1:]
+
+
 def _y_at(curve: Weierstrass, x: Pair) -> Pair:
     if max(x) >= curve.p:
         raise ValueError("its x is not below the modulus")
@@ -146,6 +175,30 @@ def _compressed(curve: Weierstrass, encoding: bytes) -> list[int] | None:
     if _is_larger(curve, y) != (flags != finite):
         raise ValueError("its y is 0, and it has the flag of the larger y")
     return curve.words(x, y)
+
+
+def _as_arkworks_reads(point: PointType, encoding: bytes) -> list[int] | None:
+    """Its compressed form is gnark-crypto's backwards, with other flags. None if it would refuse these bytes."""
+    curve = curve_of(point)
+    if not isinstance(curve, Weierstrass) or _takes_sec1(curve):
+        return None
+    length, flag_bits = _flagged_layout(curve)
+    if flag_bits != 2 or len(encoding) != curve.degree * length:
+        return None
+    flags, body = _split_flags(encoding[::-1], flag_bits)
+    if flags not in ARKWORKS_FLAGS:
+        return None
+    try:
+        return _compressed(curve, _with_flags(body, ARKWORKS_FLAGS[flags], flag_bits)) or list(point.identity)
+    except ValueError:
+        return None
+
+
+def _spelt(point: PointType, words: list[int]) -> str:
+    """Uncompressed, which has one reading alone."""
+    length = byte_length(base_field(point).modulus)
+    ordered = with_parts_swapped(words) if len(words) == 4 else words
+    return "0x" + b"".join(word.to_bytes(length) for word in ordered).hex()
 
 
 def _uncompressed(curve: Weierstrass, encoding: bytes) -> list[int] | None:

@@ -3,6 +3,7 @@
 import pytest
 from py_arkworks_bls12381 import G1Point, G2Point, Scalar
 
+import pairc
 from pairc import PaircError
 from support.programs import compiled
 from support.vectors import vector
@@ -52,3 +53,14 @@ def test_refusals(type_, number, message):
 def test_a_point_in_an_expression_is_checked_too():
     with pytest.raises(PaircError, match="this is not a valid G1"):
         compiled(f"program t(p: G1) -> (y: G1) {{ y = p + G1({OUTSIDE}); }}")
+
+
+def test_bytes_may_begin_with_any_number_of_zeros():
+    one = f"0x{1:064x}"
+    assert compiled(f"program t() -> (y: BigEndian<32>) {{ y = {one}; }}").run().outputs == {"y": one}
+
+
+def test_a_point_that_arkworks_would_read_as_another_is_warned_of(tmp_path):
+    (tmp_path / "t.pair").write_text(f"use bn254; program t() -> (y: G1) {{ y = {1 << 255 | 1:#x}; }}")
+    with pytest.raises(PaircError, match="this number is read as gnark-crypto's big-endian bytes, but could be ark"):
+        pairc.compile(tmp_path / "t.pair", strict=True)

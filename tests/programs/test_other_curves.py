@@ -66,6 +66,7 @@ def twist_point():
 
 # In words of 256 bits the flags fill the word's top.
 @pytest.mark.parametrize("word_bits", [384, 256])
+@pytest.mark.filterwarnings("ignore:.*could be arkworks's")
 def test_points_of_bn254_go_to_their_bytes_and_back(word_bits):
     compress, decompress = on_bn254(COMPRESS, word_bits), on_bn254(DECOMPRESS, word_bits)
     assert compress.run(p="generator", q="infinity").outputs == {"a": f"0x80{1:062x}", "b": f"0x40{0:0126x}"}

@@ -12,7 +12,16 @@ from py_ecc import bn128
 from py_ecc import optimized_bls12_381 as optimized
 from py_ecc.secp256k1 import secp256k1
 
-from pairc.isa import FieldType, PaircError, PointType, compressing_points, decode_value, encode_value
+from pairc.isa import (
+    FieldType,
+    PaircError,
+    PaircWarning,
+    PointType,
+    compressing_points,
+    decode_value,
+    encode_value,
+    strictly,
+)
 from support.pairing_curves import encoded
 from support.value_types import BN_G1, BN_G2, G1, G2, JUBJUB, JUBJUB_BASE, P, Q, words_of
 from support.vectors import vector
@@ -146,11 +155,41 @@ def test_a_changed_bit_is_judged_as_arkworks_judges_it(type_, arkworks, data):
 
 
 @pytest.mark.parametrize(("type_", "generator"), [(BN_G1, bn128.G1), (BN_G2, bn128.G2)], ids=["G1", "G2"])
+@pytest.mark.filterwarnings("ignore:.*could be arkworks's")
 def test_two_flags_go_both_ways(type_, generator):
     for point in (None, generator, bn128.neg(generator), bn128.multiply(generator, 5)):
         expected = list(words_of(point) if point else type_.identity)
         encoding = encoded(expected, bn128.field_modulus)
         assert (words(type_, encoding), compressed(type_, expected)) == (expected, f"0x{encoding.hex()}")
+
+
+def as_arkworks(numbers):
+    """ark-ec's `serialize_with_mode`: x is little-endian with c0 first, and the top bit is set if y > −y."""
+    x, y = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
+    is_larger = y[::-1] > [-each % bn128.field_modulus for each in y[::-1]]
+    return joined([*x[:-1], x[-1] | is_larger << 255], 32, "little")
+
+
+def test_no_g1_of_arkworks_passes_silently_for_another():
+    point, refused = None, []
+    for _ in range(24):
+        point = bn128.add(point, bn128.G1)
+        expected = list(words_of(point))
+        with pytest.raises(PaircError, match="arkworks's little-endian") as caught, strictly():
+            words(BN_G1, as_arkworks(expected))
+        *first, second = (words(BN_G1, each) for each in re.findall(r"0x\w+", str(caught.value)))
+        assert second == expected
+        if first:
+            with pytest.warns(PaircWarning, match="`p` is read as gnark-crypto's"):
+                assert [words(BN_G1, as_arkworks(expected))] == first != [expected]
+        refused.append(not first)
+    assert any(refused) and not all(refused)
+
+
+def test_a_refused_g2_of_arkworks_is_named():
+    with pytest.raises(PaircError, match="arkworks's little-endian") as caught:
+        words(BN_G2, as_arkworks(list(BN_G2.generator)))
+    assert words(BN_G2, str(caught.value).split()[-1]) == list(BN_G2.generator)
 
 
 def test_the_published_points_of_eip_197():
