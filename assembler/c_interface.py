@@ -174,13 +174,14 @@ class CInterface:
         else:
             names: set[str] = set()
             members = [self._declare(part, _member(name, names)) for name, part in _members(type_) if size_of(part)]
-        stem = _stem(type_.name)
+        spelling = _with_hex_arguments(type_.name)
+        stem = _stem(spelling)
         typedef = self._library_prefix + stem
         if type_.name not in _shared_types() or typedef in self._taken:
             typedef = f"pairc_{self.name}_{stem}"
         typedef = _unique(typedef, self._taken)
         # Programs that share a user's type each have a name for it, and the digest makes them one type all the same.
-        digest = hashlib.sha256(repr([type_.name, [tagged for _, tagged in members]]).encode()).hexdigest()[:8]
+        digest = hashlib.sha256(repr([spelling, [tagged for _, tagged in members]]).encode()).hexdigest()[:8]
         tag = f"pairc1_{stem}_{digest}"
         body = " ".join(f"{member};" for member, _ in members)
         self._definitions.append(
@@ -236,6 +237,11 @@ def _member(name: str, taken: set[str]) -> str:
 
 def _identifier(name: str) -> str:
     return re.sub(r"\W+", "_", re.sub(r"\W+$", "", name), flags=re.ASCII)
+
+
+def _with_hex_arguments(type_name: str) -> str:
+    """`Row<12>` becomes `Row<[0xc]>`, from which release 0.1 made its names in C."""
+    return re.sub(r"(?<=[< ])-?\d+(?=[,>])", lambda number: f"[{int(number[0]):#x}]", type_name)
 
 
 def _stem(type_name: str) -> str:

@@ -106,8 +106,14 @@ class Record(Type):
     def __str__(self) -> str:
         if self.alias or not self.arguments:
             return (self.alias or self.declaration).name
-        shown = (str(each.type.type if isinstance(each.type, Meta) else list(each.words)) for each in self.arguments)
-        return f"{self.declaration.name}<{', '.join(shown)}>"
+        return f"{self.declaration.name}<{', '.join(map(_shown_argument, self.arguments))}>"
+
+
+def _shown_argument(argument: Typed) -> str:
+    if isinstance(argument.type, Meta):
+        return str(argument.type.type)
+    number = argument.words[0].constant if argument.type == INT else None
+    return str(number if number is not None and number.bit_length() <= 64 else list(argument.words))
 
 
 @dataclass(frozen=True)

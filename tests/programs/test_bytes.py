@@ -76,3 +76,21 @@ def test_only_short_strings_become_words(tmp_path):
     assert pairc.compile(path).run({"b": "0102"}).integers == {"w": 0x202}
     with pytest.raises(pairc.PaircError, match="may not fit a Word"):
         pairc.compile(path, defines={"N": 48})
+
+
+def test_a_name_of_the_users_is_the_same_type(tmp_path):
+    path = tmp_path / "t.pair"
+    path.write_text(f"""use bytes; field F = prime({P}); type Zed = LittleEndian<2>;
+        program t(w: Word) -> (z: Zed, b: BigEndian<2>) {{ z = Zed(w); b = BigEndian::<2>(z); }}""")
+    assert pairc.compile(path).run(w=5).outputs == {"z": "0x0500", "b": "0x0005"}
+
+
+def test_messages_give_a_length_in_decimal_and_c_keeps_it_in_hex(tmp_path):
+    from pairc.assembler import c_header
+
+    path = tmp_path / "t.pair"
+    path.write_text(f"use bytes; field F = prime({P}); program t(b: BigEndian<12>) -> (y: F) {{ y = F(b); }}")
+    assert "pairc_t_big_endian_0xc" in c_header(pairc.compile(path).image)
+    path.write_text(path.read_text().replace("F(b)", "b"))
+    with pytest.raises(pairc.PaircError, match="expected F, not BigEndian<12>"):
+        pairc.compile(path)
