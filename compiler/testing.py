@@ -106,7 +106,7 @@ class _TestBuild(_Build[Architecture]):
         return self._test.as_program()
 
     def _mode(self, probing: frozenset[str]) -> Mode:
-        return replace(super()._mode(self._form.probing), rewriting=False, hiding=self._form.hiding)
+        return replace(super()._mode(self._form.probing), rewriting=False, hiding=self._form.hiding, for_test=True)
 
     def _built(self, image: Image, elaborator: Elaborator, entry: Entry, optimised: Function) -> BuiltTest:
         assertions = {probe.port for probe in image.probes if probe.kind == "assert"}

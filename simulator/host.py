@@ -168,14 +168,7 @@ class Host:
                 self._warned.add(probe)
                 warn(Diagnostic(probe.text, probe.location, line))
             return
-        if probe.kind == "limit":
-            message = f"a limit is passed: {probe.text}"
-        elif probe.text == (line or "").strip():
-            # The diagnostic shows that line anyway.
-            message = "assertion failed"
-        else:
-            message = f"assertion failed: {probe.text}"
-        raise PaircError(Diagnostic(message, probe.location, line, notes=self._latest_prints()))
+        raise PaircError(Diagnostic(probe.complaint(line), probe.location, line, notes=self._latest_prints()))
 
     def _latest_prints(self) -> tuple[Diagnostic, ...]:
         notes = []

@@ -126,6 +126,9 @@ class Calls:
             with context.probing_only(self._useful_probes(match, arguments)):
                 result = self.invoke(self.instance(match, arguments, masks=self._masks(match, arguments)), arguments)
             call = ops[-1] if len(ops) > emitted else None
+            function = match.function
+            if function.name.startswith(".") and not context.modules.of(function).is_library:
+                context.check_assertions(function.name, partial(self._walk, match, arguments, function.body))
         if len(arguments) == 1 and result.type == context.bool and self._may_judge(match.function):
             # To ask whether a constant is a point is no mistake.
             context.suspects.pop(written[0].words, None)

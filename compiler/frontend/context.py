@@ -217,6 +217,10 @@ class Context(ABC):
     def require(self, limit: str, is_passed: Callable[[], Typed], only_warns: bool = False) -> None:
         """Have the simulator report that the user's line passes a limit, whenever the Bool is true."""
 
+    @abstractmethod
+    def check_assertions(self, name: str, work_out: Callable[[], object]) -> None:
+        """In a test, try the assertions that were left out when the user's constant or type was worked out."""
+
     def observe(self, node: syntax.Node, value: Typed) -> None:  # noqa: B027 (only an editor cares)
         """Hear what a name, a part of a value or a call stands for."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from pairc.isa import FIELD_KINDS, MAX_WORD_BITS, UNIVERSAL_MACHINE, AnyMachine, did_you_mean, is_prime
 
@@ -72,9 +73,8 @@ class Declarations:
                 with context.entering(declaration.name, declaration), context.emitting(Body(0)):
                     with context.probing_only(frozenset()):
                         self._values[declaration] = self._work_out(declaration)
-                    if isinstance(declaration, syntax.Constant) and not context.modules.of(declaration).is_library:
-                        context.activation.location = self._defines.get(declaration, declaration).location
-                        check_constant(context, declaration.name, self._values[declaration])
+                    if not context.modules.of(declaration).is_library:
+                        self._check(declaration)
             except CompileError:
                 # The user's mistake is told once. While overloads are tried, a cycle is only a dead end.
                 self._failed.update([] if context.resolving else [declaration])
@@ -82,6 +82,14 @@ class Declarations:
             finally:
                 self._pending.remove(declaration)
         return self._values[declaration]
+
+    def _check(self, declaration: syntax.Declaration) -> None:
+        context = self._context
+        context.activation.location = declaration.location
+        context.check_assertions(declaration.name, partial(self._work_out, declaration))
+        if isinstance(declaration, syntax.Constant):
+            context.activation.location = self._defines.get(declaration, declaration).location
+            check_constant(context, declaration.name, self._values[declaration])
 
     def instantiate(self, record: syntax.Record, arguments: tuple[Typed, ...]) -> Record:
         context, key = self._context, (record, arguments)

@@ -16,6 +16,7 @@ from ..ir.structure import Block, Domain, Function, Naming, Value
 from . import expressions, primitives, statements, syntax, wire
 from .calls import Calls
 from .checks import elaborate_checks
+from .constant_assertions import ConstantAssertions
 from .context import Body, Context, Fatal, Reported, Returned
 from .declarations import Declarations
 from .defines import read_defines
@@ -42,6 +43,7 @@ class Mode:
     user's is written out if it multiplies its index by anything but a power of two. `hiding` turns the constants of
     the program's own calls into inputs. A scheduled machine's limits do not hold `for_host`.
     With `stops`, the user's statements begin with stops, which show the index of a rolled loop only with `indices`.
+    `for_test`, the assertions that the user's constants lead to are tried too.
     """
 
     rewriting: bool = True
@@ -53,6 +55,7 @@ class Mode:
     index_products: bool = True
     hiding: bool = False
     for_host: bool = False
+    for_test: bool = False
     stops: bool = False
     indices: bool = True
 
@@ -88,12 +91,15 @@ class Elaborator(Context):
         self._descriptions: dict[Type, isa.Type] = {}
         self._first_probe_port = 0
         self.probes: dict[object, tuple[isa.Probe, isa.Port]] = {}
+        self._constant_assertions = ConstantAssertions(self, self._probe_at) if mode.for_test else None
 
     def program(self, program: syntax.Program, stream_from: int) -> Entry:
         self._first_probe_port = len(program.outputs)
         elaborate = partial(elaborate_program, self, self._calls, program, stream_from, not self._is_instrumenting)
         with self._reporting():
             entry = self.hidden.entry(elaborate) if self.hidden else elaborate()
+            for failure in self._constant_assertions.failures if self._constant_assertions else ():
+                self.report(failure)
         if self._is_instrumenting:
             entry.outputs += [port for _, port in self.probes.values()]
             entry.streamed |= {port.name for _, port in self.probes.values()}
@@ -221,6 +227,10 @@ class Elaborator(Context):
             with self.nested():
                 emit(call)
 
+    def check_assertions(self, name: str, work_out: Callable[[], object]) -> None:
+        if self._constant_assertions:
+            self._constant_assertions.check(name, work_out)
+
     def _print(self, call: syntax.Call) -> None:
         for argument, text in zip(call.arguments, call.labels, strict=True):
             value = self.evaluate(argument)
@@ -284,6 +294,10 @@ class Elaborator(Context):
             port = isa.Port(f"probe{len(self.probes)}_", wire.describe(self, type_, on_wire=True))
             self.probes[key] = (replace(probe, port=port.name), port)
         return self._first_probe_port + list(self.probes).index(key)
+
+    def _probe_at(self, port: int) -> isa.Probe:
+        probe, _ = list(self.probes.values())[port - self._first_probe_port]
+        return probe
 
     def _unknown(self, type_: Type) -> Typed:
         if isinstance(type_, Meta):

@@ -284,7 +284,7 @@ class Test(Node):
 
     @property
     def assertions(self) -> list[Location]:
-        return [node.location for node in self.walk() if isinstance(node, Call) and node.name == "assert"]
+        return assertions(self)
 
 
 @dataclass(eq=False)
@@ -301,6 +301,10 @@ def dotted(node: Node) -> tuple[str, ...]:
         names.insert(0, node.name)
         node = node.target
     return (node.name, *names) if isinstance(node, Name) else ()
+
+
+def assertions(root: Node) -> list[Location]:
+    return [node.location for node in root.walk() if isinstance(node, Call) and node.name == "assert"]
 
 
 def contains(statements: Statements, kind: type[Node]) -> bool:

@@ -129,7 +129,7 @@ class Interpreter:
             or not function.is_formula
             or any(word.domain.polynomials for word in function.body.yields)
         ):
-            return self._block(function.body, arguments, {})
+            return self.block(function.body, arguments, {})
         usage = _usages.setdefault(function, _Usage())
         if usage.compiled is None and usage.calls >= CALLS_BEFORE_COMPILING and usage.steps <= MAX_COMPILED_STEPS:
             usage.compiled = traced(partial(Interpreter(compiling=False).call, function), len(arguments))
@@ -137,7 +137,7 @@ class Interpreter:
             self._steps += usage.steps
             return usage.compiled(arguments)
         before = self._steps
-        results = self._block(function.body, arguments, {})
+        results = self.block(function.body, arguments, {})
         usage.calls, usage.steps = usage.calls + 1, self._steps - before
         return results
 
@@ -149,7 +149,7 @@ class Interpreter:
             case Call():
                 return self.call(op.callee, arguments)
             case If():
-                return self._block(op.blocks[0 if arguments[0] else 1], (), values)
+                return self.block(op.blocks[0 if arguments[0] else 1], (), values)
             case Loop():
                 return self._loop(op, arguments[0], arguments[1:], values)
             case Select():
@@ -173,10 +173,10 @@ class Interpreter:
         check_rounds(rounds, op.origin)
         for number in range(rounds):
             self._steps += 1
-            carried = self._block(op.body, [number, *carried], values)
+            carried = self.block(op.body, [number, *carried], values)
         return carried
 
-    def _block(self, block: Block, arguments: Sequence[int], values: dict[Value, int]) -> Sequence[int]:
+    def block(self, block: Block, arguments: Sequence[int], values: dict[Value, int]) -> Sequence[int]:
         def read(words: Sequence[Value]) -> list[int]:
             return [values[word] if word.constant is None else word.constant for word in words]
 

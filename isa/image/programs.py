@@ -93,6 +93,12 @@ class Probe(Struct, frozen=True, omit_defaults=True):
     text: str
     only_warns: bool = False
 
+    def complaint(self, line: str | None) -> str:
+        """The message of an `assert` or a `limit` that fails. The diagnostic shows the source's `line` anyway."""
+        if self.kind == "limit":
+            return f"a limit is passed: {self.text}"
+        return "assertion failed" if self.text == (line or "").strip() else f"assertion failed: {self.text}"
+
 
 def check_of_input(name: str) -> str:
     """No type has such a name."""

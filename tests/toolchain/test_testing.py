@@ -194,6 +194,34 @@ def test_to_reach_no_assertion_is_to_fail(source):
     assert messages(outcome(source)) == ["this test reaches no `assert`"]
 
 
+@pytest.mark.parametrize(
+    ("declaration", "use"),
+    [
+        ("const K = small(N);", "K == N"),
+        ("const J = 2 * nonzero(N - 3); const K = J + 1;", "K == 2 * N - 5"),
+        ("type Row = Fp[small(N)];", "Row([1; N])[0] == 1"),
+        ("record R { a: Fp } const R.k = nonzero(N - 3) * 0 * 1 * 1 * 1 * 1 * 1 * 1;", "R.k == R.k"),
+    ],
+)
+def test_assertions_that_only_a_constant_leads_to(declaration, use):
+    source = f"""const N = 2;
+        fn small(n: Int) {{ assert(n < 3, "bad"); return n; }}
+        fn nonzero(x: Fp) {{ if x == 0 {{ assert(false, "bad"); }} return x; }}
+        {declaration}
+        test "t" {{ assert({use}); }}"""
+    assert outcome(source, strict=True).passed
+    assert messages(outcome(source, defines={"N": 3})) == ["assertion failed: bad"]
+
+
+def test_assertions_of_a_constant_that_cannot_be_tried_are_warned_of():
+    source = """fn same(x: Fp) { assert(x == 0); return x; }
+        fn count() { if same(2) != same(3) { return 2; } return 3; }
+        const N = count();
+        test "t" { assert(N == 2); }"""
+    with pytest.warns(PaircWarning, match="no `assert` that `N` leads to is tested"):
+        assert outcome(source).passed
+
+
 def test_an_assertion_that_is_never_reached_is_warned_of():
     source = 'test "t" (a: Fp) { assert(a + 1 != a); if a == 12345 { assert(false); } }'
     with pytest.warns(PaircWarning, match="t.pair:3:56: warning: no draw reaches"):
