@@ -13,14 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pairc import isa
-from pairc.isa import EXPRESSION_FILE, PaircError, VariableValue
+from pairc.isa import EXPRESSION_FILE, LIBRARY_PREFIX, PaircError, VariableValue
 
 from .driver import diagnosing
 from .errors import CompileError
 from .frontend import Elaborator, Mode, Modules, Reported, syntax, wire
 from .frontend.context import NeedsConstant
 from .frontend.defines import DEFINE_PREFIX
-from .frontend.modules import LIBRARY_PREFIX, MAX_SOURCE_CHARACTERS
+from .frontend.modules import MAX_SOURCE_CHARACTERS
 from .frontend.overloads import evaluate_type
 from .frontend.parser import parse_expression
 from .frontend.programs import port_type
@@ -45,6 +45,11 @@ class Evaluator:
         with self._parsed(text, file) as node:
             found = [each.name for each in node.walk() if isinstance(each, syntax.Name)]
             return {spelt.get(name, name): self._front_end.knows(name) for name in found}
+
+    def is_constant(self, name: str, file: str) -> bool:
+        """Whether the sources have a constant or a type of this name, other than a private one of the library."""
+        with self._parsed(name, file):
+            return any(not (owner.is_library and owner.keeps(name)) for owner in self._front_end.module.owners(name))
 
     def evaluate(
         self, text: str, file: str, variables: Mapping[str, VariableValue]

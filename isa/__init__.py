@@ -29,6 +29,7 @@ from .files import (
 from .image.debug_table import (
     EXPRESSION_FILE,
     INT_TYPE,
+    LIBRARY_PREFIX,
     Annotation,
     Binding,
     Code,
@@ -119,6 +120,7 @@ __all__ = [
     "INDEX_BITS",
     "INT_TYPE",
     "LARGEST_ADDED_NONRESIDUE",
+    "LIBRARY_PREFIX",
     "LITTLE_ENDIAN_BYTES",
     "LOOP_COUNT_BITS",
     "M0_WORDS",

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pairc.isa import Diagnostic, Location, PaircError
+from pairc.isa import LIBRARY_PREFIX, Diagnostic, Location, PaircError
 
 from ..driver import diagnosing
 from ..errors import CompileError, SyntaxErrors
 from ..frontend import Module, Modules, syntax
 from ..frontend.concrete import parse_concrete
-from ..frontend.modules import LIBRARY_PREFIX, MAX_SOURCE_CHARACTERS, Access
+from ..frontend.modules import MAX_SOURCE_CHARACTERS, Access
 from ..frontend.parser import parse_file
 from ..frontend.recovery import blanked, mended
 

@@ -9,7 +9,18 @@ from enum import Enum
 from functools import cached_property
 from pathlib import Path
 
-from pairc.isa import Diagnostic, Frame, Location, Origin, Sources, did_you_mean, is_other_file, read_text, storable
+from pairc.isa import (
+    LIBRARY_PREFIX,
+    Diagnostic,
+    Frame,
+    Location,
+    Origin,
+    Sources,
+    did_you_mean,
+    is_other_file,
+    read_text,
+    storable,
+)
 
 from ..errors import CompileError
 from . import syntax
@@ -17,7 +28,6 @@ from .parser import parse_file, parse_library_file
 
 MAX_SOURCE_CHARACTERS = 2 << 20
 MAX_USE_DEPTH = 64
-LIBRARY_PREFIX = "pairc:"
 # The compiler itself looks for these, wherever a type goes. So no file can keep them to itself.
 HOOKS = ("convert", "to_wire", "from_wire", "is_valid", "example")
 # Files of release 0.1's library that are gone, by the file that now brings what they had.

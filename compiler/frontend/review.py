@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pairc.isa import LIBRARY_PREFIX
+
 from .. import ir
 from ..ir.structure import Block, Value
 from ..passes.dead_code import live_values
 from .flow import Flow, Trail
 from .ledger import Ledger, Masks, Obstacle, Plan, Root, Term, own_words
-from .modules import LIBRARY_PREFIX
 
 # Terms other than sums nest no deeper than this in one whole, since the search recurses into them.
 MAX_DEPTH = 32

@@ -1,13 +1,13 @@
 """Refuses a program in which a secret decides a branch, a loop's length or an address, and shows how it got there."""
 
-from pairc.isa import Origin
+from pairc.isa import LIBRARY_PREFIX, Origin
 
 from .. import ir
 from ..errors import CompileError
 from ..ir.structure import Function, Op, Resolver, Value
 from . import syntax
 from .flow import Flow, Trail, Trails
-from .modules import LIBRARY_PREFIX, place
+from .modules import place
 from .programs import Entry
 
 MAX_STEPS_SHOWN = 6

@@ -12,6 +12,8 @@ from ..values.signature import Type, WordType
 INT_TYPE = WordType(2, "Int")
 # What stands for a file where a diagnostic is about an expression that was given to the debugger.
 EXPRESSION_FILE = "<expression>"
+# It begins the name of each file of the library.
+LIBRARY_PREFIX = "pairc:"
 
 
 class Frame(Struct, frozen=True, array_like=True):

@@ -32,6 +32,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pairc.isa import (
+    LIBRARY_PREFIX,
     REGISTER_NAMES,
     AnyMachine,
     Carrier,
@@ -50,7 +51,6 @@ from .exploration import QUICK, THOROUGH, Exploration, Undecided
 from .tracing import Meeting, Site, TracingCache, TracingStepper
 
 MOST_WARNINGS = 10
-LIBRARY_PREFIX = "pairc:"
 
 
 @dataclass(frozen=True)

@@ -189,3 +189,22 @@ def test_a_script_names_the_place_of_a_bad_expression(tmp_path, monkeypatch):
     build(tmp_path)
     Path("script").write_bytes(b"next\r\n  print a + true # no\r\n")
     assert command("debug", "sums.s", "a=1", "-x", "script").stderr.startswith("script:2:11: error: there is no `+`")
+
+
+def test_a_constant_is_hidden_only_where_the_source_hides_it():
+    source = """use bls12_381; const K = 7; const S = Fq(100);
+        fn inner(x: Fq) {
+            return x * K + S;
+        }
+        program t(a: Fq) -> (y: Fq) {
+            let K = a + 1;
+            y = inner(K);
+            let S = y;
+            y = y + S;
+        }"""
+    debugger = compiled(source, optimise=False).inspect(a=2).debug()
+    debugger.execute("break 3 if K == 7")
+    debugger.execute("continue")
+    assert [numbers(debugger.value(text)) for text in ("K", "S", "x * K + S", "t::K", "a")] == [7, 100, 121, 3, 2]
+    debugger.execute("up")
+    assert [numbers(debugger.value(text)) for text in ("K", "S")] == [3, 100]

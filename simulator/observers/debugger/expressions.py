@@ -20,6 +20,8 @@ class Evaluator(Protocol):
     def names(self, text: str, file: str) -> dict[str, bool]:
         """The names that may be variables, each with whether the sources give it another meaning."""
 
+    def is_constant(self, name: str, file: str) -> bool: ...
+
     def evaluate(self, text: str, file: str, variables: Mapping[str, VariableValue]) -> Result: ...
 
 
@@ -31,7 +33,7 @@ class Expressions:
     def value(self, text: str, moment: Moment, depth: int) -> Result:
         """A part is taken as it is shown, even where the language hides it, as it does a projective coordinate."""
         reference = VariablePath.match(text)
-        if not reference or not self._view.is_variable(reference, moment, depth):
+        if not reference or not self._means_variable(reference, moment, depth):
             return self._evaluate(text, moment, depth)
         variable = self._view.variable(reference, moment, depth)
         try:
@@ -65,12 +67,23 @@ class Expressions:
 
         return holds
 
+    def _means_variable(self, reference: VariablePath, moment: Moment, depth: int) -> bool:
+        """A constant is hidden by a variable that the source has in scope there, and not by a caller's."""
+        if not self._view.is_variable(reference, moment, depth):
+            return False
+        if reference.function or self._view.is_in_scope(reference.variable, moment, depth):
+            return True
+        return not self._evaluator.is_constant(reference.variable, self._file(moment, depth))
+
+    def _file(self, moment: Moment, depth: int) -> str:
+        return stack_at(self._view.symbols, moment)[depth].location.file
+
     def _evaluate(self, text: str, moment: Moment, depth: int) -> Result:
-        file = stack_at(self._view.symbols, moment)[depth].location.file
+        file = self._file(moment, depth)
         values = {}
         for name, has_meaning in self._evaluator.names(text, file).items():
             reference = VariablePath.parse(name)
-            if has_meaning and not self._view.is_variable(reference, moment, depth):
+            if has_meaning and not self._means_variable(reference, moment, depth):
                 continue
             try:
                 values[name] = self._view.variable(reference, moment, depth)

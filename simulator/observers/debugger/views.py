@@ -5,6 +5,7 @@ import re
 
 from pairc.isa import (
     BASES,
+    LIBRARY_PREFIX,
     REGISTER_NAMES,
     Diagnostic,
     Frame,
@@ -165,6 +166,23 @@ class Display:
         """Whether a frame can see a variable of this name, if perhaps only later."""
         is_port = not reference.function and reference.variable in self._ports(0)
         return is_port or self._owner(reference, moment, depth) is not None
+
+    def is_in_scope(self, name: str, moment: Moment, depth: int) -> bool:
+        """Whether a frame has this variable, from the one at `depth` out to the first of the user's.
+
+        In code without stops, all variables of a function count.
+        """
+        stack = stack_at(self.symbols, moment)
+        for outer in range(depth, -1, -1):
+            frame = stack[outer]
+            if name in self._ports(outer) or name in variables.visible(self.symbols, moment, outer):
+                return True
+            if not self.symbols.has_stops(frame) and name in variables.declared(self.symbols, frame.function):
+                return True
+            is_users = frame.location.line and not frame.location.file.startswith(LIBRARY_PREFIX)
+            if is_users and not self._is_round(stack, outer):
+                break
+        return False
 
     def is_variable_anywhere(self, reference: VariablePath) -> bool:
         if reference.function:
