@@ -164,6 +164,7 @@ def built(modules: Modules, errors: list[CompileError], build: Callable[[bool], 
         except WideWords:
             errors.clear()
             product = build(True)
+    modules.save_shelves()
     warn(*modules.warnings())
     return product
 

@@ -19,6 +19,7 @@ from .files import FileLog, current_log, logging_files, note_finding
 # All remembered work is taken to depend on these. It names any other with `depends_on`.
 MODULES = ("pairc.isa", "pairc.assembler", "pairc.compiler", "pairc.building")
 LIBRARIES = ("lark", "llvmlite", "msgspec")
+SHELF_ENTRIES = 3000
 STARTED = time.time_ns()
 # Whoever patches pairc's code in memory must turn this off.
 is_enabled = True
@@ -81,6 +82,41 @@ def remembered(kind: str, key: object, work: Callable[[], Value]) -> Value:
         log.findings += record.log.findings
     warn(*record.warnings)
     return value
+
+
+class Shelf:
+    """Many small results that share a key, which are read all at once and written all at once."""
+
+    def __init__(self, kind: str, key: object) -> None:
+        self._name = _entry_name(kind, key)
+        self._entries: dict[bytes, bytes] = {}
+        self._used: dict[bytes, bytes] = {}
+        self._has_grown = False
+        if is_enabled:
+            self._entries = pickle.loads(cached(self._name, lambda: pickle.dumps({})))
+
+    def get(self, key: bytes) -> bytes | None:
+        if key in self._entries:
+            self._used[key] = self._entries[key]
+        return self._entries.get(key)
+
+    def put(self, key: bytes, value: bytes) -> None:
+        self._used[key] = value
+        self._has_grown = True
+
+    def save(self) -> None:
+        """Beside what others have saved meanwhile. What was used longest ago makes room."""
+
+        def is_current(stored: bytes) -> bool:
+            self._entries = pickle.loads(stored)
+            return all(key in self._entries for key in self._used)
+
+        def merged() -> bytes:
+            others = [entry for entry in self._entries.items() if entry[0] not in self._used]
+            return pickle.dumps(dict([*others, *self._used.items()][-SHELF_ENTRIES:]))
+
+        if is_enabled and self._has_grown and not _has_code_changed():
+            cached(self._name, merged, is_current)
 
 
 def depends_on(module: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from pairc.isa.memo import remembered
@@ -15,6 +14,7 @@ from . import primitives, review, syntax
 from .alternatives import check_alternative
 from .claims import is_of_the_library, library_claim
 from .context import Body, Context, NeedsConstant, Reported, Variable
+from .instances import Instance, KeptInstances, Request
 from .intrinsics import INTRINSICS, argument_counts, common_type
 from .known_bodies import KnownBodies
 from .ledger import Derivation, Masks, Plan
@@ -37,19 +37,15 @@ THRIFTY = "thrifty"
 Hide = Callable[[tuple[Typed, ...]], tuple[Typed, ...]]
 
 
-@dataclass(frozen=True)
-class Instance:
-    """`result` has the type, and the words that are Ints: those are known, and the function does not yield them."""
-
-    function: Function
-    result: Typed
-
-
 class Calls:
     def __init__(
         self, context: Context, rewriting: bool, pinned: bool, sharing: bool = False, hide: Hide | None = None
     ) -> None:
         self._context = context
+        setting = [context.setting, rewriting, pinned, sharing]
+        self._kept = KeptInstances(context, setting, lambda request: self.instance(*request))
+        # The work that all instances have taken so far.
+        self._instances_work = 0
         self._hide: Hide = hide or (lambda arguments: arguments)
         self._rewrites = Rewrites(context, self.match, pinned) if rewriting else None
         self._known_bodies = KnownBodies(context, self._walk, self.function_body)
@@ -217,7 +213,7 @@ class Calls:
         if key not in self._instances:
             self._instances[key] = None
             try:
-                self._instances[key] = self._emit(match, arguments, alternative, masks)
+                self._instances[key] = self._new_instance(Request(match, arguments, alternative, masks))
             finally:
                 if self._instances[key] is None:
                     del self._instances[key]
@@ -247,8 +243,15 @@ class Calls:
         finally:
             context.trial_loops = trials
 
+    def _new_instance(self, request: Request) -> Instance:
+        instance = self._kept.recalled_or_emitted(request, partial(self._emit, *request))
+        self._instances_work += instance.work
+        self._offer_other_bodies(request.match, instance)
+        return instance
+
     def _emit(self, match: Match, arguments: tuple[Typed, ...], alternative: str | None, masks: Masks) -> Instance:
         context, declaration = self._context, match.function
+        work_before = context.work - self._instances_work
         parameters = tuple(
             Typed(
                 type_,
@@ -277,19 +280,29 @@ class Calls:
             origin = context.origin(-1)
         shape = tuple(len(group) for group in groups if group)
         function = Function(f"{name} or {alternative}" if alternative else name, shape, block, origin, body.namings)
-        instance = Instance(function, result)
         # Other bodies are emitted later, when the ports of the probes are settled. The library's have no probes.
-        if alternative is None and (not context.probing or context.modules.of(declaration).is_library):
-            others = (self._alternative(match, parameters, instance, name) for name in self._other_bodies(match))
-            function.alternatives = tuple(others)
-            for other in self._offered(match):
-                if other.known:
-                    function.known_bodies += (self._known_bodies.offer(match, parameters, function, result, other),)
-            if partner := declaration.attributes.get("shared"):
-                function.shared = context.deferred.add(
-                    partner, partial(self._partner, declaration, partner, parameters)
+        has_others = alternative is None and (not context.probing or context.modules.of(declaration).is_library)
+        offered = tuple(map(declaration.alternatives.index, self._offered(match))) if has_others else None
+        work = max(context.work - self._instances_work - work_before, 0)
+        return Instance(function, parameters, result, offered, work)
+
+    def _offer_other_bodies(self, match: Match, instance: Instance) -> None:
+        if instance.offered is None:
+            return
+        declaration, function, parameters = match.function, instance.function, instance.parameters
+        offered = [declaration.alternatives[number] for number in instance.offered]
+        if not self._is_thrifty(match):
+            names = [other.name for other in offered if other.name != THRIFTY and not other.known]
+            function.alternatives = tuple(self._alternative(match, parameters, instance, name) for name in names)
+        for other in offered:
+            if other.known:
+                function.known_bodies += (
+                    self._known_bodies.offer(match, parameters, function, instance.result, other),
                 )
-        return instance
+        if partner := declaration.attributes.get("shared"):
+            function.shared = self._context.deferred.add(
+                partner, partial(self._partner, declaration, partner, parameters)
+            )
 
     def _offered(self, match: Match) -> list[syntax.Alternative]:
         """The further bodies whose `where` holds."""
@@ -306,11 +319,6 @@ class Calls:
 
     def _first_body(self, match: Match) -> syntax.Statements:
         return _body_named(match.function, THRIFTY) if self._is_thrifty(match) else match.function.body
-
-    def _other_bodies(self, match: Match) -> list[str]:
-        if self._is_thrifty(match):
-            return []
-        return [other.name for other in self._offered(match) if other.name != THRIFTY and not other.known]
 
     def _alternative(self, match: Match, parameters: tuple[Typed, ...], plain: Instance, name: str) -> Reference:
         context = self._context

@@ -167,6 +167,8 @@ class Context(ABC):
         # Each function with the types of some arguments that it cannot take, whichever file asks.
         self.misfits: set[tuple[object, ...]] = set()
         self.work = 0
+        # All that the library's code can learn of the machine and the mode.
+        self.setting: object = None
 
     @abstractmethod
     def evaluate(self, node: syntax.Node) -> Typed: ...
@@ -197,6 +199,10 @@ class Context(ABC):
     @abstractmethod
     def lookup(self, name: str, scope: Module | None = None) -> Typed:
         """The constant or the type that the current file knows by this name."""
+
+    @abstractmethod
+    def work_out(self, declaration: syntax.Declaration) -> Typed:
+        """The value of a constant or a type."""
 
     @abstractmethod
     def instantiate(self, generic: syntax.Record | syntax.Alias, arguments: tuple[Typed, ...]) -> Type: ...

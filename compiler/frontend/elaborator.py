@@ -82,6 +82,7 @@ class Elaborator(Context):
         if isinstance(machine, isa.ParallelMachine) and not mode.for_host:
             self.is_scheduled = True
             self.is_thrifty = not machine.compares_and_selects or machine.sizes["r"] <= FEW_REGISTERS
+        self.setting = [words, machine.field_types, machine.parameters, mode.wide_words, mode.merged_words]
         self._main = modules.load_main()
         self._declarations = Declarations(self, machine, read_defines(self, defines))
         self.hidden = HiddenConstants(self) if mode.hiding else None
@@ -197,6 +198,9 @@ class Elaborator(Context):
 
     def lookup(self, name: str, scope: Module | None = None) -> Typed:
         return self._declarations.lookup(name, scope)
+
+    def work_out(self, declaration: syntax.Declaration) -> Typed:
+        return self._declarations.value(declaration)
 
     def instantiate(self, generic: syntax.Record | syntax.Alias, arguments: tuple[Typed, ...]) -> Type:
         if isinstance(generic, syntax.Alias):

@@ -21,6 +21,7 @@ from pairc.isa import (
     read_text,
     storable,
 )
+from pairc.isa.memo import Shelf
 
 from ..errors import CompileError
 from . import syntax
@@ -110,6 +111,9 @@ class Modules:
         self.functions: dict[str, list[syntax.Function]] = defaultdict(list)
         self.rewrites: dict[str, list[syntax.Rewrite]] = defaultdict(list)
         self._warnings: dict[tuple[str, Origin], CompileError] = {}
+        self._shelves: dict[str, Shelf] = {}
+        # Whether any constant was taken for no point, even if that was settled afterwards.
+        self.had_suspects = False
 
     @staticmethod
     def of_text(text: str, path: Path) -> "Modules":
@@ -128,6 +132,19 @@ class Modules:
         self.load_main()
         files = sorted(f"{name}\0" + "\n".join(each.lines) for name, each in self.by_name.items() if each.is_library)
         return hashlib.sha256("\0".join(files).encode()).hexdigest()
+
+    def shelf(self, kind: str, key: object) -> Shelf:
+        """What earlier compiles have kept under this key, for all builds of this source."""
+        name = ascii([kind, key])
+        if name not in self._shelves:
+            self._shelves[name] = Shelf(kind, key)
+        return self._shelves[name]
+
+    def save_shelves(self) -> None:
+        """What is recalled gives no warning and raises no suspicion, so it is kept only if nothing did."""
+        if not (self._warnings or self.had_suspects):
+            for shelf in self._shelves.values():
+                shelf.save()
 
     def is_library(self, frame: Frame) -> bool:
         return self.by_name[frame.location.file].is_library

@@ -107,6 +107,7 @@ def suspect_if_invalid(context: Context, value: Typed) -> None:
         return
     if value.words not in context.suspects and _is_outside_its_group(context, value):
         context.suspects[value.words] = context.error(f"this is not a valid {value.type}", _hint(value.type))
+        context.modules.had_suspects = True
 
 
 def _is_outside_its_group(context: Context, value: Typed) -> bool:
