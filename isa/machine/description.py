@@ -5,7 +5,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
@@ -147,7 +147,7 @@ def _read_table(path: Path, depth: int) -> dict[str, Any]:
         where = Location(str(path), text.count("\n", 0, key.start()) + 1)
         raise PaircError(Diagnostic(f"a key has more than {MAX_KEY_PARTS} parts", where))
     try:
-        table = tomllib.loads(text)
+        table = dict(_parsed(text))
     except RecursionError:
         raise PaircError(Diagnostic("lists or tables are nested too deeply", Location(str(path)))) from None
     except ValueError as error:
@@ -159,6 +159,12 @@ def _read_table(path: Path, depth: int) -> dict[str, Any]:
         if not isinstance(base, str) or depth == MAX_EXTENSIONS:
             raise PaircError(f"`extends` takes a machine's name or file, through at most {MAX_EXTENSIONS} files")
         return dict(_merged(_read_table(_path(base, path.parent), depth + 1), table))
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Mapping[str, Any]:
+    """One compile reads the same description several times."""
+    return tomllib.loads(text)
 
 
 def _toml_fault(error: ValueError, text: str, path: Path) -> Diagnostic:
