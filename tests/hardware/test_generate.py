@@ -35,9 +35,19 @@ def lint(*arguments):
     return subprocess.run(["verilator", "--lint-only", "-Wall", *arguments], capture_output=True, text=True)
 
 
-def test_the_verilog_has_a_module_for_each_sram_and_no_other_memory(folder):
+def test_the_verilog_has_a_module_for_each_sram_and_no_other_array_but_m0(folder):
     text = (folder / "pairc_core.v").read_text()
-    assert re.findall(r"reg \[(\d+):0\] \S+ +\[\d+:(\d+)\]", text) == [("31", "255"), ("383", "63"), ("383", "255")]
+    arrays = [
+        (module, *ranges)
+        for module, body in re.findall(r"(?ms)^module (\w+)(.*?)^endmodule", text)
+        for ranges in re.findall(r"reg \[(\d+:0)\] \S+ +\[(\d+:\d+)\]", body)
+    ]
+    assert arrays == [
+        ("pairc_core_data_path_m0", "383:0", "7:0"),
+        ("pairc_sram_instructions", "31:0", "0:255"),
+        ("pairc_sram_m1", "383:0", "0:63"),
+        ("pairc_sram_m2", "383:0", "0:255"),
+    ]
     assert {"pairc_core", "pairc_sram_m1", "pairc_core_data_path_multiplier"} < set(re.findall(r"module (\w+)", text))
 
 
