@@ -19,7 +19,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 os.environ.setdefault("PAIRC_VERIFY_IR", "1")
 # Without bytecode, each of those commands would spend a second on translating pairc.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-# The tests hold millions of objects, which the collector would otherwise search again and again.
+# The compiler and Amaranth make millions of objects and few cycles.
 gc.set_threshold(100_000)
 
 
@@ -28,6 +28,12 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="pairc-builds-")
         config.add_cleanup(folder.cleanup)
         os.environ["PAIRC_TEST_BUILDS"] = folder.name
+
+
+def pytest_runtest_logfinish():
+    """What outlives a test is mostly cached for good. Searching all of that for cycles would take seconds each time."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture
