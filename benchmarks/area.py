@@ -95,7 +95,9 @@ def plot(cores: dict[tuple[int, int], Measured], pipelined: Measured) -> None:
         axes.plot(*zip(*places, strict=True), marker, label=f"{kind}, with {kilobytes:.0f} KB of SRAM")
         for (name, core), place in zip(named.items(), places, strict=True):
             label = f"{name} ({core.area.longest_path.cells})"
-            axes.annotate(label, place, xytext=(-5, -10), textcoords="offset points", fontsize=8, ha="right")
+            # The two quickest lie close together.
+            rise = 4 if place == min(places) else -10
+            axes.annotate(label, place, xytext=(-5, rise), textcoords="offset points", fontsize=8, ha="right")
     axes.plot(PUBLISHED_CYCLES, PUBLISHED_GATES, "k*", markersize=10, label="The published chip, in other cells")
     edges = (1e4, 3e7)
     for product in (30, 100, 300, 1000):

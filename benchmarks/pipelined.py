@@ -23,7 +23,7 @@ def main() -> None:
         try:
             pairing = pairc.compile("pairing", machine=MACHINE, settings=settings)
         except pairc.PaircError as error:
-            print(error)
+            print(error.diagnostics[0].message)
             lines.append(table_line(title, "does not fit", ""))
         else:
             lines.append(table_line(title, f"{pairing.cost().cycles:,}", f"{pairing.sizes()['instruction_words']:,}"))

@@ -40,6 +40,9 @@ class Module(Struct):
     cells: dict[str, Cell] = {}
     memories: dict[str, Array] = {}
 
+    def bits(self, direction: str) -> list[Bit]:
+        return [bit for port in self.ports.values() if port.direction == direction for bit in port.bits]
+
 
 class Netlist(Struct):
     modules: dict[str, Module]
@@ -66,37 +69,40 @@ def longest_path(modules: Mapping[str, Module], top: str) -> LongestPath:
         order = list(TopologicalSorter(graph.sources).static_order())
     except CycleError as error:
         instance, _ = error.args[1][0]
-        raise PaircError(f"the design has a combinational loop, through `{instance or top}`") from None
+        raise _loop(instance or top) from None
     depths: dict[Net, int] = {}
     for net in order:
-        depths[net] = max((depths[each] for each in graph.sources.get(net, ())), default=0) + (net in graph.gates)
+        depths[net] = max((depths[each] + gates for each, gates in graph.sources.get(net, {}).items()), default=0)
     blocks: list[str] = []
-    candidates = order
-    while candidates:
-        net = max(candidates, key=depths.__getitem__)
-        block = net[0] or top
-        if net in graph.gates and block not in blocks[:1]:
+    end = max(order, key=depths.__getitem__, default=None)
+    while end in graph.sources:
+        source, gates = max(graph.sources[end].items(), key=lambda edge: depths[edge[0]] + edge[1])
+        block = end[0] or top
+        if gates and block not in blocks[:1]:
             blocks.insert(0, block)
-        candidates = graph.sources.get(net, [])
+        end = source
     return LongestPath(max(depths.values(), default=0), tuple(blocks))
 
 
+def _loop(instance: str) -> PaircError:
+    return PaircError(f"the design has a combinational loop, through `{instance}`")
+
+
 class _Graph:
-    """`sources` has the nets on which each depends within a cycle. `gates` are the nets that a gate drives."""
+    """`sources` has the nets on which each depends within a cycle, with the most gates between them."""
 
     def __init__(self, modules: Mapping[str, Module]) -> None:
         self._modules = modules
-        self.sources: dict[Net, list[Net]] = {}
-        self.gates: set[Net] = set()
+        self._spans: dict[str, dict[Bit, dict[Bit, int]]] = {}
+        self.sources: dict[Net, dict[Net, int]] = {}
 
     def add(self, path: str, module: Module, clocks: set[Bit]) -> None:
         for name, cell in module.cells.items():
             if cell.type in self._modules:
                 self._add_instance(path, child_path(path, name), cell, clocks)
-            elif clocks.isdisjoint(inputs := cell.bits("input")):
+            elif (inputs := cell.bits("input")) and clocks.isdisjoint(inputs):
                 for bit in cell.bits("output"):
-                    self.sources[path, bit] = [(path, each) for each in inputs]
-                    self.gates.add((path, bit))
+                    self.sources[path, bit] = {(path, each): 1 for each in inputs}
 
     def _add_instance(self, parent: str, path: str, cell: Cell, clocks: set[Bit]) -> None:
         module, inner_clocks = self._modules[cell.type], set[Bit]()
@@ -104,9 +110,36 @@ class _Graph:
             port = module.ports[pin]
             for outer, inner in zip(bits, port.bits, strict=False):
                 if port.direction == "output":
-                    self.sources[parent, outer] = [(path, inner)]
+                    self.sources[parent, outer] = {(path, inner): 0}
                 elif outer in clocks:
                     inner_clocks.add(inner)
                 else:
-                    self.sources[path, inner] = [(parent, outer)]
-        self.add(path, module, inner_clocks)
+                    self.sources[path, inner] = {(parent, outer): 0}
+        if inner_clocks or not self._is_dense(module):
+            self.add(path, module, inner_clocks)
+            return
+        if cell.type not in self._spans:
+            try:
+                self._spans[cell.type] = _spans(module)
+            except CycleError:
+                raise _loop(path) from None
+        for output, spans in self._spans[cell.type].items():
+            self.sources[path, output] = {(path, each): gates for each, gates in spans.items()}
+
+    def _is_dense(self, module: Module) -> bool:
+        """Whether it is only gates, and more of them than pairs of an input and an output, as in a multiplier."""
+        pairs = len(module.bits("input")) * len(module.bits("output"))
+        return pairs < len(module.cells) and not any(cell.type in self._modules for cell in module.cells.values())
+
+
+def _spans(module: Module) -> dict[Bit, dict[Bit, int]]:
+    """For each output that a gate drives, the most gates from each input that it depends on."""
+    sources = {bit: cell.bits("input") for cell in module.cells.values() for bit in cell.bits("output")}
+    spans: dict[Bit, dict[Bit, int]] = {}
+    for bit in TopologicalSorter(sources).static_order():
+        spans[bit] = {} if bit in sources else {bit: 0}
+        for source in sources.get(bit, ()):
+            for origin, gates in spans[source].items():
+                if gates >= spans[bit].get(origin, 0):
+                    spans[bit][origin] = gates + 1
+    return {bit: spans[bit] for bit in module.bits("output") if bit in sources and spans[bit]}

@@ -133,3 +133,12 @@ def test_a_bitstream_names_its_part():
     fit, bitstream = ecp5_bitstream(Design('`include "blinker.v"', "top"), 25, pins, {"blinker.v": blinker})
     assert fit.flip_flops == 1
     assert b"LFE5U-25F-6CABGA381" in bitstream
+
+
+def test_a_dense_block_has_the_same_path_as_an_instance_and_alone():
+    block = "module product(a, b, y);\ninput [7:0] a, b;\noutput [15:0] y;\nassign y = a * b;\nendmodule\n"
+    top = "module top(a, b, y);\ninput [7:0] a, b;\noutput [15:0] y;\nproduct only(.a(a), .b(b), .y(y));\nendmodule\n"
+    alone, inside = (count_gates(Design(block + top, name), read_library(None)) for name in ("product", "top"))
+    # More gates than pairs of an input and an output.
+    assert alone.gates > 16 * 16
+    assert (inside.longest_path.cells, inside.longest_path.blocks) == (alone.longest_path.cells, ("only",))
