@@ -5,10 +5,11 @@ import os
 import random
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from operator import length_hint
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from pairc.isa import AnyMachine, Diagnostic, Image, Machine, PaircError, machin
 
 from .engines.interface import DEFAULT_CYCLE_LIMIT, EngineChoice, abandonment
 from .host import Run, is_refused, run
-from .inputs import Values
+from .inputs import Values, needs_draws
 
 if TYPE_CHECKING:
     from .lockstep import ImageRunner
@@ -49,25 +50,33 @@ def run_batch(
         raise PaircError(f"the number of jobs must be from 1 to {MOST_JOBS}, not {jobs}")
     jobs = jobs or available_cores()
     batch = _Batch(machine or machine_of(image.machine), image, engine, trust_inputs, cycle_limit)
-    seeds = random.SystemRandom() if seed is None else random.Random(seed)
+    seeds = random.SystemRandom() if seed is None and needs_draws(image.program.signature) else random.Random(seed)
     # A few long runs are better spread over the cores than over the lanes of one.
     size = CHUNK
     if expected := length_hint(inputs):
         size = min(CHUNK, math.ceil(expected / jobs))
     items = ((number, values, seeds.getrandbits(256)) for number, values in enumerate(inputs))
+    chunks = iter(lambda: list(islice(items, size)), [])
+    with closing(_in_threads(batch, chunks, jobs) if jobs > 1 else (batch.run_chunk(each) for each in chunks)) as done:
+        for result in chain.from_iterable(done):
+            if isinstance(result, PaircError):
+                raise result
+            yield result
+
+
+def _in_threads(
+    batch: "_Batch", chunks: Iterator[list[_Item]], jobs: int
+) -> Generator[list[Run | PaircError], None, None]:
     pending: deque[Future[list[Run | PaircError]]] = deque()
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(jobs, initializer=abandonment.set, initargs=(abandoned,))
     try:
         while True:
-            while len(pending) < jobs * CHUNKS_AHEAD and (chunk := list(islice(items, size))):
+            while len(pending) < jobs * CHUNKS_AHEAD and (chunk := next(chunks, None)):
                 pending.append(pool.submit(batch.run_chunk, chunk))
             if not pending:
                 return
-            for result in pending.popleft().result():
-                if isinstance(result, PaircError):
-                    raise result
-                yield result
+            yield pending.popleft().result()
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -28,7 +28,7 @@ Values = Mapping[str, Words]
 
 def elements(port: Port, words: Words) -> list[list[int]]:
     """A value in M2 counts as one element."""
-    return cast(list[list[int]], words if port.address is None else [words])
+    return cast("list[list[int]]", words if port.address is None else [words])
 
 
 def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
@@ -36,6 +36,7 @@ def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
     for name in inputs:
         if name not in ports:
             raise PaircError(Diagnostic(f"the program has no input `{name}`", hint=did_you_mean(name, ports)))
+    open_streams = {}
     for name, port in ports.items():
         if name not in inputs:
             if port.random:
@@ -44,13 +45,13 @@ def check_shapes(signature: Signature, inputs: Values, word_bits: int) -> None:
         given, size = elements(port, inputs[name]), size_of(port.type)
         if port.address is None and port.length not in (None, len(given)):
             raise PaircError(f"the input `{name}` needs {port.length} elements, not {len(given)}")
+        if port.address is None and port.length is None:
+            open_streams[name] = len(given)
         for element in given:
-            if len(element) != size or min(element, default=0) < 0 or max(element, default=0) >> word_bits:
+            if len(element) != size or (size and (min(element) < 0 or max(element) >> word_bits)):
                 raise PaircError(f"the input `{name}` needs {size} words of {word_bits} bits for each {port.type.name}")
-    open_streams = [name for name, port in ports.items() if port.address is None and port.length is None]
-    lengths = {name: len(inputs[name]) for name in open_streams if name in inputs}
-    if len(set(lengths.values())) > 1:
-        counts = ", ".join(f"`{name}` has {length}" for name, length in lengths.items())
+    if open_streams and len(set(open_streams.values())) > 1:
+        counts = ", ".join(f"`{name}` has {length}" for name, length in open_streams.items())
         raise PaircError(f"streams move in step, and so need equally many elements: {counts}")
 
 
@@ -83,6 +84,10 @@ def _parts(name: str, type_: Type, words: list[int]) -> Iterator[Part]:
             yield from _parts(name + suffix, part, words[start : start + size])
             start += size
     yield Part(name, type_, words, (type_.name,))
+
+
+def needs_draws(signature: Signature) -> bool:
+    return any(port.random or port.shares > 1 for port in signature.inputs)
 
 
 def draw(port: Port, generator: random.Random) -> list[int]:

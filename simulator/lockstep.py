@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 from operator import lt
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pairc.isa import (
     Fault,
@@ -22,6 +22,7 @@ from pairc.isa import (
     Request,
     Rom,
     Signature,
+    placed,
     size_of,
     word_kinds,
     word_limit,
@@ -34,7 +35,7 @@ from .engines.native.jit import host_processor
 from .engines.native.words import Representation
 from .engines.native.x86 import scalar_words
 from .host import Run, check_fit
-from .inputs import Values, Words, check_shapes, elements, feed, input_parts
+from .inputs import Values, Words, check_shapes, elements, feed, input_parts, needs_draws
 from .server import Server
 
 # One run's inputs, and the seed of its draws.
@@ -61,12 +62,36 @@ class Lockstep:
         for address, word in program.data.items():
             self.core.write(Operand("m2", address), [[word]])
         self._reset = self.core.checkpoint()
-        self._draws = any(port.random or port.shares > 1 for port in program.signature.inputs)
+        signature = program.signature
+        self._draws = needs_draws(signature)
+        has_streams = any(port.address is None for port in (*signature.inputs, *signature.outputs))
+        self._needs_server = bool(self._draws or has_streams or program.tables or program.overlays[1:])
+        self._inputs, self._outputs_in_memory = (
+            [(port.name, self.core.window(place, port.words)) for port, place in placed(ports, machine)]
+            for ports in (signature.inputs, signature.outputs)
+        )
 
     def run(self, jobs: Sequence[Job], cycle_limit: int) -> list[Run] | None:
         """The results of at most as many runs as there are lanes, if they all take the same path to `halt`."""
-        core, signature = self.core, self.program.signature
         self._reset()
+        return self._run_served(jobs, cycle_limit) if self._needs_server else self._run_unattended(jobs, cycle_limit)
+
+    def _run_unattended(self, jobs: Sequence[Job], cycle_limit: int) -> list[Run] | None:
+        """For a program that needs the host only to write its inputs as they are, and to read its outputs."""
+        core = self.core
+        for name, window in self._inputs:
+            window[:] = core.words.pack([cast("list[int]", inputs[name]) for inputs, _ in jobs])
+        if not core.halts(cycle_limit):
+            return None
+        counters = core.counters()
+        runs = [Run({}, counters) for _ in jobs]
+        for name, window in self._outputs_in_memory:
+            for run, words in zip(runs, core.words.unpack(bytes(window)), strict=False):
+                run.outputs[name] = words
+        return runs
+
+    def _run_served(self, jobs: Sequence[Job], cycle_limit: int) -> list[Run] | None:
+        core, signature = self.core, self.program.signature
         draws = [(inputs, self._generator(seed)) for inputs, seed in jobs]
         feeds = {}
         for port in signature.inputs:
@@ -156,6 +181,7 @@ class ImageRunner:
         self.machine = machine
         self.image = image
         self.cycle_limit = cycle_limit
+        self.draws = needs_draws(image.program.signature)
         self._program = ProgramRunner(machine, image.rom, image.program)
         self._checks = {name: ProgramRunner(machine, image.rom, check) for name, check in image.checks.items()}
         self._checked_ports = [port for port in image.program.signature.inputs if port.untrusted or not trust_inputs]

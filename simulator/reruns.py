@@ -30,9 +30,9 @@ def rerun(
 ) -> Run:
     """What `run` gives. A first run goes straight there, since the fast path would run a faulty program twice."""
     key = (id(image), id(machine), trust_inputs, cycle_limit)
-    if seed is None:
-        seed = secrets.randbits(256)
     runner = _idle.pop(key, None) if engine == "native" else None
+    if seed is None:
+        seed = 0 if runner and not runner.draws else secrets.randbits(256)
     result = next(runner.run([(inputs, seed)])) if runner else None
     if result is None or is_refused(image, result):
         result = run(

@@ -190,7 +190,7 @@ class Executable:
         **named: object,
     ) -> Result:
         """Simulate. Inputs are given by name; one that is called like an option goes in the mapping."""
-        from pairc import simulator
+        import pairc.simulator as simulator
 
         words = self.encode({**(inputs or {}), **named}, trust_inputs=trust_inputs)
         run = simulator.rerun(
@@ -341,26 +341,32 @@ class Executable:
 
     def encode(self, inputs: Inputs, *, trust_inputs: bool = False, partial: bool = False) -> "dict[str, Words]":
         """Inputs as the simulator takes them. Every one that is unknown, missing or malformed is reported."""
-        ports = {port.name: port for port in self.image.program.signature.inputs}
-        wanted = ", ".join(f"{port.name}: {type_name(port)}" for port in ports.values() if not port.random)
-        hint = f"`{self.name}` takes {wanted or 'no inputs'}"
-        unknown = [name for name in inputs if name not in ports]
-        faults = [
-            Diagnostic(f"the program has no input `{name}`", hint=did_you_mean(str(name), ports) or hint)
-            for name in unknown[:MOST_UNKNOWN_INPUTS]
-        ]
+        ports = self._input_ports
+        faults: list[Diagnostic] = []
+        for name in inputs:
+            if name not in ports and len(faults) < MOST_UNKNOWN_INPUTS:
+                hint = did_you_mean(str(name), ports) or self._what_it_takes()
+                faults.append(Diagnostic(f"the program has no input `{name}`", hint=hint))
         words = {}
         for name, port in ports.items():
             try:
                 if name in inputs:
                     words[name] = _encode_port(port, inputs[name], trust_inputs and not port.untrusted)
                 elif not port.random and not partial:
-                    faults.append(Diagnostic(f"the input `{name}` is missing", hint=hint))
+                    faults.append(Diagnostic(f"the input `{name}` is missing", hint=self._what_it_takes()))
             except PaircError as error:
                 faults += error.diagnostics
         if faults:
             raise PaircError(*faults)
         return words
+
+    @cached_property
+    def _input_ports(self) -> dict[str, Port]:
+        return {port.name: port for port in self.image.program.signature.inputs}
+
+    def _what_it_takes(self) -> str:
+        wanted = ", ".join(f"{name}: {type_name(port)}" for name, port in self._input_ports.items() if not port.random)
+        return f"`{self.name}` takes {wanted or 'no inputs'}"
 
 
 def type_name(port: Port) -> str:

@@ -11,6 +11,7 @@ from .curves import curve_of
 from .foreign import coefficients, is_field_element, plain
 from .hashing import hash_to_field
 from .numbers import byte_length, padded_length, read_number
+from .plain_hex import plain_hex_words
 from .point_bytes import point_from_bytes, with_parts_swapped
 from .projective import affine
 from .refusals import about, refusal, show
@@ -78,9 +79,8 @@ class _Encoder:
         self._trusted = trusted
 
     def words(self, type_: Type, value: object, name: str) -> list[int]:
-        # Most of a large batch is this, and the patterns below take longer than reading the number.
-        if type(type_) is FieldType and type(value) is str:
-            return [read_number(type_, value, name, self._trusted)]
+        if words := plain_hex_words(type_, value):
+            return self._in_order(type_, words, name) if type(type_) is PointType else words
         match type_:
             case FieldType() | ExtensionType() | ArrayType(element=FieldType() | ExtensionType()) if _is_message(value):
                 return _from_message(type_, value, name)
@@ -162,6 +162,9 @@ class _Encoder:
                 words = affine(type_, words, is_projective)
             except ValueError as error:
                 raise refusal(name, str(error)) from None
+        return self._in_order(type_, words, name)
+
+    def _in_order(self, type_: PointType, words: list[int], name: str) -> list[int]:
         if not self._trusted and len(words) == 4:
             _check_order_of_parts(type_, words, name)
         return words

@@ -11,7 +11,6 @@ EVM_WORD_BYTES = 32
 DIGEST_DIGITS = 64
 # Nobody prints a shorter number as bare hex of a fixed length, but many pad a small decimal one with zeros.
 FEWEST_BARE_DIGITS = 32
-_PLAIN_HEX = re.compile(r"0x[0-9a-f]{1,1000}")
 _NUMBER = re.compile(r"(?P<minus>[-−])?(?P<prefix>0[xX])?(?P<digits>[0-9a-fA-F]{1,1000})")
 
 
@@ -29,9 +28,6 @@ def read_number(type_: FieldType | WordType, value: object, name: str, trusted: 
     limit = word_limit(type_)
     if type(value) is int and 0 <= value < limit:
         return value
-    is_polynomial = isinstance(type_, FieldType) and type_.polynomial
-    if not is_polynomial and type(value) is str and _PLAIN_HEX.fullmatch(value) and (number := int(value, 16)) < limit:
-        return number
     check_field(type_, value, name)
     value = plain(value)
     number = _integer(type_, value, name)

@@ -59,6 +59,10 @@ def _prime_elements(field: FieldType, words: Iterable[int], integers: bool) -> l
 
 def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
     match type_:
+        case ExtensionType() if not (base := base_field(type_)).polynomial:
+            return _prime_elements(base, islice(words, size_of(type_)), integers)
+        case ExtensionType():
+            return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
         case BoolType():
             return bool(next(words))
         case WordType():
@@ -70,10 +74,6 @@ def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:
             return f"0x{next(words):0{hex_digits}x}"
         case FieldType():
             return _prime_elements(type_, [next(words)], integers)[0]
-        case ExtensionType() if not (base := base_field(type_)).polynomial:
-            return _prime_elements(base, islice(words, size_of(type_)), integers)
-        case ExtensionType():
-            return _decode(ArrayType(base_field(type_), size_of(type_)), words, integers)
         case ArrayType():
             return [_decode(type_.element, words, integers) for _ in range(type_.length)]
         case RecordType(is_bytes=True):

@@ -17,7 +17,7 @@ _BOOL, _WORD = "Bool", "Word"
 BYTES, LITTLE_ENDIAN_BYTES = "Bytes", "LittleEndianBytes"
 
 
-class _Type(Struct, frozen=True, tag_field="kind", omit_defaults=True):
+class _Type(Struct, frozen=True, tag_field="kind", omit_defaults=True, cache_hash=True):
     pass
 
 
@@ -146,6 +146,7 @@ def word_limit(kind: WordKind) -> int:
     return kind.modulus if isinstance(kind, FieldType) else 2 if isinstance(kind, BoolType) else kind.limit
 
 
+@lru_cache(maxsize=1024)
 def base_field(type_: Type) -> FieldType:
     """The one-word field beneath a field, a point, or an array of either."""
     return type_ if isinstance(type_, FieldType) else base_field(parts(type_)[0][0])

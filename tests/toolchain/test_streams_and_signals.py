@@ -27,6 +27,7 @@ def interrupting(run, once=threading.Lock()):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for engine in (core.Core, reference.ReferenceEngine, parallel.ParallelEngine):
     engine.run = interrupting(engine.run)
+core.Core.halts = interrupting(core.Core.halts)
 main()
 """
 SPINS = {

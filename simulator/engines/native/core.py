@@ -99,10 +99,11 @@ class Core:
 
     def checkpoint(self) -> Callable[[], None]:
         """A function that brings a core that has not yet run back to its present state."""
-        state, memory, code = bytes(self.state), bytes(self._memory), self.code
+        registers = memoryview(self.state).cast("B")
+        state, memory, code = bytes(registers), bytes(self._memory), self.code
 
         def restore() -> None:
-            ctypes.memmove(addressof(self.state), state, len(state))
+            registers[:] = state
             self._memory[:] = memory
             self.host_cycles = 0
             if self.code is not code:
@@ -116,10 +117,15 @@ class Core:
         self._place(0, 0, self._translator.known(0, self.code))
 
     def write(self, place: Operand, lanes: Sequence[Sequence[int]]) -> None:
-        self._bytes(place, len(lanes[0]))[:] = self.words.pack(lanes)
+        self.window(place, len(lanes[0]))[:] = self.words.pack(lanes)
 
     def read(self, place: Operand, count: int) -> list[list[int]]:
-        return self.words.unpack(bytes(self._bytes(place, count)))
+        return self.words.unpack(bytes(self.window(place, count)))
+
+    def window(self, place: Operand, count: int) -> memoryview:
+        """The memory of so many words."""
+        first = self._starts[place.space] + place.offset
+        return self._memory[first * self.words.size : (first + count) * self.words.size]
 
     def set_flag(self, flag: bool) -> None:
         self.state.flag = (1 << self.words.lanes) - 1 if flag else 0
@@ -130,6 +136,16 @@ class Core:
 
     def run(self, cycle_limit: int) -> Request | Stop:
         """Run up to a request, a fault, or a word at which the lanes part. Only a request can be resumed."""
+        stop = self._run(cycle_limit)
+        return self._request(self.state.request) if stop == Stop.REQUEST else Stop(stop)
+
+    def halts(self, cycle_limit: int) -> bool:
+        """Run as far, and say only whether that was to `halt`."""
+        if self._run(cycle_limit) != Stop.REQUEST:
+            return False
+        return Slot.from_address(self.state.request).opcode in self._translator.halting
+
+    def _run(self, cycle_limit: int) -> int:
         state = self.state
         state.cycle_limit = max(0, min(cycle_limit, MOST_CYCLES))
         while True:
@@ -139,12 +155,10 @@ class Core:
             self._repeaters.fuel = state.fuel or RUNS_BETWEEN_PAUSES
             if stop == Stop.UNTRANSLATED:
                 self._translate(state.slot)
-            elif stop == Stop.REQUEST:
-                return self._request(state.request)
             elif stop == Stop.PAUSE:
                 self._sample(state.slot)
             else:
-                return Stop(stop)
+                return stop
 
     def counters(self) -> Counters:
         totals = self.state.totals
@@ -200,10 +214,6 @@ class Core:
         if call.place is None:
             return Request(call.kind, position, slot.n)
         return Request(call.kind, position, slot.n, self.operand(self.state.place))
-
-    def _bytes(self, place: Operand, count: int) -> memoryview:
-        first = self._starts[place.space] + place.offset
-        return self._memory[first * self.words.size : (first + count) * self.words.size]
 
 
 def _address(buffer: memoryview) -> int:

@@ -66,6 +66,7 @@ class Translator:
         self.kernels_text = "\n".join(sorted(texts.values()))
         opcodes = {kernel: opcode for opcode, kernel in enumerate(self.kernels, FIRST_OPCODE)}
         self._opcodes = {form_at_width: opcodes[kernel] for form_at_width, kernel in by_form.items()}
+        self.halting = {opcode for each, opcode in opcodes.items() if each.request and each.request.kind == "halt"}
         self._words: dict[tuple[int, int], TranslatedWord] = {}
         self._sections: dict[tuple[int, tuple[int, ...]], bytearray] = {}
 
