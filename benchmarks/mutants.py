@@ -41,6 +41,9 @@ extern "C" __attribute__((visibility("default"))) void choose_mutant(int number)
 NETLIST = f"""read_verilog core.v; hierarchy -top {TOP}; proc -norom
 setattr -mod -set keep_hierarchy 1 pairc_sram_* {TOP}_tables
 flatten; memory_map {TOP}; opt -full; wreduce; opt -full"""
+# A mutation may make one bit of a wire depend on another. Verilator 5.006 takes that for a loop, and does not settle it
+# when an input changes. So each part of a wire that has a driver of its own becomes a wire.
+WRITING = f"opt_clean; splitnets -driver {TOP}; write_verilog -noattr mutated.v"
 
 
 class Mutants:
@@ -99,7 +102,7 @@ def mutated(machine: Machine, count: int, seed: int) -> Mutants:
                 commands.append(f"{line} -ctrl mutant {MUTANT_BITS} {len(commands) + 1}")
                 names.append(_description(options, cell["type"], [wires[bit] for bit in bits]))
         print(f"Yosys lists {count} mutations, of which {count - len(names)} tie a constant to its own value")
-        _yosys(folder, "\n".join(["read_rtlil core.il", *commands, "opt_clean; write_verilog -noattr mutated.v"]))
+        _yosys(folder, "\n".join(["read_rtlil core.il", *commands, WRITING]))
         return Mutants(machine, (folder / "mutated.v").read_text(encoding="utf-8"), names)
 
 
