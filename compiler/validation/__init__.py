@@ -10,6 +10,7 @@ its operands: so both arms of every `select` are checked, whatever the condition
 | Terms | `algebra`, `field_algebra` | Nothing else |
 | Scenarios: the inputs, and the choices that steer a run | `scenarios` | Terms |
 | Sides, which each execute one scenario | `ir_side`, `microcoded_side`, `parallel_side`, `software_side` | Both |
+| Helper of the microcoded side | `term_stepper` | Both |
 | Helpers of the software's side | `object_file`, `rv32`, `kernels` | Terms |
 | Verdicts | `comparison`, `cases` | All |
 

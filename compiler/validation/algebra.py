@@ -11,6 +11,8 @@ from msgspec import Struct
 from ..ir.structure import Domain
 
 HASH_BYTES = 28
+# To copy this is quicker than to set up another.
+_EMPTY_HASH = hashlib.blake2b(digest_size=HASH_BYTES)
 # A prime that is no machine's modulus, so that the results of one call are unrelated in any of its fields.
 _MIXING_MODULUS = 2**224 - 2**96 + 1
 
@@ -61,10 +63,10 @@ class MontgomeryAlgebra:
         return Term((number << self._radix_bits(domain.modulus)) % domain.modulus)
 
     def add(self, a: Term, b: Term, domain: Domain) -> Term:
-        return add(a, b, domain.modulus)
+        return Term((a.number + b.number) % domain.modulus, a.is_known and b.is_known)
 
     def subtract(self, a: Term, b: Term, domain: Domain) -> Term:
-        return subtract(a, b, domain.modulus)
+        return Term((a.number - b.number) % domain.modulus, a.is_known and b.is_known)
 
     def multiply(self, a: Term, b: Term, domain: Domain) -> Term:
         return montgomery_product(a, b, domain.modulus, self._radix_bits(domain.modulus))
@@ -87,12 +89,14 @@ class MontgomeryAlgebra:
         return equal([truth], [ZERO])
 
     def select(self, condition: Term, a: Term, b: Term) -> Term:
-        return select(lowest_bit(condition), a, b)
+        return select(condition if condition.is_truth else lowest_bit(condition), a, b)
 
 
 def digest(*parts: Any) -> int:
     """Of plain numbers, texts and tuples. Later versions of `marshal` would show which of them are one object."""
-    return int.from_bytes(hashlib.blake2b(marshal.dumps(parts, 2), digest_size=HASH_BYTES).digest())
+    hashed = _EMPTY_HASH.copy()
+    hashed.update(marshal.dumps(parts, 2))
+    return int.from_bytes(hashed.digest())
 
 
 def unknown(*name: object) -> Term:
@@ -120,11 +124,11 @@ def montgomery_product(a: Term, b: Term, modulus: int, radix_bits: int) -> Term:
     return Term(a.number * b.number * _radix_inverse(radix_bits, modulus) % modulus, a.is_known and b.is_known)
 
 
-def _opaque(name: object, result: int, operands: Sequence[Term], is_truth: bool = False) -> Term:
-    """`result` if the operands, which are one or two, are known; and else a new unknown."""
-    if operands[0].is_known and operands[-1].is_known:
-        return Term(int(result))
-    return Term(digest(name, operands[0].number, operands[-1].number), False, is_truth)
+def _truth(name: str, is_true: int, a: Term, b: Term) -> Term:
+    """`is_true` if the operands are known, and else a new unknown."""
+    if a.is_known and b.is_known:
+        return Term(int(is_true))
+    return Term(digest(name, a.number, b.number), False, True)
 
 
 def lowest_bit(word: Term) -> Term:
@@ -133,15 +137,17 @@ def lowest_bit(word: Term) -> Term:
 
 def bits_of(word: Term, start: int, count: int, word_bits: int) -> Term:
     """Shifts right, masks and bit tests are all this."""
-    count = min(count, word_bits - start)
+    if start + count > word_bits:
+        count = word_bits - start
     if count <= 0:
         return ZERO
     # `lowest_bit` gives a width of 1, not knowing the true one.
     is_whole_word = count == word_bits and word_bits > 1
     if start == 0 and (word.is_truth or is_whole_word):
         return word
-    field = (word.number >> start) % (1 << count)
-    return _opaque((start, count), field, [word], is_truth=count == 1)
+    if word.is_known:
+        return Term((word.number >> start) % (1 << count))
+    return Term(digest((start, count), word.number, word.number), False, count == 1)
 
 
 def digit_of(word: Term, position: Term, count: int, word_bits: int) -> Term:
@@ -155,8 +161,10 @@ def digit_of(word: Term, position: Term, count: int, word_bits: int) -> Term:
 def shifted_left(word: Term, amount: int, word_bits: int) -> Term:
     if amount == 0:
         return word
-    shifted = (word.number << min(amount, word_bits)) % (1 << word_bits)
-    return _opaque(("shl", min(amount, word_bits)), shifted, [word])
+    amount = min(amount, word_bits)
+    if word.is_known:
+        return Term((word.number << amount) % (1 << word_bits))
+    return Term(digest(("shl", amount), word.number, word.number), False)
 
 
 def equal(a: Sequence[Term], b: Sequence[Term]) -> Term:
@@ -169,15 +177,15 @@ def word_equal(a: Term, b: Term) -> Term:
     """The order of the operands must not show in the name of the result."""
     if b.number < a.number:
         a, b = b, a
-    return _opaque("equal", a.number == b.number, [a, b], is_truth=True)
+    return _truth("equal", a.number == b.number, a, b)
 
 
 def conjunction(a: Term, b: Term) -> Term:
-    return _opaque("and", a.number & b.number, [a, b], is_truth=True)
+    return _truth("and", a.number & b.number, a, b)
 
 
 def less(a: Term, b: Term) -> Term:
-    return _opaque("less", a.number < b.number, [a, b], is_truth=True)
+    return _truth("less", a.number < b.number, a, b)
 
 
 def select(condition: Term, a: Term, b: Term) -> Term:

@@ -4,12 +4,13 @@ It reads the attributes of operations, but states their meaning afresh: a fault 
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pairc.isa import INDEX_BITS, LOOP_COUNT_BITS
 
 from .. import ir
-from ..ir.structure import Block, Function, Op, Value
+from ..ir.structure import Block, Domain, Function, Op, Value, Words
 from . import algebra
 from .algebra import ZERO, Term
 from .scenarios import Scenario
@@ -19,6 +20,10 @@ POSITIONS = 1 << INDEX_BITS
 
 # Names a function that is not to be entered, since the machine's side does not enter it either.
 Summary = Callable[[Function], str | None]
+Values = dict[Value, Term]
+# An operation, made ready to be run many times. It adds its results to the values.
+Step = Callable[[Values], None]
+Arithmetic = Callable[[Term, Term, Domain], Term]
 
 
 class OutOfRange(Inconclusive):
@@ -30,9 +35,9 @@ class OutOfRange(Inconclusive):
 class _Outline(NamedTuple):
     """What is the same each time that a block is run: what it does, the `work` of that, and its constants."""
 
-    ops: list[Op]
+    steps: list[Step]
     work: int
-    constants: dict[Value, Term]
+    constants: Values
 
 
 class IrRun:
@@ -60,16 +65,15 @@ class IrRun:
     def call(self, function: Function, arguments: Sequence[Term]) -> Sequence[Term]:
         return self._block(function.body, arguments, {})
 
-    def _block(self, block: Block, arguments: Sequence[Term], values: dict[Value, Term]) -> Sequence[Term]:
-        ops, work, constants = self._outlines.get(block) or self._outline(block)
-        self._scenario.step(1 + len(ops))
+    def _block(self, block: Block, arguments: Sequence[Term], values: Values) -> Sequence[Term]:
+        steps, work, constants = self._outlines.get(block) or self._outline(block)
+        self._scenario.step(1 + len(steps))
         self._scenario.work += work
         values.update(constants)
         values.update(zip(block.parameters, arguments, strict=True))
-        read = values.__getitem__
-        for op in ops:
-            values.update(zip(op.results, self._op(op, [*map(read, op.arguments)], values), strict=True))
-        return [*map(read, block.yields)]
+        for step in steps:
+            step(values)
+        return [*map(values.__getitem__, block.yields)]
 
     def _outline(self, block: Block) -> _Outline:
         ops = [op for op in block.ops if not isinstance(op, ir.Stop)]
@@ -78,19 +82,77 @@ class IrRun:
         constants = {
             word: self._algebra.constant(word.constant, word.domain) for word in used if word.constant is not None
         }
-        self._outlines[block] = _Outline(ops, 1 + len(ops) + len(used) + defined, constants)
+        self._outlines[block] = _Outline([*map(self._step, ops)], 1 + len(ops) + len(used) + defined, constants)
         return self._outlines[block]
 
-    def _op(self, op: Op, words: list[Term], values: dict[Value, Term]) -> Sequence[Term]:
-        terms, scenario, width = self._algebra, self._scenario, len(op.results)
+    def _step(self, op: Op) -> Step:
+        """The kinds that fill the innermost loops are taken apart once, here."""
+        words, width = op.arguments, len(op.results)
         match op:
             case ir.Select():
-                return [terms.select(words[0], words[1 + each], words[1 + width + each]) for each in range(width)]
-            case ir.Digit() | ir.Shift():
-                return [self._on_words(op, words)]
-            case ir.Add(factor=ir.ONE | ir.MINUS_ONE):
-                combine = terms.add if op.factor == ir.ONE else terms.subtract
-                return [combine(words[each], words[width + each], op.results[0].domain) for each in range(width)]
+                return self._selecting(op.results, words[0], words[1 : 1 + width], words[1 + width :])
+            case ir.Multiple():
+                return self._adding(op, [None] * width, words)
+            case ir.Add():
+                return self._adding(op, words[:width], words[width:])
+            case ir.Digit():
+                return self._taking_digit(op)
+            case ir.Shift():
+                return partial(self._run_on_words, op)
+        return partial(self._run, op)
+
+    def _selecting(self, results: Words, condition: Value, if_true: Words, if_false: Words) -> Step:
+        select, choices = self._algebra.select, list(zip(results, if_true, if_false, strict=True))
+
+        def step(values: Values) -> None:
+            for result, a, b in choices:
+                values[result] = select(values[condition], values[a], values[b])
+
+        return step
+
+    def _adding(self, op: ir.Linear, a: Sequence[Value | None], b: Words) -> Step:
+        """a + factor · b, where a word of `a` that is None is 0."""
+        real, imaginary, non_residue = op.factor
+        addends = [self._repeated(real, word) for word in b]
+        if len(b) > 1 and imaginary:
+            addends[0] += self._repeated(non_residue * imaginary, b[1])
+            addends[1] += self._repeated(imaginary, b[0])
+        sums, domain = list(zip(op.results, a, addends, strict=True)), op.results[0].domain
+
+        def step(values: Values) -> None:
+            for result, first, others in sums:
+                total = ZERO if first is None else values[first]
+                for combine, word in others:
+                    total = combine(total, values[word], domain)
+                values[result] = total
+
+        return step
+
+    def _repeated(self, times: int, word: Value) -> list[tuple[Arithmetic, Value]]:
+        return [(self._algebra.add if times > 0 else self._algebra.subtract, word)] * abs(times)
+
+    def _taking_digit(self, op: ir.Digit) -> Step:
+        (result,), (word, position) = op.results, op.arguments
+        bits = result.domain.bits
+        # Beyond the word every digit is 0, and would tell nothing.
+        telling = min(-(-bits // max(1, op.bits)), POSITIONS)
+
+        def step(values: Values) -> None:
+            start = self._index(op, values[position], POSITIONS, telling) * op.bits
+            values[result] = algebra.bits_of(values[word], start, op.bits, bits)
+
+        return step
+
+    def _run_on_words(self, op: Op, values: Values) -> None:
+        values[op.results[0]] = self._on_words(op, [*map(values.__getitem__, op.arguments)])
+
+    def _run(self, op: Op, values: Values) -> None:
+        results = self._op(op, [*map(values.__getitem__, op.arguments)], values)
+        values.update(zip(op.results, results, strict=True))
+
+    def _op(self, op: Op, words: list[Term], values: Values) -> Sequence[Term]:
+        terms, scenario, width = self._algebra, self._scenario, len(op.results)
+        match op:
             case ir.Mul() | ir.Square() if width == 2:
                 return self._pair_product(op, words[:width], words[-width:])
             case ir.Mul() | ir.Square() | ir.Scale():
@@ -98,10 +160,6 @@ class IrRun:
             case ir.Call():
                 name = self._summary(op.callee)
                 return algebra.formula(name, words, width) if name else self.call(op.callee, words)
-            case ir.Multiple():
-                return self._plus_multiple(op, [ZERO] * width, words)
-            case ir.Add():
-                return self._plus_multiple(op, words[:width], words[width:])
             case ir.Conjugate():
                 return [words[0], terms.subtract(ZERO, words[1], op.results[0].domain)]
             case ir.Lift():
@@ -129,15 +187,6 @@ class IrRun:
         imaginary = terms.add(terms.multiply(a[0], b[1], domain), terms.multiply(a[1], b[0], domain), domain)
         return [real, imaginary]
 
-    def _plus_multiple(self, op: ir.Linear, a: list[Term], b: list[Term]) -> list[Term]:
-        real, imaginary, non_residue = op.factor
-        low = self._plus(op, a[0], real, b[0])
-        if len(a) == 1:
-            return [low]
-        low = self._plus(op, low, non_residue * imaginary, b[1])
-        high = self._plus(op, a[1], real, b[1])
-        return [low, self._plus(op, high, imaginary, b[0])]
-
     def _plus(self, op: Op, total: Term, times: int, word: Term) -> Term:
         step = self._algebra.add if times > 0 else self._algebra.subtract
         for _ in range(abs(times)):
@@ -155,11 +204,6 @@ class IrRun:
                 return algebra.bits_of(words[0], op.bits, bits, bits)
             case ir.LowBits():
                 return algebra.bits_of(words[0], 0, op.bits, bits)
-            case ir.Digit():
-                # Beyond the word every digit is 0, and would tell nothing.
-                telling = min(-(-bits // max(1, op.bits)), POSITIONS)
-                position = self._index(op, words[1], POSITIONS, telling)
-                return algebra.bits_of(words[0], position * op.bits, op.bits, bits)
             case ir.Equal():
                 return self._algebra.equal(words[: len(words) // 2], words[len(words) // 2 :])
             case ir.Not():
@@ -189,7 +233,7 @@ class IrRun:
             raise error
         return index
 
-    def _if(self, op: Op, word: Term, values: dict[Value, Term]) -> Sequence[Term]:
+    def _if(self, op: Op, word: Term, values: Values) -> Sequence[Term]:
         condition = algebra.lowest_bit(word)
         try:
             return self._block(op.blocks[0 if self._choices.branch(op, condition) else 1], (), values)
@@ -197,7 +241,7 @@ class IrRun:
             error.is_avoidable = error.is_avoidable or self._choices.turn(condition)
             raise
 
-    def _loop(self, op: Op, count: Term, carried: Sequence[Term], values: dict[Value, Term]) -> Sequence[Term]:
+    def _loop(self, op: Op, count: Term, carried: Sequence[Term], values: Values) -> Sequence[Term]:
         for number in range(self._choices.count(op, count) % 2**LOOP_COUNT_BITS):
             try:
                 carried = self._block(op.blocks[0], [Term(number), *carried], values)
@@ -206,7 +250,7 @@ class IrRun:
                 raise
         return carried
 
-    def _stream(self, op: ir.StreamLoop, carried: Sequence[Term], values: dict[Value, Term]) -> Sequence[Term]:
+    def _stream(self, op: ir.StreamLoop, carried: Sequence[Term], values: Values) -> Sequence[Term]:
         for number in range(self._choices.stream_length):
             elements: list[Term] = []
             for port, _ in op.inputs:
@@ -236,7 +280,7 @@ class BranchlessIrRun(IrRun):
             self.pair_calls.setdefault(tuple(algebra.numbers(arguments)), {})[function] = results
         return results
 
-    def _if(self, op: Op, word: Term, values: dict[Value, Term]) -> Sequence[Term]:
+    def _if(self, op: Op, word: Term, values: Values) -> Sequence[Term]:
         if word.is_known:
             return self._block(op.blocks[0 if word.number else 1], (), values)
         yes, no = (self._block(block, (), values) for block in op.blocks)
@@ -264,7 +308,10 @@ class BranchlessIrRun(IrRun):
                 results[position] = self._algebra.select(is_it, words[length + part], words[position])
         return results
 
-    def _on_words(self, op: Op, words: list[Term]) -> Term:
-        if isinstance(op, ir.Digit):
-            return algebra.digit_of(words[0], words[1], op.bits, op.results[0].domain.bits)
-        return super()._on_words(op, words)
+    def _taking_digit(self, op: ir.Digit) -> Step:
+        (result,), (word, position) = op.results, op.arguments
+
+        def step(values: Values) -> None:
+            values[result] = algebra.digit_of(values[word], values[position], op.bits, result.domain.bits)
+
+        return step

@@ -1,4 +1,4 @@
-"""Executes the encoded words of a microcoded machine on unknown words: the stepper, over terms.
+"""Executes the encoded words of a microcoded machine on unknown words, with the host and the ROM around them.
 
 A call into the ROM is executed word by word the first time that it is made with some bases, on fresh unknowns and
 with all other memory undefined, and held against the IR function. That also tests the manifest's word on aliasing and
@@ -7,15 +7,14 @@ program with the same machine, ROM, bases and IR function.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import msgspec
 
 from pairc.isa import (
-    INDEX_BITS,
     Bases,
     Cause,
     Drain,
@@ -31,7 +30,6 @@ from pairc.isa import (
     Rom,
     Routine,
     Sequencer,
-    Stepper,
     micro,
     number,
     placed,
@@ -45,9 +43,8 @@ from . import algebra
 from .algebra import ZERO, MontgomeryAlgebra, Term
 from .ir_side import IrRun
 from .scenarios import MAX_STEPS, Choices, Scenario
+from .term_stepper import Memory, TermStepper, words_from
 from .verdicts import Mismatch
-
-Memory = dict[micro.Place, Term]
 
 
 def called_routines(machine: Machine, rom: Rom, program: Program) -> list[Routine]:
@@ -59,104 +56,6 @@ def called_routines(machine: Machine, rom: Rom, program: Program) -> list[Routin
                 if isinstance(operation, micro.CallRoutine) and operation.microcode_width:
                     entries.add((operation.target, operation.microcode_width))
     return [routine for routine in rom.routines if (routine.entry, routine.width) in entries]
-
-
-class TermStepper(Stepper[Term]):
-    """A word or a register that is not in `memory` holds nothing of use. An unknown steers as the `choices` say."""
-
-    machine: Machine
-
-    def __init__(self, machine: Machine, choices: Choices) -> None:
-        super().__init__(machine)
-        self.memory: Memory = {}
-        self.choices = choices
-
-    def reset(self, constants: Mapping[micro.Place, Term], state: Sequencer) -> None:
-        self.memory = {micro.Register.ZERO: ZERO, **constants}
-        self.state = state
-
-    def read(self, place: micro.Place) -> Term:
-        try:
-            return self.memory[place]
-        except KeyError:
-            if place is micro.Register.FINISHED:
-                return Term(self.innermost_loop().finished)
-            raise Mismatch(f"it reads {_name(place)}, which holds nothing of use") from None
-
-    def write(self, place: micro.Place, value: Term) -> None:
-        self.memory[place] = value
-
-    def read_all(self, places: Iterable[micro.Place]) -> list[Term]:
-        return list(map(self.read, places))
-
-    def write_all(self, places: Iterable[micro.Place], terms: Iterable[Term]) -> None:
-        self.memory.update(zip(places, terms, strict=True))
-
-    def move_words(self, target: Operand, source: Operand | None, through: Operand, words: int) -> None:
-        """Most of a program's transfers are these. Of those into `through`, only the last leaves a trace."""
-        if not source or not words:
-            super().move_words(target, source, through, words)
-            return
-        targets, sources = _words_from(target, words), _words_from(source, words)
-        self.check_move(targets[-1], sources[-1])
-        # The map is lazy, so each word is written before the next is read, as on the machine where blocks overlap.
-        self.write_all(targets, map(self.read, sources))
-        self.write(through, self.read(targets[-1]))
-
-    def apply(self, operation: micro.Compute, values: Sequence[Term]) -> Term:
-        modulus, word_bits = self.machine.moduli[self.state.modulus], self.machine.word_bits
-        match operation.function:
-            case micro.Function.ADD:
-                return algebra.add(values[0], values[1], modulus)
-            case micro.Function.SUBTRACT:
-                return algebra.subtract(values[0], values[1], modulus)
-            case micro.Function.MULTIPLY:
-                return algebra.montgomery_product(values[0], values[1], modulus, word_bits)
-            case micro.Function.MOVE:
-                return values[0]
-            case micro.Function.SELECT:
-                a, b, flag = values
-                return algebra.select(flag, a, b)
-            case micro.Function.EQUAL:
-                return algebra.word_equal(*values)
-            case micro.Function.ALSO_EQUAL:
-                a, b, flag = values
-                return algebra.conjunction(flag, algebra.word_equal(a, b))
-            case micro.Function.LESS:
-                return algebra.less(*values)
-        n, bits = number(operation.n), number(operation.bits)
-        match operation.function:
-            case micro.Function.LITERAL:
-                return Term(n)
-            case micro.Function.SHIFT_LEFT:
-                return algebra.shifted_left(values[0], n, word_bits)
-            case micro.Function.BITS if operation.target is micro.Register.ROUNDS:
-                # The IR chose a number for the whole word, before any bits were cut from it.
-                return algebra.bits_of(Term(self.choices.recall(values[0])), n, bits, word_bits)
-            case micro.Function.BITS:
-                return algebra.bits_of(values[0], n, bits, word_bits)
-            case micro.Function.DIGIT:
-                return algebra.bits_of(values[0], self.decide(micro.Register.INDEX) * bits, bits, word_bits)
-            case micro.Function.OFFSET_UP:
-                return self._offset(n, 1, values[0], bits)
-            case micro.Function.OFFSET_DOWN:
-                return self._offset(n, -1, values[0], bits)
-        raise NotImplementedError(f"only the units of a parallel machine compute {operation.function.value}")
-
-    def decide(self, register: micro.Register) -> int:
-        term = self.read(register)
-        if register is micro.Register.INDEX and not term.is_known:
-            # The register wraps, so a large offset may stand for a negative one.
-            wrapped = algebra.subtract(term, Term(1 << INDEX_BITS), self.machine.moduli[0])
-            return self.choices.recall(term, wrapped)
-        return self.choices.recall(term)
-
-    def _offset(self, n: int, sign: int, term: Term, bits: int) -> Term:
-        """An unknown is left uncut, as the IR has it: it computes indices modulo the machine's first modulus."""
-        total = n + sign * term.number
-        if term.is_known:
-            return Term(total % (1 << bits))
-        return Term(total % self.machine.moduli[0], is_known=False)
 
 
 @dataclass(frozen=True)
@@ -202,10 +101,9 @@ class MicrocodedRun(TermStepper):
         for address, word in self._program.data.items():
             self.write(Operand(self.machine.data, address), Term(word))
         for port, place in placed(scenario.signature.inputs, self.machine):
-            self.write_all(_words_from(place, port.words), scenario.input(port))
+            self.write_all(words_from(place, port.words), scenario.input(port))
         while True:
-            scenario.step()
-            request = self.step(self.fetch(self._program.overlays[self._overlay].words))
+            request = self.run_stretch(self._program.overlays[self._overlay].words, self._overlay, scenario.step)
             if not request:
                 continue
             match service_for(request, self._program, self.machine):
@@ -215,16 +113,16 @@ class MicrocodedRun(TermStepper):
                     element = scenario.receive(port_number)
                     self.write(micro.Register.FLAG, Term(int(element is not None)))
                     if element is not None:
-                        self.write_all(_words_from(place, port.words), element)
+                        self.write_all(words_from(place, port.words), element)
                 case LoadEntry(index=index, place=place) as service:
                     entry = service.entry(0 if index is None else self.choices.recall(self.read(index)))
-                    self.write_all(_words_from(place, len(entry)), map(Term, entry))
+                    self.write_all(words_from(place, len(entry)), map(Term, entry))
                     self.write(micro.Register.FLAG, ZERO)
                 case Drain(_, port, place):
-                    scenario.output(port, self.read_all(_words_from(place, port.words)))
+                    scenario.output(port, self.read_all(words_from(place, port.words)))
                 case Finish(outputs):
                     for port, place in outputs:
-                        scenario.output(port, self.read_all(_words_from(place, port.words)))
+                        scenario.output(port, self.read_all(words_from(place, port.words)))
                     return
 
     def call(self, operation: micro.CallRoutine) -> None:
@@ -263,8 +161,8 @@ class MicrocodedRun(TermStepper):
     def _try(self, operation: micro.CallRoutine, routine: Routine, formula: Function | None) -> _Summary:
         """Make the call on a stepper of its own, and hold its results against the IR's."""
         d, x, y = self.state.pending
-        arguments = _words_from(x, routine.x) + _words_from(y, routine.y)
-        results = _words_from(d, routine.d)
+        arguments = words_from(x, routine.x) + words_from(y, routine.y)
+        results = words_from(d, routine.d)
 
         # With no choices made, nothing unknown may steer it: one run then shows what every run does.
         trial = TermStepper(self.machine, Choices())
@@ -309,16 +207,3 @@ class MicrocodedRun(TermStepper):
 
 def _overflow(stack: str, routine: Routine) -> Mismatch:
     return Mismatch(f"the {stack} stack overflows in the ROM's `{routine.name}`")
-
-
-@lru_cache(maxsize=4096)
-def _words_from(first: Operand, count: int) -> tuple[Operand, ...]:
-    return tuple(first + word for word in range(count))
-
-
-def _name(place: micro.Place) -> str:
-    """An `Operand` of M0 would print as a pair, and here it counts words."""
-    if isinstance(place, Operand):
-        return f"{place.space}[{place.offset}]"
-    assert isinstance(place, micro.Register)
-    return f"the {place.value}"

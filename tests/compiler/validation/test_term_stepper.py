@@ -4,8 +4,8 @@ import pytest
 
 from pairc.assembler import assemble
 from pairc.compiler.validation.algebra import Term
-from pairc.compiler.validation.microcoded_side import TermStepper
 from pairc.compiler.validation.scenarios import Choices
+from pairc.compiler.validation.term_stepper import TermStepper
 from pairc.compiler.validation.verdicts import Mismatch
 from pairc.isa import Fault, Operand, Sequencer, load_machine
 from pairc.simulator import start
@@ -21,7 +21,7 @@ def image_of(body):
 def stepped(image):
     stepper = TermStepper(MACHINE, Choices())
     stepper.reset({Operand("c", address): Term(word) for address, word in enumerate(image.rom.constants)}, Sequencer())
-    while not stepper.step(stepper.fetch(image.program.overlays[0].words)):
+    while not stepper.run_stretch(image.program.overlays[0].words, "main", lambda _: None):
         pass
     return stepper
 
@@ -37,6 +37,7 @@ def stepped(image):
         "equal2 m1[0], m1[2] / flag m1[4] / equal m1[0], m1[2] / select m1[5], m1[1], m1[3]",
         "less m1[0], m1[1] / flag m1[4] / bit m1[0], 1 / branch over / literal m1[5], 9 / over:",
         "loopword m1[0], over / count m1[4] / add m1[1], m1[1], m1[4] / next / over:",
+        "loop 4 / add m1[1], m1[1], m1[0] / mul m1[4], m1[1], m1[1] / literal m1[5], 7 / copy m1[6], m1[4], 2 / next",
     ],
 )
 def test_each_word_that_is_written_agrees(body):
@@ -61,3 +62,16 @@ def test_each_word_that_is_written_agrees(body):
 def test_what_the_machine_leaves_undefined_is_refused(body, problem, message):
     with pytest.raises(problem, match=message):
         stepped(image_of(body))
+
+
+def test_a_later_pass_counts_its_words_and_refuses_what_has_become_undefined():
+    words = image_of("loop 9 / add m1[4], m1[0], m1[0] / add m1[5], m1[1], m1[4] / next").program.overlays[0].words
+    stepper, counts = TermStepper(MACHINE, Choices()), []
+    stepper.reset({}, Sequencer())
+    for _ in range(3):
+        stepper.run_stretch(words, "main", counts.append)
+    assert sum(counts) == 5 + 2 * 3
+    del stepper.memory[Operand("m1", 1)]
+    with pytest.raises(Mismatch, match=r"m1\[1\], which holds nothing of use"):
+        stepper.run_stretch(words, "main", counts.append)
+    assert stepper.position.address == 6
