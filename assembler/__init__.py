@@ -1,27 +1,6 @@
 """Between assembly text, symbolic modules and images; and the files that are made of an image."""
 
-from .expansion import MAX_FILE_CHARACTERS
-from .formatter import format_module
-from .header import c_driver, c_header, c_software_header
-from .linker import link, link_microcode
-from .module import Item, Label, Module, Statement, UnlinkedProgram
-from .outputs import disassemble, output_files
-from .reader import assemble
+import lazy_loader
 
-__all__ = [
-    "MAX_FILE_CHARACTERS",
-    "Item",
-    "Label",
-    "Module",
-    "Statement",
-    "UnlinkedProgram",
-    "assemble",
-    "c_driver",
-    "c_header",
-    "c_software_header",
-    "disassemble",
-    "format_module",
-    "link",
-    "link_microcode",
-    "output_files",
-]
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,44 +1,6 @@
 """The optimising compiler: from `.pair` source to assembly and an image, and from a list of routines to a ROM."""
 
-from .backend.software import Software
-from .builds import Compilation, Options
-from .driver import (
-    compile_rom,
-    compile_software,
-    compile_source,
-    foreign_primes,
-    format_source,
-    libraries,
-    needs_streams,
-    program_names,
-)
-from .evaluation import Evaluator
-from .frontend import Case, Test
-from .frontend.modules import MAX_SOURCE_CHARACTERS
-from .ir.printer import format_ir
-from .restraints import DEBUGGING_HELD_BACK
-from .suite import Suite, find_tests
-from .testing import BuiltTest
+import lazy_loader
 
-__all__ = [
-    "DEBUGGING_HELD_BACK",
-    "MAX_SOURCE_CHARACTERS",
-    "BuiltTest",
-    "Case",
-    "Compilation",
-    "Evaluator",
-    "Options",
-    "Software",
-    "Suite",
-    "Test",
-    "compile_rom",
-    "compile_software",
-    "compile_source",
-    "find_tests",
-    "foreign_primes",
-    "format_ir",
-    "format_source",
-    "libraries",
-    "needs_streams",
-    "program_names",
-]
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

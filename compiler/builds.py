@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -30,9 +30,8 @@ from pairc.isa import (
     word_limit,
 )
 
-from .backend import scheduled
+from .backend import scheduled, software
 from .backend.microcoded import BreakFinder, Linked, Target, build_custom_rom, compile_entry
-from .backend.software import HostCosts, Software, compile_for_host
 from .errors import CompileError, OutOfData, OutOfRoom
 from .estimates import CostModel
 from .frontend import Elaborator, Entry, Mode, Modules, Program, Reported, check_secrets
@@ -44,6 +43,9 @@ from .passes.shared_calls import HELD_BACK
 from .restraints import AS_RELEASED, UNRESTRAINED, Restraint
 from .table_budget import Plan, TableBudget, TableHost
 from .validation import Report, validate, validate_software
+
+if TYPE_CHECKING:
+    from .backend.software import Software
 
 UNLIMITED = 1 << 30
 # Loading overlays for no more than this share of the cycles is not worth trying smaller bodies.
@@ -212,25 +214,27 @@ class _Build(Generic[Architecture]):
         if self._options.validate:
             plan.confirm()
 
-    def _software(self, entry: Entry, tower_of: Machine) -> Software:
+    def _software(self, entry: Entry, tower_of: Machine) -> "Software":
         """Software can have a kernel for any operation. The linear steps that suit a machine's tower suit it too."""
         machine = self._machine
         unit = ArithmeticUnit(Target(tower_of, Rom()).arithmetic_unit.linear_steps, least_gain=LEAST_HOST_GAIN)
-        costs = HostCosts(machine)
+        costs = software.HostCosts(machine)
         host = TableHost(-(-machine.word_bits // 8), UNLIMITED, lambda _: 0, with_constants, copies=True)
         plan: Plan = next(self._table_budget(entry, costs, unit, host).plans())
         self._accept(plan)
         entry = plan.entry
-        software: Software
+        built: Software
         optimisers = self._optimisers(entry, costs, unit)
-        optimiser, (software, claims) = next(_those_that_fit(optimisers, partial(compile_for_host, entry, machine)))
-        software = replace(software, explanation=(*plan.explanation, *software.explanation))
+        optimiser, (built, claims) = next(
+            _those_that_fit(optimisers, partial(software.compile_for_host, entry, machine))
+        )
+        built = replace(built, explanation=(*plan.explanation, *built.explanation))
         if not self._options.validate:
-            return software
+            return built
         optimiser.confirm(entry.function)
         report: Report = validate_software(claims)
         self._warn_of_gaps(report)
-        return replace(software, explanation=(*software.explanation, *report.remarks))
+        return replace(built, explanation=(*built.explanation, *report.remarks))
 
     def _finished(
         self, module: Module, function: Function, checks: Mapping[str, Function], instrumented: Function | None = None
@@ -281,7 +285,7 @@ class ParallelBuild(_Build[ParallelMachine]):
             module.instrumented, module.probes = probing
         return self._finished(module, function, {name: each[1] for name, each in checks.items()})
 
-    def software(self) -> Software:
+    def software(self) -> "Software":
         """Such a machine streams no fixed array, so none is streamed here, and the C prototypes are the same."""
         self._elaborator = self._new_elaborator(for_host=True)
         self._elaborator.check_declarations()
@@ -322,7 +326,7 @@ class ParallelBuild(_Build[ParallelMachine]):
         unit, function, _ = self._link(entry, target)
         return unit, function, (*(probe for probe, _ in elaborator.probes.values()), guard)
 
-    def _link(self, entry: Entry, target: scheduled.Target) -> tuple[UnlinkedProgram, Function, list[str]]:
+    def _link(self, entry: Entry, target: "scheduled.Target") -> tuple[UnlinkedProgram, Function, list[str]]:
         optimising, restructuring = self._options.optimise, self._restructuring
         optimiser = Optimiser(
             target, entry.resolver, UNLIMITED, optimising, restructuring, spills=False, unit=target.arithmetic_unit
@@ -384,7 +388,7 @@ class MicrocodedBuild(_Build[Machine]):
         probes = tuple(probe for probe, _ in elaborator.probes.values())
         return (self._link_with_tables(entry, target)[1], probes) if probes else None
 
-    def software(self) -> Software:
+    def software(self) -> "Software":
         """Which arrays the coprocessor would stream decides the C prototypes, so the same ones are streamed here."""
         self._elaborator.check_declarations()
         if self._elaborator.array_sizes(self._program):

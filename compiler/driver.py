@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pairc.isa import (
     AnyMachine,
@@ -19,10 +19,8 @@ from pairc.isa import (
 )
 
 from .backend.microcoded import Target, build_rom
-from .backend.software import Software
 from .builds import UNLIMITED, Compilation, MicrocodedBuild, Options, ParallelBuild, with_sources
 from .errors import CompileError, SyntaxErrors
-from .formatter import formatted
 from .frontend import Elaborator, Mode, Modules, Reported, WideWords, declared_primes
 from .moduli import with_own_moduli
 from .optimiser import Optimiser
@@ -38,6 +36,9 @@ from .restraints import (
     least_restrained,
     most_debuggable,
 )
+
+if TYPE_CHECKING:
+    from .backend.software import Software
 
 # The front end's own limits on nesting are reached before this one, unless several of them add up.
 RECURSION_LIMIT = 5000
@@ -76,6 +77,8 @@ def foreign_primes(path: Path, library: Path, machine: Machine, defines: Mapping
 
 def format_source(text: str, path: Path) -> str:
     """The text in the standard layout. Errors are told of `path`, which is not read."""
+    from .formatter import formatted
+
     with diagnosing(Modules.of_text(text, path), []):
         return formatted(text, path.name)
 
@@ -111,10 +114,10 @@ def _keeping_masks(build: Callable[[Restraint], Compilation], options: Options, 
     return compilation
 
 
-def compile_software(path: Path, machine: AnyMachine, options: Options) -> Software:
+def compile_software(path: Path, machine: AnyMachine, options: Options) -> "Software":
     modules, errors = Modules(path, options.library, machine.description.library), list[CompileError]()
 
-    def build(wide_words: bool, restraint: Restraint) -> Software:
+    def build(wide_words: bool, restraint: Restraint) -> "Software":
         if isinstance(machine, ParallelMachine) and options.microcode == "standard":
             return ParallelBuild(modules, machine, options, errors, wide_words, restraint).software()
         loaded = with_own_moduli(microcoded(machine, "`--microcode`"), modules, options.defines)

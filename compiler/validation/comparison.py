@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pairc.isa import AnyMachine, Fault, Machine, ParallelMachine, Program, Rom, Signature
 
 from ..errors import CompileError
-from ..host_object import HostObject
 from ..ir.fingerprint import fingerprint
 from ..ir.structure import Function, reachable
 from .algebra import Algebra, MontgomeryAlgebra, Term
-from .cases import Cases
 from .ir_side import IrRun, OutOfRange, Summary
 from .microcoded_side import MicrocodedRun, called_routines
-from .planes import PlanesAlgebra
 from .scenarios import MAX_STEPS, Choices, Leaning, Scenario
 from .verdicts import Inconclusive, Miscompilation, Mismatch, Report
+
+if TYPE_CHECKING:
+    from ..host_object import HostObject
+    from .cases import Cases
 
 # The length of every stream, and how the choices lean. 19 is more than any buffer of the library.
 SCENARIOS: tuple[tuple[int, Leaning], ...] = ((2, "high"), (0, "low"), (1, "rotating"), (19, "chance"))
@@ -45,14 +46,17 @@ def validate(function: Function, program: Program, machine: AnyMachine, rom: Rom
     suspects = "pairc or the ROM" if rom.routines else "pairc"
     verdict = _Verdict(function, subject or f"`{program.name}`", suspects)
     if isinstance(machine, ParallelMachine):
+        from .cases import Cases
+
         _judge_cases(Cases(function, program, machine), verdict)
     else:
         _microcoded(function, program, machine, rom).judge(verdict)
     return verdict.report
 
 
-def validate_software(linked: HostObject) -> Report:
+def validate_software(linked: "HostObject") -> Report:
     """Raises if the object file does not compute the function that it was made from."""
+    from .planes import PlanesAlgebra
     from .software_side import SoftwareRun, radix_bits
 
     verdict = _Verdict(linked.function, f"`{linked.function.name}` as software")
@@ -80,7 +84,7 @@ def validate_software(linked: HostObject) -> Report:
     return verdict.report
 
 
-def _judge_cases(cases: Cases, verdict: "_Verdict") -> None:
+def _judge_cases(cases: "Cases", verdict: "_Verdict") -> None:
     try:
         cases.compare()
     except Inconclusive as reason:

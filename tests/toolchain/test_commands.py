@@ -209,6 +209,17 @@ def test_every_help_has_an_example(name):
     assert f"pairc {name}" in pairc_command(f"{name} --help").stdout.partition("Example")[2]
 
 
+def test_a_run_on_a_microcoded_machine_imports_no_other_tool(tmp_path):
+    source = tmp_path / "square.pair"
+    source.write_text("use bls12_381; program square(x: Fp) -> (y: Fp) { y = x * x; }")
+    script = "import sys, pairc.commands as c; c.main(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "run", source, "x=2"]
+    modules = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert "pairc.compiler.backend.microcoded.linking" in modules
+    others = ("scheduled.", "software.", "compiler.formatter", "compiler.suite", "debugger", "checker", "simulator.kit")
+    assert not [name for name in modules if any(other in name for other in others)]
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, pairc.commands as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()

@@ -16,7 +16,7 @@ Two strategies steer the list scheduler. `rounds` gathers products that must sta
 units. `modulo` overlaps the rounds of a loop, and pins them in the timetable before the code that leads up to them.
 """
 
-from .linking import compile_entry
-from .target import Target
+import lazy_loader
 
-__all__ = ["Target", "compile_entry"]
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,6 @@
 """The back end for the RV32IM host alone: a program becomes an object file, with no use of the coprocessor."""
 
-from .costs import HostCosts
-from .linking import Software, compile_for_host
+import lazy_loader
 
-__all__ = ["HostCosts", "Software", "compile_for_host"]
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ from unicorn import riscv_const
 
 import pairc
 from pairc.compiler import builds
-from pairc.compiler.backend.software import fields, frames, lowering, routines, words
+from pairc.compiler.backend.software import fields, frames, linking, lowering, routines, words
 from pairc.compiler.validation import Miscompilation, object_file, validate_software
 
 LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
@@ -179,7 +179,7 @@ def too_small_a_frame(function, *arguments, original=lowering.lower):
         (lowering, "Branch", lambda condition, sides: routines.Branch(condition, sides[::-1]), ""),
         (lowering, "Repetition", lambda count, *rest: routines.Repetition(count + 1, *rest), ""),
         (words, "equal", lambda limbs, width, used, equal=words.equal: equal(limbs, width, used - 1), "no whole word"),
-        (pairc.compiler.backend.software.linking, "lower", too_small_a_frame, "outside its memory"),
+        (linking, "lower", too_small_a_frame, "outside its memory"),
     ],
     ids=["carry", "reduction", "branch", "constant", "moves", "frames", "sides", "count", "short equal", "room"],
 )
