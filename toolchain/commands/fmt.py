@@ -32,8 +32,13 @@ def command(files: tuple[Path, ...], check: bool) -> None:
 
 
 def _sources(files: tuple[Path, ...]) -> list[Path]:
-    found = (sorted(filter(Path.is_file, each.rglob("*.pair"))) if each.is_dir() else [each] for each in files)
-    return list(dict.fromkeys(path for paths in found for path in paths))
+    """To find none is an error, or a check of the wrong folder would pass."""
+    sources = []
+    for each in files:
+        sources += sorted(filter(Path.is_file, each.rglob("*.pair"))) if each.is_dir() else [each]
+    if not sources:
+        raise PaircError(f"there is no `.pair` file under {' or '.join(map(str, files))}")
+    return list(dict.fromkeys(sources))
 
 
 def _reformat(path: Path, check: bool) -> bool:

@@ -44,6 +44,11 @@ def test_check_writes_nothing_and_fmt_only_what_changes():
     assert run("fmt --check folder") == ""
 
 
+def test_to_find_no_file_is_an_error():
+    Path("empty").mkdir()
+    assert "no `.pair` file under empty" in run("fmt --check empty", 1)
+
+
 def test_a_file_keeps_its_line_ends_its_permissions_and_its_links():
     path = Path("a.pair")
     path.write_bytes(f"\ufeff{UNTIDY}\r\n".encode())
