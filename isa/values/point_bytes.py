@@ -35,16 +35,12 @@ def point_from_bytes(point: PointType, encoding: bytes) -> tuple[list[int], Diag
     except ValueError as error:
         if other is None:
             raise
-        raise ValueError(
-            f"{error}. If these are arkworks's little-endian bytes, write {_spelt(point, other)}"
-        ) from None
+        remedy = f"If these are arkworks's little-endian bytes, write {_spelt(point, other)}"
+        raise ValueError(f"{error}. {remedy}") from None
     # Over Fp2 the group is a tiny part of the curve. So bytes are in it under one reading at most, and that is checked.
-    if other in (None, words) or tuple(words) == point.identity or size_of(point.coordinate) > 1:
+    if other is None or words in (other, list(point.identity)) or size_of(point.coordinate) > 1:
         return words, None
-    assert other is not None
-    message = (
-        "is read as gnark-crypto's big-endian bytes, but could be arkworks's little-endian ones, for another point"
-    )
+    message = "is read as gnark-crypto's big-endian bytes, but could be arkworks's little-endian ones, of another point"
     hint = f"write {_spelt(point, words)} for the first, or {_spelt(point, other)} for the second"
     return words, Diagnostic(message, hint=hint)
 

@@ -36,3 +36,11 @@ def build(folder, text=SUMS):
 
 def command(*arguments, **options):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def numbers(value):
+    if isinstance(value, dict):
+        return {name: numbers(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(numbers, value))
+    return int(value, 16) if isinstance(value, str) and "0x" in value else value

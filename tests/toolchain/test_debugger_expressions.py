@@ -9,7 +9,7 @@ from py_ecc import optimized_bls12_381 as oracle
 
 import pairc
 from pairc import PaircError
-from support.inspected import build, command
+from support.inspected import build, command, numbers
 from support.programs import compiled
 
 P, Q = oracle.field_modulus, oracle.curve_order
@@ -35,14 +35,6 @@ U = oracle.FQ2([3, 4])
 
 def point(k):
     return dict(zip("xy", map(int, oracle.normalize(oracle.multiply(oracle.G1, k))), strict=True))
-
-
-def numbers(value):
-    if isinstance(value, dict):
-        return {name: numbers(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return list(map(numbers, value))
-    return int(value, 16) if isinstance(value, str) and "0x" in value else value
 
 
 def start(**options):

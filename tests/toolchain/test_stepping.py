@@ -11,21 +11,13 @@ from hypothesis import strategies as st
 
 import pairc
 from pairc.compiler import DEBUGGING_HELD_BACK
-from support.inspected import command
+from support.inspected import command, numbers
 from support.programs import compiled, shipped
 from support.random_sources import FEATURES, RandomProgram
 
 PIPELINED = "bls12-381-pipelined"
 MACHINES = ["bls12-381", PIPELINED]
 _PLACE = re.compile(r"^(.+) at (.+):(\d+)\n\d+ +(.*)\Z", re.MULTILINE)
-
-
-def numbers(value):
-    if isinstance(value, dict):
-        return {name: numbers(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return list(map(numbers, value))
-    return int(value, 16) if isinstance(value, str) and "0x" in value else value
 
 
 def losses(executable):

@@ -15,7 +15,7 @@ from .executor import FUNCTION, build_executor
 from .jit import Library
 from .layout import MEMORIES, SECTIONS, SLOT_BYTES, Base, CallEntry, LoopEntry, Slot, State, Stop, memory_starts
 from .repeaters import RUNS_BETWEEN_PAUSES, Repeaters
-from .translation import Translator, remembered
+from .translation import Translator, memoised
 from .words import MODULUS_WORDS, Representation
 
 MOST_CYCLES = 1 << 62
@@ -45,7 +45,7 @@ def _shared(machine: Machine, words: Representation) -> tuple[Translator, Repeat
         return translator, Repeaters(translator, words)
 
     key = (msgspec.json.encode(machine.description), machine.timing, repr(words))
-    return remembered(_machines, key, make, MOST_MACHINES)
+    return memoised(_machines, key, make, MOST_MACHINES)
 
 
 class Core:

@@ -20,7 +20,7 @@ from .jit import Library
 from .kernels import Kernel
 from .layout import Slot, memory_starts, origin_of
 from .skeleton import Skeleton
-from .translation import TranslatedWord, Translator, remembered
+from .translation import TranslatedWord, Translator, memoised
 from .views import KnownView
 from .words import I64, POINTER, Representation, counting, displaced
 
@@ -50,7 +50,7 @@ class Repeaters:
 
     def sample(self, section: int, code: tuple[int, ...], start: int) -> int | None:
         """Note a pause at the start of a loop. If that is short and hot, the result is the address of its repeater."""
-        pauses = remembered(self._pauses, (section, code), Counter[int], MOST_SAMPLED)
+        pauses = memoised(self._pauses, (section, code), Counter[int], MOST_SAMPLED)
         pauses[start] += 1
         if pauses[start] % PAUSES_UNTIL_HOT:
             return None

@@ -75,7 +75,7 @@ class Translator:
 
     def known(self, section: int, code: tuple[int, ...]) -> bytearray:
         """A slot for each word: untranslated, unless some core has come to it before."""
-        return remembered(self._sections, (section, code), lambda: bytearray(len(code) * SLOT_BYTES), MOST_SECTIONS)
+        return memoised(self._sections, (section, code), lambda: bytearray(len(code) * SLOT_BYTES), MOST_SECTIONS)
 
     def run(self, section: int, code: tuple[int, ...], start: int) -> bytes:
         """The slots from one address to the first word that may go elsewhere. Any of them is a valid entry."""
@@ -92,7 +92,7 @@ class Translator:
         return run
 
     def _word(self, section: int, word: int) -> TranslatedWord:
-        return remembered(self._words, (section, word), lambda: self._translate(section, word), MOST_WORDS)
+        return memoised(self._words, (section, word), lambda: self._translate(section, word), MOST_WORDS)
 
     def _translate(self, section: int, word: int) -> TranslatedWord:
         level, width = SECTIONS[section]
@@ -213,7 +213,7 @@ def summed_up(run: list[TranslatedWord], start: int, live: int = ALL_OF_M0) -> l
     return slots[::-1]
 
 
-def remembered(memo: dict[Key, Made], key: Key, make: Callable[[], Made], limit: int) -> Made:
+def memoised(memo: dict[Key, Made], key: Key, make: Callable[[], Made], limit: int) -> Made:
     """A full memo starts afresh, which bounds the memory of a process that runs image after image."""
     made = memo.get(key)
     if made is None:
