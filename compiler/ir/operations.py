@@ -2,6 +2,8 @@
 
 An *element* is one word or, for an operation with two results, a pair (a0, a1) that stands for a0 + a1·α. What α² is
 belongs to the operation: see `Factor`, `Mul` and `Square`.
+
+Only a kind with attributes of its own is declared a dataclass, since each takes time whenever the compiler starts.
 """
 
 from __future__ import annotations
@@ -19,9 +21,10 @@ from .structure import Block, Function, Op, Value, Words
 Element = Sequence[int]
 
 
-@dataclass(eq=False, slots=True)
 class Arithmetic(Op):
     """An operation whose results are polynomials in its operands, modulo the modulus of their domain."""
+
+    __slots__ = ()
 
     @property
     def width(self) -> int:
@@ -55,20 +58,20 @@ class Linear(Arithmetic):
         return [x[0] * real + x[1] * (non_residue * imaginary), x[0] * imaginary + x[1] * real]
 
 
-@dataclass(eq=False, slots=True)
 class Add(Linear):
     """a + factor·b. Plain words have it too, with the factor 1 or −1."""
 
+    __slots__ = ()
     name: ClassVar[str] = "add"
 
     def compute(self, a: Element, b: Element) -> Element:
         return [left + right for left, right in zip(a, self._times_factor(b), strict=True)]
 
 
-@dataclass(eq=False, slots=True)
 class Multiple(Linear):
     """factor·a."""
 
+    __slots__ = ()
     name: ClassVar[str] = "multiple"
 
     def compute(self, a: Element, b: Element) -> Element:
@@ -108,20 +111,20 @@ class Square(Arithmetic):
         return _product(a, a, self.non_residue)
 
 
-@dataclass(eq=False, slots=True)
 class Scale(Arithmetic):
     """A pair times one word."""
 
+    __slots__ = ()
     name: ClassVar[str] = "scale"
 
     def compute(self, a: Element, b: Element) -> Element:
         return [a[0] * b[0], a[1] * b[0]]
 
 
-@dataclass(eq=False, slots=True)
 class Conjugate(Arithmetic):
     """a0 − a1·α."""
 
+    __slots__ = ()
     name: ClassVar[str] = "conjugate"
 
     def compute(self, a: Element, b: Element) -> Element:
@@ -136,22 +139,23 @@ class Frobenius(Op):
     times: int
 
 
-@dataclass(eq=False, slots=True)
 class Conversion(Op):
     """Gives the numbers of one or two words another domain."""
 
+    __slots__ = ()
 
-@dataclass(eq=False, slots=True)
+
 class Lift(Conversion):
     """Plain words as elements of a field."""
 
+    __slots__ = ()
     name: ClassVar[str] = "lift"
 
 
-@dataclass(eq=False, slots=True)
 class Lower(Conversion):
     """Elements of a field as plain words."""
 
+    __slots__ = ()
     name: ClassVar[str] = "lower"
 
 
@@ -162,13 +166,13 @@ class Shift(Op):
     bits: int
 
 
-@dataclass(eq=False, slots=True)
 class ShiftLeft(Shift):
+    __slots__ = ()
     name: ClassVar[str] = "shl"
 
 
-@dataclass(eq=False, slots=True)
 class ShiftRight(Shift):
+    __slots__ = ()
     name: ClassVar[str] = "shr"
 
 
@@ -196,10 +200,10 @@ class Digit(Op):
         return self.arguments[1]
 
 
-@dataclass(eq=False, slots=True)
 class Equal(Op):
     """Whether two elements are equal. A Bool is a plain word that is 0 or 1."""
 
+    __slots__ = ()
     name: ClassVar[str] = "equal"
 
     @property
@@ -211,22 +215,22 @@ class Equal(Op):
         return self.arguments[len(self.arguments) // 2 :]
 
 
-@dataclass(eq=False, slots=True)
 class Less(Op):
     """Whether the first of two plain words is below the second."""
 
+    __slots__ = ()
     name: ClassVar[str] = "less"
 
 
-@dataclass(eq=False, slots=True)
 class Not(Op):
+    __slots__ = ()
     name: ClassVar[str] = "not"
 
 
-@dataclass(eq=False, slots=True)
 class Select(Op):
     """One of two elements. Both are read, so the condition may be secret."""
 
+    __slots__ = ()
     name: ClassVar[str] = "select"
 
     @property
@@ -242,17 +246,17 @@ class Select(Op):
         return self.arguments[1 + len(self.results) :]
 
 
-@dataclass(eq=False, slots=True)
 class Declassify(Op):
     """The same word, now public."""
 
+    __slots__ = ()
     name: ClassVar[str] = "declassify"
 
 
-@dataclass(eq=False, slots=True)
 class Get(Op):
     """One entry of an array."""
 
+    __slots__ = ()
     name: ClassVar[str] = "get"
 
     @property
@@ -268,17 +272,17 @@ class Get(Op):
         return self.results
 
 
-@dataclass(eq=False, slots=True)
 class Fetch(Get):
     """One entry of an array of constants that stays in the host's memory. No pass folds or shares it."""
 
+    __slots__ = ()
     name: ClassVar[str] = "fetch"
 
 
-@dataclass(eq=False, slots=True)
 class Put(Op):
     """An array with one entry replaced."""
 
+    __slots__ = ()
     name: ClassVar[str] = "put"
 
     @property
@@ -367,10 +371,10 @@ class Send(Op):
         return True
 
 
-@dataclass(eq=False, slots=True)
 class If(Op):
     """What the first block yields if the condition holds, or else the second. Neither has parameters."""
 
+    __slots__ = ()
     name: ClassVar[str] = "if"
 
     @property
@@ -378,13 +382,14 @@ class If(Op):
         return self.arguments[0]
 
 
-@dataclass(eq=False, slots=True)
 class Iteration(Op):
     """Runs its body again and again.
 
     The body's last parameters are *carried*: they start as `initial`, each round yields their next values, and the
     results are their last ones.
     """
+
+    __slots__ = ()
 
     @property
     def body(self) -> Block:

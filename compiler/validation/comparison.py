@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
 from pairc.isa import AnyMachine, Fault, Machine, ParallelMachine, Program, Rom, Signature
@@ -95,10 +96,14 @@ def _judge_cases(cases: "Cases", verdict: "_Verdict") -> None:
 
 def _microcoded(function: Function, program: Program, machine: Machine, rom: Rom) -> "_Comparison":
     algebra = MontgomeryAlgebra(lambda _: machine.word_bits)
-    listed = {routine.fingerprint for routine in called_routines(machine, rom, program)}
+    routines = called_routines(machine, rom, program)
+    listed = {routine.fingerprint for routine in routines}
+    sizes = {(routine.x + routine.y, routine.d) for routine in routines}
 
+    @cache
     def summary(callee: Function) -> str | None:
-        if callee is not function and callee.is_formula and fingerprint(callee) in listed:
+        size = len(callee.body.parameters), len(callee.body.yields)
+        if callee is not function and size in sizes and callee.is_formula and fingerprint(callee) in listed:
             return fingerprint(callee)
         return None
 

@@ -1,9 +1,11 @@
 """From a word to its micro-operations: the templates of each form, and the filling in of a word's fields."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import cast
+
+from msgspec.structs import astuple, replace
 
 from .encoding import Form, Instruction, Operand
 from .micro_operations import (
@@ -323,7 +325,7 @@ def filled(template: Template, instruction: Instruction, width: int) -> tuple[Mi
             n, bits = numbers.get(each.n, each.n), numbers.get(each.bits, each.bits)
             operations.append(Compute(each.function, place(each.target), operands, n, bits, each.latency))
         else:
-            operations.append(type(each)(*(fill(getattr(each, field.name)) for field in fields(each))))  # type: ignore[arg-type]
+            operations.append(type(each)(*map(fill, astuple(each))))  # type: ignore[arg-type]
     return with_return(tuple(operations)) if instruction.returns else tuple(operations)
 
 

@@ -8,10 +8,11 @@ would stand: `Staged`, `Addressed` and `Parameter`. It is for what decodes words
 logic. The expansion of one decoded word has `Operand`s and numbers in their place.
 """
 
-from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import ClassVar, Literal
+
+from msgspec import Struct
 
 from .encoding import Operand
 from .sequencer import RequestKind
@@ -46,24 +47,21 @@ class Register(_Name):
     FINISHED = "finished"
 
 
-@dataclass(frozen=True)
-class Staged:
+class Staged(Struct, frozen=True):
     """In a template: a word of the pair of M0 in which an operand is staged."""
 
     operand: OperandName
     word: int
 
 
-@dataclass(frozen=True)
-class Addressed:
+class Addressed(Struct, frozen=True):
     """In a template: the word that lies so many past an operand's address."""
 
     operand: OperandName
     word: int = 0
 
 
-@dataclass(frozen=True)
-class Temporary:
+class Temporary(Struct, frozen=True):
     """A value inside a unit of a parallel machine. Its operands are the first ones."""
 
     number: int
@@ -107,7 +105,7 @@ class Function(_Name):
 _STEERED_BY = {Function.SELECT: Register.FLAG, Function.ALSO_EQUAL: Register.FLAG, Function.DIGIT: Register.INDEX}
 
 
-class _MicroOperation:
+class _MicroOperation(Struct, frozen=True):
     """By default, one is the sequencer's own: it takes no time beyond the word's issue, and touches no data."""
 
     steers: ClassVar[bool] = False
@@ -125,8 +123,7 @@ class _MicroOperation:
         return ()
 
 
-@dataclass(frozen=True)
-class Transfer(_MicroOperation):
+class Transfer(_MicroOperation, frozen=True):
     """One word, between M0 and a memory; or from one stage of a parallel machine to the next."""
 
     target: Place
@@ -146,8 +143,7 @@ class Transfer(_MicroOperation):
         return (self.target,)
 
 
-@dataclass(frozen=True)
-class Compute(_MicroOperation):
+class Compute(_MicroOperation, frozen=True, dict=True):
     """One pass through the adder or the multiplier. The `operands` are what its two buses carry."""
 
     function: Function
@@ -171,8 +167,7 @@ class Compute(_MicroOperation):
         return (self.target,)
 
 
-@dataclass(frozen=True)
-class BlockMove(_MicroOperation):
+class BlockMove(_MicroOperation, frozen=True):
     """`words` words, lowest first, each by way of the word `through` of M0. Without a source, that word fills them all.
 
     The side that is `indexed` lies the index times `words` further on. `latency` is that of each transfer.
@@ -200,8 +195,7 @@ class BlockMove(_MicroOperation):
         return (self.target, self.through) if self.source else (self.target,)
 
 
-@dataclass(frozen=True)
-class Start(_MicroOperation):
+class Start(_MicroOperation, frozen=True, dict=True):
     """A unit of a parallel machine latches its operands, and has its results `latency` cycles later.
 
     The `formula` computes in temporaries, of which `outputs` go to the `results`. It takes `lanes` of the unit that is
@@ -234,33 +228,29 @@ class Start(_MicroOperation):
         return self.results
 
 
-@dataclass(frozen=True)
-class Wait(_MicroOperation):
+class Wait(_MicroOperation, frozen=True):
     """The clock of a parallel machine moves on, and results arrive."""
 
     latency: Number
 
 
-@dataclass(frozen=True)
-class Bind(_MicroOperation):
+class Bind(_MicroOperation, frozen=True):
     """These addresses become the pending bases."""
 
     places: tuple[Place, ...]
 
 
-@dataclass(frozen=True)
-class SetModulus(_MicroOperation):
+class SetModulus(_MicroOperation, frozen=True):
     number: Number
 
 
-class _Control(_MicroOperation):
+class _Control(_MicroOperation, frozen=True):
     """One after which the next word may be another than the following one."""
 
     steers = True
 
 
-@dataclass(frozen=True)
-class Jump(_Control):
+class Jump(_Control, frozen=True):
     """With `when`, only if the flag has that value."""
 
     target: Number
@@ -271,8 +261,7 @@ class Jump(_Control):
         return () if self.when is None else (Register.FLAG,)
 
 
-@dataclass(frozen=True)
-class StartLoop(_Control):
+class StartLoop(_Control, frozen=True):
     """Without `rounds` the count is the register's. If that is 0, the sequencer goes on at `otherwise`."""
 
     rounds: Number | None
@@ -283,13 +272,11 @@ class StartLoop(_Control):
         return (Register.ROUNDS,) if self.rounds is None else ()
 
 
-@dataclass(frozen=True)
-class NextRound(_Control):
+class NextRound(_Control, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class CallRoutine(_Control):
+class CallRoutine(_Control, frozen=True):
     """The pending bases become current. With `microcode_width` the routine is in the ROM. A tail call
     pushes nothing.
     """
@@ -299,18 +286,15 @@ class CallRoutine(_Control):
     is_tail: bool = False
 
 
-@dataclass(frozen=True)
-class Return(_Control):
+class Return(_Control, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class NextStage(_Control):
+class NextStage(_Control, frozen=True):
     """A parallel machine goes on in its next stage, once every result has arrived."""
 
 
-@dataclass(frozen=True)
-class CallHost(_Control):
+class CallHost(_Control, frozen=True):
     """Stop until the host has served the request. `n` is the number of the overlay or the port."""
 
     kind: RequestKind

@@ -5,10 +5,11 @@ Whether a schedule is legal does not depend on the data, so these rules serve ev
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .encoding import Operand
 from .expansion import Expansion

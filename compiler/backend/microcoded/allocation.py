@@ -99,8 +99,9 @@ def _first_fit(
 def _place(webs: list[_Web], function: Function, lifetimes: Lifetimes, destination: Destination) -> Allocation:
     memory: dict[tuple[Space, int], Occupancy] = defaultdict(Occupancy)
     for time, interface in lifetimes.calls:
+        during_call = Piece(time + READ, time + WRITE, None)
         for cell in interface.clobbers:
-            memory[cell.space, cell.offset].add(Piece(time + READ, time + WRITE, None))
+            memory[cell.space, cell.offset].add(during_call)
     places: dict[Value, Operand] = {}
     for web in sorted(webs, key=lambda web: (not web.host, -len(web.cells))):
         found = (web.base, 0) if web.base else _first_fit(web, memory, destination)
@@ -112,7 +113,7 @@ def _place(webs: list[_Web], function: Function, lifetimes: Lifetimes, destinati
         for offset, occupancy in enumerate(() if web.base else web.cells):
             for piece in occupancy:
                 # A tag of the web's own: words of two webs may be equal, but a call may not find them overlapping.
-                memory[space, start + offset].add(piece._replace(tag=web))
+                memory[space, start + offset].add(Piece(piece.start, piece.end, web))
         places.update((word, Operand(space, start + offset)) for word, offset in web.offsets.items())
     return Allocation(places, frozenset(Operand(*cell) for cell, occupancy in memory.items() if len(occupancy)))
 

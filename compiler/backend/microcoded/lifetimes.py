@@ -39,10 +39,11 @@ class Occupancy:
         return len(self._starts)
 
     def add(self, piece: Piece) -> None:
-        first, last = bisect_left(self._ends, piece.start), bisect_right(self._starts, piece.end)
-        self._starts[first:last] = [min([piece.start, *self._starts[first:last]])]
-        self._ends[first:last] = [max([piece.end, *self._ends[first:last]])]
-        self._tags[first:last] = [piece.tag]
+        start, end, tag = piece
+        first, last = bisect_left(self._ends, start), bisect_right(self._starts, end)
+        if first < last:
+            start, end = min(start, self._starts[first]), max(end, self._ends[last - 1])
+        self._starts[first:last], self._ends[first:last], self._tags[first:last] = (start,), (end,), (tag,)
 
     def admits(self, other: "Occupancy") -> bool:
         if len(other._starts) > len(self._starts):
