@@ -30,6 +30,14 @@ def pytest_configure(config):
         os.environ["PAIRC_TEST_BUILDS"] = folder.name
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        marker = item.get_closest_marker("slow_except")
+        if marker and item.callspec.id not in marker.args:
+            item.add_marker("slow")
+
+
 def pytest_runtest_logfinish():
     """What outlives a test is mostly cached for good. Searching all of that for cycles would take seconds each time."""
     gc.collect()

@@ -22,6 +22,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TEXTS = {page.name: page.read_text() for page in PAGES} | {"guide": "".join(page.read_text() for page in GUIDE)}
 
 
+@pytest.mark.slow_except("README.md", "assembly.md", "commands.md", "editors.md", "simulator.md", "language.md")
 @pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if "```console" in text])
 def test_snippets_give_what_the_page_shows(page, tmp_path):
     environment = os.environ | {

@@ -99,6 +99,7 @@ def interrupted_runs(host, is_wanted):
     assert runs > 500
 
 
+@pytest.mark.slow_except("restart-waiting")
 @pytest.mark.parametrize("polled", [False, True], ids=["waiting", "polled"])
 @pytest.mark.parametrize("action", HANDLERS)
 def test_one_interrupt_anywhere(tmp_path, action, polled):
@@ -139,6 +140,7 @@ int main(void)
 """
 
 
+@pytest.mark.slow
 def test_a_handler_and_the_main_loop_may_both_poll(tmp_path):
     rom = write_headers(tmp_path, SUMS)[0].rom
     host = cortex_m.Board(cortex_m.build(tmp_path, SHARED), rom, "reference")

@@ -171,6 +171,7 @@ def test_two_headers_that_want_one_name_say_so(tmp_path, first, second, name):
         build(tmp_path, '#include "first.h"\n#include "second.h"\nint main(void) { return 0; }')
 
 
+@pytest.mark.slow_except("f-f_poll-vote-main.c")
 @pytest.mark.parametrize("main", ["main.c", "main.cpp"])
 @pytest.mark.parametrize("order", [("f", "f_poll", "vote"), ("vote", "f_poll", "f")], ids="-".join)
 def test_a_program_or_a_type_keeps_a_name_that_ends_in_poll(tmp_path, order, main):

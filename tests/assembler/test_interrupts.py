@@ -129,6 +129,7 @@ def firmware(request, tmp_path_factory):
     return build(folder, MAIN, flags=list(map(str, folder.glob("*.o")))), 7
 
 
+@pytest.mark.slow_except("chip-call", "chip-abort", "software-call")
 @pytest.mark.parametrize("action", OUTCOMES)
 def test_a_handlers_call_is_refused_or_falls_between_the_others(firmware, action, monkeypatch):
     elf, step = firmware
@@ -223,6 +224,7 @@ int main(void)
 """
 
 
+@pytest.mark.slow_except("zig")
 @pytest.mark.parametrize("cc", [None, GCC], ids=["zig", "gcc"])
 def test_no_units_interrupt_traps_the_host_for_ever(tmp_path, cc):
     brief = ".program brief\nclear m1[0], 1\nloop 6\nsquare m1[0], m1[0]\nnext\nhalt"

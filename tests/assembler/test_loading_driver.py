@@ -114,6 +114,7 @@ def test_a_program_for_another_core_does_not_run(tmp_path):
         pairc.run_firmware(elf, machine="universal", microcode="other.rom")
 
 
+@pytest.mark.slow
 def test_files_share_one_copy_of_a_rom(tmp_path):
     write_headers(tmp_path, PROGRAMS[0], PROGRAMS[3], program("c", 101, 8))
     caller = '#include "{0}.h"\nint {1}(void) {{ static pairc_{0}_w x; return pairc_{0}(&x, &x){2}; }}'

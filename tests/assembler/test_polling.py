@@ -157,6 +157,7 @@ int main(void)
 """
 
 
+@pytest.mark.slow
 @COMPILERS
 def test_no_call_of_a_polled_verification_is_long(tmp_path, cc):
     program = pairc.compile("bls_verify", validate=False)

@@ -105,6 +105,7 @@ int main(void)
 FAILED = [NO_RANDOMNESS, NO_RANDOMNESS, OK, NO_RANDOMNESS, NOT_STARTED, *bytes(32)]
 
 
+@pytest.mark.slow_except("None")
 @pytest.mark.parametrize("broken", [None, "entropy", "digest"])
 def test_with_no_port_a_draw_fails_unless_the_chips_generator_is_there(tmp_path, monkeypatch, broken):
     rom = write_headers(tmp_path, DRAWN, MASKED, LOTTERY)[0].rom
@@ -143,6 +144,7 @@ def copies(elf, function):
         return sum(function in each.name for each in symbols)
 
 
+@pytest.mark.slow_except("chip-zig")
 @COMPILERS
 @pytest.mark.parametrize("ported", [False, True], ids=["chip", "port"])
 def test_c_and_cpp_files_share_one_driver(tmp_path, cc, ported):
@@ -163,6 +165,7 @@ def test_c_and_cpp_files_share_one_driver(tmp_path, cc, ported):
     assert apart < together + 100
 
 
+@pytest.mark.slow_except("zig")
 @COMPILERS
 def test_what_a_file_defines_for_itself_holds_for_it_alone(tmp_path, cc):
     """As in release 0.1, even if the definition stands between two headers."""

@@ -86,6 +86,7 @@ static inline void show(const pairc_fp *x) { host_print_hex(x, sizeof *x); host_
 """
 
 
+@pytest.mark.slow_except("widen-fresh-pairc_host")
 @pytest.mark.parametrize("order", list(permutations(["widen", "fresh", "pairc_host"])), ids="-".join)
 def test_an_old_header_in_the_file_leaves_a_new_program_its_own_driver(folder, order):
     body = "int main(void) { STREAM(widen, 1); STREAM(fresh, 3); STREAM(widen, 1); return 0; }"
@@ -119,6 +120,7 @@ def test_old_and_new_drivers_take_turns_from_separate_files(folder, cc):
     assert output(folder, {"old.c": old, "main.c": new}, cc) == negated(1, 1, 2, 1)
 
 
+@pytest.mark.slow_except("main.c-zig")
 @COMPILERS
 @pytest.mark.parametrize("main", ["main.c", "main.cpp"])
 def test_a_new_program_is_polled_after_an_old_header(folder, cc, main):

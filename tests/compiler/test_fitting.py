@@ -26,6 +26,7 @@ def test_inversions_share_as_much_as_there_is_room_for():
     assert not any("streamed" in line or "optimiser held back" in line for line in program.explanation)
 
 
+@pytest.mark.slow
 def test_24_pairings_still_share_their_work(monkeypatch):
     monkeypatch.delenv("PAIRC_VERIFY_IR")  # It would double the time, and other tests verify the same passes.
     program = compiled(
@@ -126,6 +127,7 @@ def odd_source(generator):
         }}"""
 
 
+@pytest.mark.slow_except("0", "2")
 @pytest.mark.parametrize("seed", range(4))
 def test_odd_programs_on_the_least_memory_that_holds_them_unoptimised(seed, tmp_path):
     generator = random.Random(seed)

@@ -41,6 +41,7 @@ def written(program, folder, constants=None):
     return program.write(folder, constants)
 
 
+@pytest.mark.slow_except("plain")
 @pytest.mark.parametrize("way", WAYS)
 @settings(max_examples=settings().max_examples // 2)
 @given(seed=SEEDS)
@@ -52,6 +53,7 @@ def test_compiled_programs_give_what_the_evaluator_does(way, seed, tmp_path_fact
         assert_agrees(program, executable, inputs, program.given(inputs))
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 2)
 @given(seed=SEEDS)
 def test_programs_with_constants_for_inputs_give_it_too(seed, tmp_path_factory):

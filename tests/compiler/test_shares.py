@@ -166,6 +166,7 @@ def test_what_cannot_be_mended_is_a_located_warning(body, message):
         compiled(source(body), strict=True)
 
 
+@pytest.mark.slow_except("g1_mul_dpa")
 @pytest.mark.parametrize("name", ["g1_mul_dpa", "g2_mul_dpa", "jubjub_mul_dpa", "pairing_dpa"])
 def test_the_protected_programs_keep_the_rule(name):
     shares = shipped(name).check().shares

@@ -36,6 +36,7 @@ def mixed_terms(executable):
     return int((revealed[flow.terms].any(axis=-1) & ~known[flow.terms].all(axis=-1)).sum())
 
 
+@pytest.mark.slow_except("g1_mul_dpa")
 @pytest.mark.parametrize("name", ["g1_mul_dpa", "g2_mul_dpa", "jubjub_mul_dpa", "pairing_dpa"])
 def test_the_protected_programs_keep_their_outputs_from_masked_words(name):
     assert mixed_terms(shipped(name)) == 0

@@ -66,6 +66,7 @@ def prove(module, folder):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_adder_is_proved_and_a_planted_bug_is_refuted(adder, yowasp, tmp_path_factory):
     log = prove(adder, tmp_path_factory.mktemp("proof"))
     assert "DONE (PASS" in log, log

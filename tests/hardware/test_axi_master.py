@@ -8,6 +8,7 @@ from pairc.hardware import Core, verilog
 from pairc.isa import load_machine, read_rom
 
 
+@pytest.mark.slow
 def test_cocotbext_axi_runs_a_program_with_stalls(tmp_path):
     if not shutil.which("iverilog"):
         pytest.skip("Icarus Verilog is not installed")

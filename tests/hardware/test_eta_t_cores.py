@@ -8,6 +8,7 @@ from support.eta_t_cores import known_answers
 from support.programs import shipped
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(shutil.which("verilator") is None, reason="needs Verilator")
 @pytest.mark.parametrize(("p", "m"), [(2, 239), (3, 97)])
 def test_known_answers_come_at_the_model_s_interval(p, m):

@@ -14,11 +14,13 @@ SMALL = {"m2": 96, "instructions": 72}
 PAIRS = ".input xs: Fp[2], stream\n.output ys: Fp[2], stream\n"
 
 
+@pytest.mark.slow
 def test_the_default_machine_agrees_on_a_random_program():
     machine = load_machine(timing="generated", settings={"m2": 48, "instructions": 72, "multiply_adds": 3})
     assert agreed(machine, random_program(machine, 0)).steps > 200
 
 
+@pytest.mark.slow_except("axi4-lite-settings1")
 @pytest.mark.parametrize(
     ("bus", "settings"),
     [
@@ -32,6 +34,7 @@ def test_other_parameters_agree_on_random_programs(bus, settings):
     assert agreed(machine, random_program(machine, len(settings) + 1), bus=bus).steps > 200
 
 
+@pytest.mark.slow
 def test_a_fitted_timing_is_met_with_idle_cycles():
     machine = narrow_machine("slow-memory", **SMALL, issue=2, addition=3, **{"slow-memory.transfer": 2})
     assert machine.multiplication_cycles > machine.multiplier.cycles
@@ -80,6 +83,7 @@ def test_a_modulus_that_the_machine_lacks_is_illegal():
     assert agreed(single, assembled(machine, "modulus 1")).outcome.cause is Cause.ILLEGAL_WORD
 
 
+@pytest.mark.slow_except("1")
 @pytest.mark.parametrize("seed", range(4))
 def test_programs_with_arbitrary_words_agree(seed):
     machine = narrow_machine(**SMALL)

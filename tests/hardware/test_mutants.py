@@ -24,11 +24,13 @@ def campaign(*arguments):
     return caught, total, done.stdout
 
 
+@pytest.mark.slow
 def test_a_few_programs_catch_every_planted_bug():
     caught, total, report = campaign("planted", "--count=6", "--faults=20")
     assert caught == total > 20, report
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("yosys"), reason="needs Yosys")
 def test_a_few_programs_catch_most_mechanical_mutants():
     caught, total, report = campaign("mechanical", "--mutations=40", "--count=4", "--faults=20")

@@ -47,6 +47,7 @@ def pairc_says(*arguments, status=0):
     return result.output
 
 
+@pytest.mark.slow
 def test_the_report_and_the_exploration_count_the_same_core(tmp_path):
     source = tmp_path / "t.s"
     source.write_text(".program t\n.input x: Fp\nmul m2[1], x, x\nhalt\n.microcode t\nf: add.ret d[0], x[0], y[0]\n")

@@ -127,6 +127,7 @@ def test_overlapped_runs_follow_one_another_at_the_model_s_interval(tmp_path):
     assert intervals == {max(expected[0].counters.stage_cycles)}
 
 
+@pytest.mark.slow_except("bn-dual-core-False", "bn-dual-core-True")
 @pytest.mark.parametrize(("machine", "faults"), [*((name, False) for name in SMALL), ("bn-dual-core", True)])
 def test_the_kit_s_random_programs(machine, faults):
     outcome = agrees(pairc.random_program(0, machine=machine, settings=SMALL[machine], faults=faults), {})

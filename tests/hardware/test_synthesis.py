@@ -119,6 +119,7 @@ def test_a_named_tool_is_run_once_for_the_same_work(tmp_path, monkeypatch):
         counted(CHAIN)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["ecp5", "xc4v", "xc7"])
 def test_an_fpga_takes_what_reaches_its_pins(family):
     fit = FAMILIES[family](Design(MULTIPLIER, "top"))
@@ -127,6 +128,7 @@ def test_an_fpga_takes_what_reaches_its_pins(family):
     assert 30 < fit.megahertz < 400 if family == "ecp5" else fit.megahertz is None
 
 
+@pytest.mark.slow
 def test_a_bitstream_names_its_part():
     blinker = "module top(input clk, output reg led); always @(posedge clk) led <= ~led; endmodule"
     pins = 'LOCATE COMP "clk" SITE "G2";\nLOCATE COMP "led" SITE "B2";\n'

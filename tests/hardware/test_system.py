@@ -15,6 +15,8 @@ from pairc.hardware.verilator.build import TOOLS
 from pairc.isa import PaircError, load_machine, read_rom
 from support.firmware import build
 
+pytestmark = pytest.mark.slow
+
 # The first byte of input chooses what it does.
 FIRMWARE = r"""
 static volatile int interrupts;

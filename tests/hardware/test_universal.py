@@ -22,6 +22,7 @@ FIELDS = f"""use core; field A = prime({P384}); field B = prime({P256}); field C
     program t(a: A, b: B, c: C) -> (x: A, y: B, z: C) {{ x = a * a + a; y = b * b - b; z = c * c; }}"""
 
 
+@pytest.mark.slow
 def test_curves_in_turn_on_one_core(tmp_path):
     core = VerilatorBench(load_machine("universal"), Rom(), traces=True)
 

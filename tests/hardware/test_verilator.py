@@ -152,6 +152,7 @@ def test_the_bench_has_the_roms_identity_and_reports_a_refusal(machine):
         assert core.read(MAP["rom"].offset) == rom.identity
 
 
+@pytest.mark.slow
 def test_the_script_runs_named_and_random_programs(machine):
     command = [sys.executable, ROOT / "benchmarks" / "lockstep.py", "polynomial", "--random", "2"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout

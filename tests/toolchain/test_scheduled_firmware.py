@@ -157,6 +157,7 @@ def test_what_does_not_suit_the_firmware_is_refused(folder, options, message):
         run(folder, b"", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not all(map(shutil.which, TOOLS)), reason="needs Verilator, a C++ compiler and make")
 def test_the_system_in_verilog_agrees(folder):
     given = b"b" + MIXED + b"p" + MIXED + b"r(n" + words(2, 5) + b"o" + words(3, 4) + b")(n" + words(1, P)

@@ -30,6 +30,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert script(tmp_path, text).communicate(timeout=120) == ("started\nTrue\n2\n", "")
 
 
+@pytest.mark.slow_except("leak")
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 @pytest.mark.parametrize(
     "call",

@@ -63,6 +63,7 @@ def changes(level, word):
             continue
 
 
+@pytest.mark.slow_except("prime")
 @EVERY_KIND
 def test_each_fault_that_changes_the_meaning_is_caught_and_no_other(tmp_path, kind):
     # No word may read x or y only for the case x == y: the validator does not know that either would then do.

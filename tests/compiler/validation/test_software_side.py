@@ -96,6 +96,7 @@ def emulated(claims, a, b, n, i, xs):
     return [int.from_bytes(core.mem_read(frame + 48 * word, 48), "little") for word in range(2)]
 
 
+@pytest.mark.slow
 def test_a_change_to_a_word_of_code_or_of_a_table_is_caught_or_harmless(claims):
     draw = Random(0)
     cases = [(0, Q - 1, 0, 1, [0, 1]), (Q - 1, Q - 1, 1, 0, []), (2**224, 2**32 - 1, 1, 2, [2**224 + 1, 2**224])]

@@ -46,6 +46,7 @@ def refusal(body, microcode="nop.ret"):
     return diagnostic
 
 
+@pytest.mark.slow_except("g1_mul", "g1_mul_dpa", "hash_to_g1", "pairing", "polynomial")
 @pytest.mark.parametrize("name", [name for name in pairc.shipped_programs() if not name.startswith(("bn", "eta_"))])
 def test_every_shipped_program_passes_and_takes_the_cycles_that_were_counted(name):
     executable = shipped(name)

@@ -128,6 +128,7 @@ def test_the_plain_programs_are_flagged(name):
     assert shipped(name).leak(traces=100, jobs=1).leaks
 
 
+@pytest.mark.slow_except("g1_mul_dpa-2000")
 @pytest.mark.parametrize(("name", "traces"), [("g1_mul_dpa", 2000), ("pairing_dpa", 1000)])
 def test_the_protected_programs_are_flagged_only_with_their_randomness_fixed(name, traces):
     leakage = shipped(name).leak(traces=traces)

@@ -66,6 +66,7 @@ def poseidon_source(t, partial_rounds, constants, matrix, constant, factor):
         }}"""
 
 
+@pytest.mark.slow_except("3-57-False-False", "5-60-True-True")
 @pytest.mark.parametrize(
     ("t", "partial_rounds", "counting", "transposed"),
     [(3, 57, False, False), (5, 60, True, True), (9, 63, False, True), (12, 60, True, False), (17, 68, False, True)],

@@ -130,6 +130,7 @@ def test_what_the_machine_lacks_is_expanded(name, optimise):
         assert result.integers == {"y": [int(y.real) % P, int(y.imag) % P]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["no addtwice", "no fused sums", "no pairs"])
 def test_a_pairing_does_without(name, tmp_path):
     machine, microcode = LESSER_MACHINES[name](), "custom"
@@ -202,6 +203,7 @@ def test_a_move_through_the_adder_carries_no_word_of_another_field():
     assert executable.run(a=P - 1, b=0, k=3).integers == {"z": 9, "y": [P - 1, P - 1]}
 
 
+@pytest.mark.slow_except("g2_mul")
 @pytest.mark.parametrize("program", ["g2_mul", "g1_mul_dpa"])
 def test_the_names_of_operations_do_not_matter(program):
     names = list(STANDARD.arithmetic)

@@ -30,6 +30,7 @@ SIZES = {
 NO_ROOM = "too small|and the machine holds|the machine allows"
 
 
+@pytest.mark.slow_except("tower-m1", "tower-m2", "tower-instructions", "tower-microcode")
 @pytest.mark.parametrize("memory", SIZES)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_small_memory_gives_the_same_or_a_clear_error(tmp_path, name, memory):

@@ -82,6 +82,7 @@ def mixed_cases():
         yield mixed([number(P), number(P)], [number(P), number(P)], number(Q), number(P), i)
 
 
+@pytest.mark.slow
 def test_a_shared_key_is_the_published_pairing(built):
     point = oracle.normalize(oracle.multiply(oracle.G1, pow(12345, -1, Q)))
     twisted = fp(*(value for coordinate in oracle.normalize(oracle.G2) for value in coordinate.coeffs))
@@ -195,6 +196,7 @@ def test_the_same_c_gives_the_same_on_the_coprocessor(built, tmp_path):
     assert pairc.run_firmware(elf, input=input).output == output(built, input)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cc", "name"), [(GCC, "main.c"), (GCC, "main.cpp"), (None, "main.cpp")])
 def test_other_compilers_and_cpp(programs, tmp_path, cc, name):
     input, expected = list(mixed_cases())[-1]
