@@ -53,8 +53,9 @@ def _to_bytes(type_: RecordType, words: Iterator[int]) -> bytes:
 def _prime_elements(field: FieldType, words: Iterable[int], integers: bool) -> list[int] | list[str]:
     if integers:
         return list(words)
-    hex_digits = 2 * byte_length(field.modulus)
-    return ["0x" + hex(word)[2:].zfill(hex_digits) for word in words]
+    length = byte_length(field.modulus)
+    limit = 1 << 8 * length
+    return ["0x" + word.to_bytes(length).hex() if word < limit else hex(word) for word in words]
 
 
 def _decode(type_: Type, words: Iterator[int], integers: bool) -> Any:

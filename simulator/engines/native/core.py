@@ -2,8 +2,10 @@
 
 import ctypes
 import threading
+from array import array
 from collections.abc import Callable, Sequence
 from ctypes import addressof
+from functools import lru_cache
 from operator import add
 
 import msgspec
@@ -13,7 +15,7 @@ from pairc.isa import BASES, Machine, Operand, Position, Request, Rom
 from ..interface import Counters, stop_if_abandoned
 from .executor import FUNCTION, build_executor
 from .jit import Library
-from .layout import MEMORIES, SECTIONS, SLOT_BYTES, Base, CallEntry, LoopEntry, Slot, State, Stop, memory_starts
+from .layout import MEMORIES, SECTIONS, SLOT_BYTES, Base, CallEntry, LoopEntry, Slot, State, Stop, Totals, memory_starts
 from .repeaters import RUNS_BETWEEN_PAUSES, Repeaters
 from .translation import Translator, memoised
 from .words import MODULUS_WORDS, Representation
@@ -161,12 +163,7 @@ class Core:
                 return stop
 
     def counters(self) -> Counters:
-        totals = self.state.totals
-        _, m1, m2, *_ = map(add, totals.transfers[:], self.state.indirect_transfers[:])
-        issued, multiplications, additions, word_steps, transfers = totals.cost[:]
-        return Counters(
-            totals.cycles, issued, multiplications, additions, word_steps, transfers, m1, m2, self.host_cycles
-        )
+        return _counters(bytes(self.state.totals), bytes(self.state.indirect_transfers), self.host_cycles)
 
     def locate(self, slot: int) -> tuple[Position, int]:
         """The word that a slot in the table stands for, and the width at which it runs."""
@@ -214,6 +211,15 @@ class Core:
         if call.place is None:
             return Request(call.kind, position, slot.n)
         return Request(call.kind, position, slot.n, self.operand(self.state.place))
+
+
+@lru_cache(maxsize=16)
+def _counters(direct: bytes, indirect_transfers: bytes, host_cycles: int) -> Counters:
+    """The executor's counts by name. Most runs of a batch count alike, and so share one object."""
+    totals = Totals.from_buffer_copy(direct)
+    _, m1, m2, *_ = map(add, totals.transfers[:], array("Q", indirect_transfers))
+    issued, multiplications, additions, word_steps, transfers = totals.cost[:]
+    return Counters(totals.cycles, issued, multiplications, additions, word_steps, transfers, m1, m2, host_cycles)
 
 
 def _address(buffer: memoryview) -> int:

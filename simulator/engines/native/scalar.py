@@ -1,5 +1,6 @@
 """Words as LLVM's wide integers: one machine at a time."""
 
+import struct
 from collections.abc import Sequence
 
 from llvmlite import ir
@@ -28,7 +29,8 @@ class ScalarWords(Representation):
         return b"".join([word.to_bytes(self.size, "little") for word in lanes[0]])
 
     def unpack(self, memory: bytes) -> list[list[int]]:
-        return [[int.from_bytes(memory[at : at + self.size], "little") for at in range(0, len(memory), self.size)]]
+        words = struct.unpack(f"{self.size}s" * (len(memory) // self.size), memory)
+        return [[int.from_bytes(word, "little") for word in words]]
 
     def copy(self, builder: Builder, target: ir.Value, source: ir.Value, words: int = 1) -> None:
         copy_limbs(builder, target, source, words * self.size)
