@@ -228,26 +228,27 @@ class Scenes:
     def _fields_of_bits(self) -> Scene:
         """Shifts and digits of a dense word. Some digits begin just past a power of two, and must not wrap."""
         dice, top, bits = self._dice, self._top, self._machine.word_bits
-        items: Items = [top.word("move", _RA, self._constant(dice.getrandbits(bits)))]
+        # Not in `ra`, through which `index` loads its operand.
+        items: Items = [top.word("move", _RB, self._constant(dice.getrandbits(bits)))]
         for operation in ("shl", "shr", "low") * 2:
-            items.append(top.word(operation, _RR, _RA, dice.number(min(bits, top.most(operation) + 1))))
+            items.append(top.word(operation, _RR, _RB, dice.number(min(bits, top.most(operation) + 1))))
         indices, widest = 1 << INDEX_BITS, top.most("digit")
         powers = range(bits.bit_length(), ((indices - 1) * widest).bit_length())
         starts = [dice.randrange(bits), dice.randrange(bits), 1 << powers.start, 1 << dice.choice(powers or [0])]
         for start in starts:
             narrowest = start // (indices - 1) + 1
             n = min(narrowest + dice.randrange(8), widest)
-            items += [top.word("index", _ZERO, -(-start // n)), top.word("digit", _RR, _RA, n)]
+            items += [top.word("index", _ZERO, -(-start // n)), top.word("digit", _RR, _RB, n)]
         return Scene(items)
 
     def _last_digits(self) -> Scene:
         """Digits of a dense word that end just before its end, or just past it."""
         dice, top, bits = self._dice, self._top, self._machine.word_bits
-        items: Items = [top.word("move", _RA, self._constant(dice.getrandbits(bits)))]
+        items: Items = [top.word("move", _RB, self._constant(dice.getrandbits(bits)))]
         for widest in (4, 16, 16, 64, bits):
             n = dice.randint(1, min(widest, top.most("digit")))
             index = min(bits // n - dice.chance(), (1 << INDEX_BITS) - 1)
-            items += [top.word("index", _ZERO, index), top.word("digit", _RR, _RA, n)]
+            items += [top.word("index", _ZERO, index), top.word("digit", _RR, _RB, n)]
         return Scene(items)
 
     def _neighbours(self) -> Scene:
