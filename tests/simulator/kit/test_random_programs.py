@@ -25,6 +25,18 @@ def test_a_program_executes_every_form_at_every_width_and_halts(seed):
     }
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_program_takes_digits_of_a_dense_word_just_before_its_end_and_beyond_it(seed):
+    starts = [
+        record.before.index * record.instruction.arguments[-1]
+        for record in start(random_program(MACHINE, seed), {}, seed=0).records()
+        if record.instruction.form.operation == "digit"
+        and any(operand.bit_count() > 128 for event in record.events for operand in event.operands)
+    ]
+    assert any(368 <= each < 384 for each in starts)
+    assert any(512 <= each < 528 for each in starts)
+
+
 def reached(machine, images):
     coverage = Coverage(machine)
     for image in images:
