@@ -86,7 +86,7 @@ def test_a_key_may_be_given_as_in_sec_1(curve):
     assert not verify(curve, "00", *rest)
     for bad, reason in (
         (uncompressed((0, 0)), "no point"),
-        (b"\2" + numbers(curve.first_point(1)[0] + curve.p), "no point"),
+        (b"\2" + numbers(curve.first_point(1)[0] + curve.p), "its x is not below the modulus"),
         (b"\5" + numbers(*key), "does not begin"),
         (compressed(key)[:-1], "32 bytes, not 33"),
     ):

@@ -73,7 +73,7 @@ def test_compile_builds_every_program_of_a_file_unless_one_is_picked():
     ]
     assert f"r = 0x{3**5:096x}" in pairc_command("run build/power.pimg a=3").stdout
     assert "`p` is not a valid G1" in pairc_command("run build/minus.pimg p=[0,2]", 1).stderr
-    pairc_command("compile two.pair --microcode custom --program minus -o one")
+    pairc_command("compile two.pair --microcode custom -D N=5 --program minus -o one")
     pairc_command("asm build/minus.s -o again")
     assert contents("one") == contents("again")
 
