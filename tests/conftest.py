@@ -71,14 +71,25 @@ def without_stops(monkeypatch):
     monkeypatch.setattr("pairc.compiler.driver.WITH_STOPS", UNRESTRAINED)
 
 
+def launch_once(tool):
+    """Each of YoWASP's tools compiles itself at its first launch, which no two workers may do at once."""
+    with FileLock(os.path.join(os.environ["PAIRC_TEST_BUILDS"], "yowasp.lock")):
+        subprocess.run([*tool.command(), "--help"], capture_output=True)
+
+
 @pytest.fixture(scope="session")
 def yowasp():
-    """Each of these tools compiles itself at its first launch, which no two workers may do at once."""
-    from pairc.hardware.synthesis.tools import ECPPACK, NEXTPNR_ECP5, YOSYS
+    from pairc.hardware.synthesis.tools import YOSYS
 
-    with FileLock(os.path.join(os.environ["PAIRC_TEST_BUILDS"], "yowasp.lock")):
-        for tool in (YOSYS, NEXTPNR_ECP5, ECPPACK):
-            subprocess.run([*tool.command(), "--help"], capture_output=True)
+    launch_once(YOSYS)
+
+
+@pytest.fixture(scope="session")
+def ecp5_tools():
+    from pairc.hardware.synthesis.tools import ECPPACK, NEXTPNR_ECP5
+
+    launch_once(NEXTPNR_ECP5)
+    launch_once(ECPPACK)
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_a_named_tool_is_run_once_for_the_same_work(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["ecp5", "xc4v", "xc7"])
-def test_an_fpga_takes_what_reaches_its_pins(family):
+def test_an_fpga_takes_what_reaches_its_pins(family, ecp5_tools):
     fit = FAMILIES[family](Design(MULTIPLIER, "top"))
     assert (fit.dsps, fit.block_rams) == (1, 1)
     assert 9 <= fit.luts < 30
@@ -129,7 +129,7 @@ def test_an_fpga_takes_what_reaches_its_pins(family):
 
 
 @pytest.mark.slow
-def test_a_bitstream_names_its_part():
+def test_a_bitstream_names_its_part(ecp5_tools):
     blinker = "module top(input clk, output reg led); always @(posedge clk) led <= ~led; endmodule"
     pins = 'LOCATE COMP "clk" SITE "G2";\nLOCATE COMP "led" SITE "B2";\n'
     fit, bitstream = ecp5_bitstream(Design('`include "blinker.v"', "top"), 25, pins, {"blinker.v": blinker})

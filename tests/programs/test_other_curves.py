@@ -195,6 +195,7 @@ def test_the_masked_operations_on_bn254():
     assert program.run(k=1, p=value(p), q="infinity", r="infinity").integers["e"] == [1] + [0] * 11
 
 
+@pytest.mark.slow
 def test_the_masked_operations_on_bls12_377():
     source = MASKED.replace("Shares<Fq, Word>", "SharedScalar").replace("Shares<G2, Word[2][2]>", "SharedG2")
     program = compiled(f"use bls12_377.masking; {source}", strict=True, validate=False)
@@ -204,6 +205,7 @@ def test_the_masked_operations_on_bls12_377():
     assert (result["kp"], result["kr"], result["e"]) == (case["p"], case["q"], case["e"])
 
 
+@pytest.mark.slow
 def test_a_new_curve_has_masks_and_bytes(tmp_path):
     c = curve("bls12", -3000, "D", -2)
     source = f"use pairing.masking; {c.source()} field Fq = prime({c.r}); const GT.scalars = Fq;"

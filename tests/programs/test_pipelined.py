@@ -30,6 +30,7 @@ def test_the_pairing_takes_at_most_50_000_cycles():
 
 
 @pytest.mark.parametrize("length", [0, 2])
+@pytest.mark.slow
 def test_a_stream_of_pairs(length):
     ps = [G1.multiply(k, G1.generator) for k in (2, 3)][:length]
     result = pipelined("pairing_product").run(ps=ps, qs=["generator"] * length, trust_inputs=True)
@@ -47,6 +48,7 @@ def test_a_multiple_from_c(tmp_path):
     assert {name: int(text, 16) for name, text in outputs["r"].items()} == G1.multiply(3**150, G1.generator)
 
 
+@pytest.mark.slow
 def test_a_signature_is_verified_from_c(tmp_path):
     key, signature = (f"0x{each.hex()}" for each in (G2Basic.SkToPk(12345), G2Basic.Sign(12345, b"yes")))
     calls = []
@@ -57,6 +59,7 @@ def test_a_signature_is_verified_from_c(tmp_path):
     assert [outputs["ok"] for outputs, _ in results] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_running_sum_whose_scalars_are_not_split():
     source = """program total(ks: Fq[], p: Jubjub) -> (y: Jubjub) {
         var sum = start_multiples(Fq, Jubjub);

@@ -156,6 +156,7 @@ for command in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 def test_outputs_are_the_same_bit_for_bit(tmp_path):
     def outputs(name, place, order, **environment):
         """`place` gives a path as the command line has it."""

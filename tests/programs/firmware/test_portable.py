@@ -128,6 +128,7 @@ int main(void)
 TWICE_REJECTED = 2 * 17
 
 
+@pytest.mark.slow
 def test_a_signature_is_verified_on_the_chip_with_no_sha_unit(tmp_path):
     (tmp_path / "board.h").write_text("#define PAIRC_BASE 0x50000000\n#define PAIRC_SLEEP() rest()\nvoid rest(void);\n")
     main = VERIFIER.replace("        continue;", "        rest();")

@@ -56,6 +56,7 @@ def test_gcc_builds_it_too():
     assert [*Firmware(["drand"], OPERATIONS, cc=GCC).call("mainnet_chained", *arguments, out=32)] == [OK, randomness]
 
 
+@pytest.mark.slow
 def test_the_host_alone_verifies_a_beacon():
     firmware = Firmware(["drand"], {"quicknet": OPERATIONS["quicknet"]}, software=True)
     arguments, randomness = next(beacons("quicknet"))

@@ -37,6 +37,7 @@ def pair_for(product):
     return ipe_key(SEED, [product, 5], times(77, G1)), ipe_ciphertext(SEED, [1, 0], times(99, G2))
 
 
+@pytest.mark.slow
 def test_a_hundred_elements_go_through_as_in_the_oracle():
     generator = random.Random(100)
     x, y = ([generator.randint(-10, 10) for _ in range(100)] for _ in range(2))
@@ -100,6 +101,7 @@ def test_a_failure_leaves_no_secret_in_the_output():
     assert [*call("busy", bytes(576), out=3 * 96)] == [BUSY, bytes(3 * 96)]
 
 
+@pytest.mark.slow
 def test_the_host_alone_encrypts_or_decrypts():
     owner = on_host("ipe", OPERATIONS, "key", "encrypt")
     key = owner("key", SEED, integers(3, -4), 2, out=3 * 48).out
