@@ -130,6 +130,21 @@ def test_each_round_of_a_stream_reads_the_table_again():
     program.check()
 
 
+def test_a_sum_of_pairs_stays_in_the_loop_if_one_of_them_changes():
+    program = compiled(
+        f"""{TABLES} record Two<R> {{ u: R, v: R }}
+        program p(a: Fq, x: Fq) -> (total: Fq[2], y: Fq) {{
+            let R = @residues(Fq);
+            let step = Two::<R>(R(a), R(x));
+            var sum = step;
+            y = 0;
+            for i in 0..300 {{ sum = @add(step, sum); y = y * x + A[i]; }}
+            total = [Fq(sum.u), Fq(sum.v)];
+        }}"""
+    )
+    assert program.run(a=2, x=X).integers == {"total": [602, 301 * X % Q], "y": horner(X, A)}
+
+
 def test_scanned_tables_arrive_whole_and_share_the_room():
     first, second = A[:160], B[:160]
     scans = [
