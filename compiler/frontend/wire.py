@@ -112,7 +112,9 @@ def describe(context: Context, type_: Type, on_wire: bool) -> isa.Type:
     if layout is not type_ and on_wire and wire_type(context, layout):
         return describe(context, layout, on_wire)
     if isinstance(layout, Record) and "extension" in layout.declaration.attributes:
-        return isa.ExtensionType(name, describe(context, layout.parts[0], on_wire), len(layout.parts))
+        base = describe(context, layout.parts[0], on_wire)
+        if isinstance(base, isa.FieldType | isa.ExtensionType):
+            return isa.ExtensionType(name, base, len(layout.parts))
     if isinstance(layout, Record) and "bytes" in layout.declaration.attributes:
         return _describe_bytes(context, name, layout)
     names = layout.fields if isinstance(layout, Record) else [f"item{number}" for number in range(len(layout.parts))]

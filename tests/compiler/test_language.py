@@ -234,3 +234,8 @@ def test_whole_file_errors(source, message):
     last = diagnostics(source)[-1]
     assert message in last.message
     assert len(last.render()) < 1000
+
+
+def test_a_quadratic_over_words_is_a_plain_record():
+    program = compiled("program p(a: Quadratic<Word, -1>) -> (r: Quadratic<Word, -1>) { r = a + a; }")
+    assert program.run(a={"c0": 1, "c1": 2}).integers["r"] == {"c0": 2, "c1": 4}
