@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import gcd
+from math import gcd, isqrt
 
 from .signature import FieldType, PointType, base_field, size_of, word_kinds
 
@@ -13,6 +13,8 @@ TRIES = 128
 # a + b·√n, where n is the non-residue of Fp2. An element of the prime field has b = 0.
 Pair = tuple[int, int]
 ZERO, ONE = (0, 0), (1, 0)
+# None is infinity.
+Point = tuple[Pair, Pair] | None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,40 @@ class Weierstrass(Curve):
     def contains(self, x: Pair, y: Pair) -> bool:
         return self.product(y, y) == self.right_side(x)
 
+    def is_in_pairing_group(self, words: list[int]) -> bool:
+        """Whether a finite point of y² = x³ + b over Fp2 has an order that some y² = x³ + b′ over Fp allows.
+
+        That holds in G2, whose order is G1's, and hardly ever elsewhere. The six such curves have p + 1 ± t points.
+        """
+        x, y = self.coordinates(words)
+        far = self._multiple(self.p + 1, (x, y))
+        near = (self._multiple(trace, (x, y)) for trace in _traces(self.p))
+        return far is not None and any(each is not None and each[0] == far[0] for each in near)
+
+    def _multiple(self, times: int, point: Point) -> Point:
+        total = None
+        for bit in f"{times:b}":
+            total = self._sum(total, total)
+            total = self._sum(total, point) if bit == "1" else total
+        return total
+
+    def _sum(self, left: Point, right: Point) -> Point:
+        if left is None or right is None:
+            return left or right
+        (x, y), (u, v), less = left, right, self._difference
+        if (u, v) == (x, self.negative(y)):
+            return None
+        if x == u:
+            rise, run = less(self.product((3, 0), self.product(x, x)), (-self.a, 0)), self.product((2, 0), y)
+        else:
+            rise, run = less(v, y), less(u, x)
+        slope = self.product(rise, self.inverse(run))
+        third = less(less(self.product(slope, slope), x), u)
+        return third, less(self.product(slope, less(x, third)), y)
+
+    def _difference(self, left: Pair, right: Pair) -> Pair:
+        return (left[0] - right[0]) % self.p, (left[1] - right[1]) % self.p
+
 
 @dataclass(frozen=True)
 class Edwards(Curve):
@@ -125,6 +161,15 @@ def _nonresidue(point: PointType, p: int) -> int:
     if gcd(factor, p) != 1:
         return point.nonresidue
     return (x0**3 + point.b[0] - y0**2) * pow(factor, -1, p) % p
+
+
+def _traces(p: int) -> list[int]:
+    """Up to sign, those of the curves y² = x³ + b over Fp. They follow from p = a² + 3c², by Cornacchia's method."""
+    larger, a = p, _root(-3 % p, p)
+    while a * a > p:
+        larger, a = a, larger % a
+    c = isqrt((p - a * a) // 3)
+    return [2 * a, a + 3 * c, abs(a - 3 * c)] if a * a + 3 * c * c == p else []
 
 
 def _product(left: Pair, right: Pair, n: int, p: int) -> Pair:

@@ -10,7 +10,7 @@ from typing import Literal
 from ..diagnostics import Diagnostic
 from .curves import Curve, Edwards, Pair, Weierstrass, curve_of, pair
 from .numbers import byte_length, padded_length
-from .signature import PointType, base_field, size_of
+from .signature import PointType, base_field
 
 # By their number, the flags of a finite point and of infinity. The first are one more if y is the larger root.
 FLAGS = {3: (0b100, 0b110), 2: (0b10, 0b01)}
@@ -37,12 +37,17 @@ def point_from_bytes(point: PointType, encoding: bytes) -> tuple[list[int], Diag
             raise
         remedy = f"If these are arkworks's little-endian bytes, write {_spelt(point, other)}"
         raise ValueError(f"{error}. {remedy}") from None
-    # Over Fp2 the group is a tiny part of the curve. So bytes are in it under one reading at most, and that is checked.
-    if other is None or words in (other, list(point.identity)) or size_of(point.coordinate) > 1:
+    if other is None or words in (other, list(point.identity)) or _is_no_accident(point, words):
         return words, None
     message = "is read as gnark-crypto's big-endian bytes, but could be arkworks's little-endian ones, of another point"
     hint = f"write {_spelt(point, words)} for the first, or {_spelt(point, other)} for the second"
     return words, Diagnostic(message, hint=hint)
+
+
+def _is_no_accident(point: PointType, words: list[int]) -> bool:
+    """Over Fp2 a pairing's group is so tiny a part of the curve that bytes in the wrong order never land in it."""
+    curve = curve_of(point)
+    return isinstance(curve, Weierstrass) and curve.degree == 2 and curve.is_in_pairing_group(words)
 
 
 def _read(point: PointType, encoding: bytes) -> list[int]:

@@ -22,6 +22,7 @@ from pairc.isa import (
     encode_value,
     strictly,
 )
+from pairc.isa.values.curves import curve_of
 from support.pairing_curves import encoded
 from support.value_types import BN_G1, BN_G2, G1, G2, JUBJUB, JUBJUB_BASE, P, Q, words_of
 from support.vectors import vector
@@ -190,6 +191,32 @@ def test_a_refused_g2_of_arkworks_is_named():
     with pytest.raises(PaircError, match="arkworks's little-endian") as caught:
         words(BN_G2, as_arkworks(list(BN_G2.generator)))
     assert words(BN_G2, str(caught.value).split()[-1]) == list(BN_G2.generator)
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_no_g2_of_arkworks_passes_silently_for_another(trusted):
+    point, misread = None, 0
+    for _ in range(100):
+        point = bn128.add(point, bn128.G2)
+        expected = list(words_of(point))
+        with strictly():
+            assert encode_value(BN_G2, encoded(expected, bn128.field_modulus), "p", trusted=trusted) == expected
+        with pytest.raises(PaircError, match="arkworks's little-endian") as caught, strictly():
+            encode_value(BN_G2, as_arkworks(expected), "p", trusted=trusted)
+        *first, second = (words(BN_G2, each) for each in re.findall(r"0x\w+", str(caught.value)))
+        assert second == expected and expected not in first
+        misread += len(first)
+    assert misread
+
+
+@pytest.mark.parametrize(("type_", "oracle"), [(BN_G2, bn128), (G2, plain)], ids=["BN254", "BLS12-381"])
+def test_the_pairing_group_is_told_without_its_order(type_, oracle):
+    curve = curve_of(type_)
+    assert curve.is_in_pairing_group(list(words_of(oracle.multiply(oracle.G2, 7))))
+    x, y = next((x, y) for x in zip(range(9), range(1, 10), strict=True) if (y := curve.root(curve.right_side(x))))
+    stranger = oracle.FQ2(x), oracle.FQ2(y)
+    assert oracle.is_on_curve(stranger, oracle.b2) and oracle.multiply(stranger, oracle.curve_order) is not None
+    assert not curve.is_in_pairing_group([*x, *y])
 
 
 def test_the_published_points_of_eip_197():
