@@ -1,7 +1,10 @@
+import errno
 import hashlib
 import os
 import subprocess
 import sys
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -87,3 +90,47 @@ def test_of_processes_that_want_one_entry_only_one_makes_it(folder):
             said += child.stdout.read().split()
     assert sorted(said) == ["made", "whole", "whole", "whole"]
     assert not list(folder.glob("*.lock"))
+
+
+@pytest.mark.parametrize("kept", [0, 20, 40_000])
+def test_an_entry_that_is_cut_short_is_made_again(folder, kept):
+    assert is_made(0)
+    (entry,) = folder.glob("entry-*")
+    os.truncate(entry, kept)
+    assert is_made(0) and not is_made(0)
+
+
+def test_a_folder_that_cannot_be_made_is_done_without(folder, monkeypatch):
+    (folder / "file").touch()
+    monkeypatch.setenv("PAIRC_CACHE", str(folder / "file" / "cache"))
+    assert is_made(0) and is_made(0)
+
+
+def test_a_read_only_folder_serves_what_it_has(folder):
+    """Permissions do not bind root, so each call that would write is refused as such a file system does."""
+    assert is_made(0)
+    before, refusal = sorted(folder.iterdir()), OSError(errno.EROFS, "Read-only file system")
+
+    def reading_only(path, mode="r", *arguments, plain=Path.open, **options):
+        if "r" not in mode:
+            raise refusal
+        return plain(path, mode, *arguments, **options)
+
+    with (
+        mock.patch.multiple(os, **dict.fromkeys(["open", "utime", "unlink", "mkdir"], mock.Mock(side_effect=refusal))),
+        mock.patch.object(Path, "open", reading_only),
+    ):
+        assert not is_made(0) and is_made(1) and is_made(1)
+    assert sorted(folder.iterdir()) == before
+
+
+def test_a_write_that_runs_out_of_room_leaves_nothing_behind(folder):
+    script = """
+import resource
+from pairc.isa.cache import cached
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+print([len(cached(f"entry-{size:064}", lambda: bytes(size))) for size in (2000, 50_000)])
+"""
+    done = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr, list(folder.iterdir())) == ("[2000, 50000]\n", "", [])
