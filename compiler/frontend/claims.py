@@ -15,7 +15,7 @@ def is_of_the_library(context: Context, declaration: syntax.Node, arguments: Ite
 
 def library_claim(context: Context, declaration: syntax.Node, arguments: Iterable[Typed]) -> list[object]:
     """A key for the cache, with all that such a declaration can see."""
-    setting = [context.modules.library_digest, context.word, context.machine_parameters]
+    setting = [context.modules.library_digest, context.word, context.moduli, context.machine_parameters]
     return [*setting, declaration.location, *map(_spelt, arguments)]
 
 

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from pairc import isa
@@ -289,7 +290,7 @@ class Context(ABC):
     @contextmanager
     def entering(self, name: str, node: syntax.Node, bindings: dict[str, Typed] | None = None) -> Iterator[None]:
         """Walk code that lies elsewhere, with only `bindings` and its file's names in sight."""
-        if len(self.activations) >= MAX_NESTING:
+        if len(self.activations) >= MAX_NESTING and self._depth(node) >= MAX_NESTING:
             raise self.error(f"calls nest more than {MAX_NESTING} deep", "a recursion must end at compile time", Fatal)
         scope = {name: Variable(value) for name, value in (bindings or {}).items()}
         self.activations.append(Activation(name, node.location, [scope]))
@@ -297,6 +298,13 @@ class Context(ABC):
             yield
         finally:
             self.activations.pop()
+
+    def _depth(self, node: syntax.Node) -> int:
+        """The library's calls count from the user's last one. The cache may spare them, and must change no outcome."""
+        if not self.modules.of(node).is_library:
+            return len(self.activations)
+        modules = (self.modules.by_name[each.location.file] for each in reversed(self.activations))
+        return sum(1 for _ in takewhile(lambda module: module.is_library, modules))
 
     @contextmanager
     def probing_only(self, kinds: frozenset[str]) -> Iterator[None]:

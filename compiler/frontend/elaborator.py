@@ -89,7 +89,7 @@ class Elaborator(Context):
         self._calls = Calls(self, mode.rewriting, mode.pinned, mode.sharing, self.hidden.hide if self.hidden else None)
         self._plain_calls = Calls(self, rewriting=False, pinned=False)
         self._is_instrumenting = bool(mode.probing)
-        self._descriptions: dict[Type, isa.Type] = {}
+        self._descriptions: dict[tuple[Type, bool], isa.Type] = {}
         self._first_probe_port = 0
         self.probes: dict[object, tuple[isa.Probe, isa.Port]] = {}
         self._constant_assertions = ConstantAssertions(self, self._probe_at) if mode.for_test else None
@@ -217,9 +217,11 @@ class Elaborator(Context):
             self.body.namings.append(Naming(self.activation.name, name, type_, value.words, origin))
 
     def describe(self, type_: Type) -> isa.Type:
-        if type_ not in self._descriptions:
-            self._descriptions[type_] = wire.describe(self, type_, on_wire=False)
-        return self._descriptions[type_]
+        # The user's files may see other constants and operators of a type than the library, whose instances are kept.
+        key = type_, self.module.is_library
+        if key not in self._descriptions:
+            self._descriptions[key] = wire.describe(self, type_, on_wire=False)
+        return self._descriptions[key]
 
     def probe(self, call: syntax.Call) -> None:
         if not call.arguments or (call.name == "assert" and len(call.arguments) > 1):

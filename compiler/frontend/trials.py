@@ -19,7 +19,7 @@ from .modules import place
 from .overloads import Bindings, evaluate_type, is_convertible, signature
 from .samples import SPECIAL_SEEDS, random_seed, sample, seed_patterns
 from .types import INT, Meta, Power, Stream, Type, Typed, integer, joined
-from .validity import is_of_its_type
+from .validity import is_of_its_type, library_refuses
 
 EXAMPLE_HINT = "if it holds only for some values of a type T, declare `fn example(T: type …, seed: Int) -> T`"
 
@@ -110,7 +110,11 @@ class Trials:
                 return Verdict(False, reason=f"its replacement fails: {error or 'it has an error'}")
             steps = [node for node in rule.pattern.walk() if isinstance(node, syntax.Call | syntax.Name)]
             steps = [node for node in steps if isinstance(node, syntax.Call) or node.name in bindings]
-            return Verdict(False) if all(is_of_its_type(context, context.evaluate(node)) for node in steps) else None
+            values = map(context.evaluate, steps)
+            if is_of_the_library(context, rule, bindings.values()):
+                # This verdict serves other programs too, so the user's `is_valid` excuses nothing.
+                return None if any(library_refuses(context, value) for value in values) else Verdict(False)
+            return Verdict(False) if all(is_of_its_type(context, value) for value in values) else None
 
     def _agree(self, rule: syntax.Rewrite, left: Typed, right: Typed) -> bool:
         """With `#[modulo(g)]`, the sides need only be equal after `g`."""

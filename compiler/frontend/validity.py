@@ -84,19 +84,19 @@ def check_constant(context: Context, name: str, constant: Typed) -> None:
     if type_:
         how = "is not" if type_ == constant.type else "holds what is not"
         message = f"the constant `{name}` {how} a valid {type_}"
-        if _library_refuses(context, constant):
+        if library_refuses(context, constant):
             raise context.error(message, _hint(type_))
         context.warn(message, OWN_CHECK_HINT)
 
 
-def _library_refuses(context: Context, constant: Typed) -> bool:
+def library_refuses(context: Context, constant: Typed) -> bool:
     """The library's formulas are wrong on what it refuses. The user may mean what only the user's `is_valid` does."""
     type_ = constant.type
     if isinstance(type_, Record) and context.modules.of(type_.declaration).is_library:
         with context.apart(), context.entering("is_valid", type_.declaration):
             if context.can_call("is_valid", constant) and not context.call("is_valid", constant).words[0].constant:
                 return True
-    return bool(inner_types(type_)) and any(_library_refuses(context, part) for part in set(constant.parts()))
+    return bool(inner_types(type_)) and any(library_refuses(context, part) for part in set(constant.parts()))
 
 
 def suspect_if_invalid(context: Context, value: Typed) -> None:
@@ -114,7 +114,7 @@ def _is_outside_its_group(context: Context, value: Typed) -> bool:
     """A condition that the user adds for inputs, such as that none is infinite, makes no point less of one."""
     assert isinstance(value.type, Record)
     if context.modules.of(value.type.declaration).is_library:
-        return _library_refuses(context, value)
+        return library_refuses(context, value)
     return not is_of_its_type(context, value)
 
 
