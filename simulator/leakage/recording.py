@@ -114,6 +114,8 @@ class Recording(Stepper[Source]):
             self._take_input(port, place)
         for record in host.records():
             self._follow(record)
+        # A campaign's result holds the recording and may be pickled, which a host cannot be.
+        del self._host
         if not self._entries:
             raise PaircError("the program moves no word, so it has no trace")
 

@@ -1,6 +1,7 @@
 """What users wrote or stored with a release must keep working. The files of a release's folder never change."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -38,6 +39,11 @@ def test_a_campaign_resumes(tmp_path):
     with pytest.warns(pairc.PaircWarning, match="old rule"):
         resumed = program.leak(traces=2000, seed=1, jobs=1, state=state)
     assert (resumed.rule, resumed.max_t) == ("points", pytest.approx(46.222403))
+
+
+def test_a_campaigns_result_can_be_pickled():
+    result = pairc.compile(FIRST / "secret.pimg").leak(traces=200, seed=1, jobs=1)
+    assert pickle.loads(pickle.dumps(result)).max_t == result.max_t > 0
 
 
 def test_a_campaign_keeps_its_rule(tmp_path):
