@@ -17,7 +17,7 @@ from .syntax_errors import NO_STRINGS, error_at
 
 MAX_DIGITS = 4000
 ATTRIBUTES = {
-    "function": ("inline", "modulo", "shared", "judges", "table", "tried_on"),
+    "function": ("inline", "modulo", "shared", "judges", "table", "tried_on", "yields"),
     "record": (
         "extension",
         "transparent",

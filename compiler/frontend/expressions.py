@@ -6,12 +6,13 @@ from typing import NamedTuple
 from pairc.isa import did_you_mean
 
 from .. import ir
+from ..errors import CompileError
 from . import doubts, primitives, streams, syntax
 from .context import Context, NeedsConstant, NoConstant, Reported, Variable
 from .filling import check_read, mask
 from .intrinsics import common_type
 from .limits import limit_index
-from .modules import Module
+from .modules import FIRST_TYPES, Module
 from .names import declaration_of, find, named_file
 from .overloads import POWER_HINT, evaluate_type, is_convertible, is_generic_type, match_parameters, signature, stand_in
 from .spelled import spelled
@@ -164,7 +165,9 @@ def field_words(context: Context, type_: Type, name: str) -> tuple[Type, slice]:
         hint = did_you_mean(name, type_.fields) if isinstance(type_, Record) else None
         if name in context.modules.functions:
             hint = f"there are no methods: write `{name}(x)`"
-        raise context.error(f"{type_} has no field `{name}`", hint)
+        # A condition may ask for `T.curve.order`, where a user's `T.curve` is some number of their own.
+        kind = NoConstant if context.resolving else CompileError
+        raise context.error(f"{type_} has no field `{name}`", hint, kind=kind)
     is_projective = type_.is_point and len(type_.parts) > 2
     if is_projective and context.modules.of(type_.declaration).is_library and not context.module.is_library:
         # Read by mistake, they are right for an input and silently wrong for any computed point.
@@ -336,13 +339,13 @@ def _named(context: Context, name: str, arguments: list[Typed], scope: Module | 
 
 
 def _constructor(context: Context, name: str, scope: Module | None) -> syntax.Declaration | None:
-    """The type that a call of this name makes, if any. The user's function hides a private type of the library."""
+    """The type that a call of this name makes, if any. The user's function hides the library's, so that it can grow."""
     owners = (scope or context.module).owners(name)
     if not owners or all(isinstance(owner.names[name], syntax.Constant) for owner in owners):
         return None
     functions = [context.modules.of(each) for each in context.modules.functions.get(name, ())]
     has_own = any(not each.is_library and each in (scope or context.module).visible for each in functions)
-    if has_own and all(owner.is_library and owner.keeps(name) for owner in owners):
+    if has_own and name not in FIRST_TYPES and all(owner.is_library for owner in owners):
         return None
     declaration = find(context, name, scope)
     return None if isinstance(declaration, syntax.Constant) else declaration

@@ -36,6 +36,12 @@ FORMER_FILES = {
     "bls12_381": ("compression", "endomorphisms", "gt", "lines", "pairing", "roots", "sextic", "subgroups"),
     "bn": ("fields", "gt", "miller"),
 }
+# The public types of release 0.1. A call of such a name made the type even beside a function of the user's.
+FIRST_TYPES = (
+    *("Fp", "Fq", "Fp2", "Fp6", "Fp12", "Quadratic", "Cubic", "GT", "Pairings"),
+    *("Point", "Affine", "Edwards", "E1", "E2", "G1", "G2", "Jubjub", "CompressedG1", "CompressedG2"),
+    *("SharedScalar", "SharedG2", "CarryMasks"),
+)
 
 
 class Access(Enum):

@@ -209,7 +209,7 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
 
     Two kinds are a last resort: what is private to the library, for the user; and what only the arguments' types bring
     into sight, for a caller that has a private function of its own. So a name that nobody was offered captures no call.
-    The library's `/` is one too, since in release 0.1 fields had none, and a user's may convert its operands.
+    Where both a function of the user's and one of the library's that `#[yields]` fit, each side keeps to its own.
     """
     caller = context.module
     viewer = scope or caller
@@ -225,6 +225,12 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
         if is_offered and (function in in_sight or module.name in homes) and (found := _try(context, function, given)):
             matches[function] = found
 
+    own = {each for each in matches if not context.modules.of(each).is_library}
+    yielding = {each for each in matches.keys() - own if "yields" in each.attributes}
+    if own and yielding:
+        for function in own if caller.is_library else yielding:
+            del matches[function]
+
     def is_private(function: syntax.Function) -> bool:
         module = context.modules.of(function)
         return module.keeps(name) and caller.access(module, name) is Access.OPEN
@@ -234,7 +240,6 @@ def resolve(context: Context, name: str, given: Sequence[Type], scope: Module | 
     def rank(match: Match) -> Rank:
         function, module = match.function, context.modules.of(match.function)
         is_last_resort = caller.access(module, name) is Access.TOLERATED or (has_private and function not in in_sight)
-        is_last_resort |= name == "/" and module.is_library and not caller.is_library
         patterns = [parameter.type for parameter in function.parameters]
         bare = sum(isinstance(each, syntax.Name) and each.name in function.generics for each in patterns)
         distance = viewer.visible.get(module, len(viewer.visible))
