@@ -20,12 +20,14 @@ from pairc.isa.progress import working
 
 LOG = "log.txt"
 LOG_LINES = 6
+# How YoWASP's programs end when they exhaust the memory that WebAssembly can address. Their log then says nothing.
+TRAP = "wasmtime._trap.Trap"
 
 
 class ToolFailed(PaircError):
-    def __init__(self, name: str, log: str) -> None:
+    def __init__(self, name: str, log: str, hint: str | None = None) -> None:
         self.log = "\n".join(log.strip().splitlines()[-LOG_LINES:])
-        super().__init__(f"{name} failed\n{self.log}".rstrip())
+        super().__init__(Diagnostic(f"{name} failed\n{self.log}".rstrip(), hint=hint))
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Tool:
             if done.returncode or not all(path.exists() for path in paths):
                 # YoWASP's Yosys prints nothing more once it has run ABC, but it goes on with its log.
                 log = Path(folder, LOG)
-                raise ToolFailed(self.name, log.read_text(errors="replace") if log.exists() else done.stderr)
+                text = log.read_text(errors="replace") if log.exists() else done.stderr
+                hint = f"the design may need more than WebAssembly's 4 GB; name a native build in {self.variable}"
+                raise ToolFailed(self.name, text, hint if TRAP in done.stderr else None)
             return zlib.compress(msgpack.encode([path.read_bytes() for path in paths]))
 
     def command(self) -> list[str]:

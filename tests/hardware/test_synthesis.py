@@ -119,6 +119,15 @@ def test_a_named_tool_is_run_once_for_the_same_work(tmp_path, monkeypatch):
         counted(CHAIN)
 
 
+def test_a_tool_that_traps_is_suspected_of_lacking_memory(tmp_path, monkeypatch):
+    tool = tmp_path / "yosys"
+    tool.write_text("#!/bin/sh\necho 'wasmtime._trap.Trap: error while executing' >&2\necho OPT >log.txt\nexit 1\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("YOSYS", str(tool))
+    with pytest.raises(PaircError, match=r"yosys failed\nOPT\n.*4 GB; name a native build in YOSYS"):
+        FAMILIES["xc7"](Design(CHAIN, "top"))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["ecp5", "xc4v", "xc7"])
 def test_an_fpga_takes_what_reaches_its_pins(family, ecp5_tools):
