@@ -1,8 +1,9 @@
 """Maps the published machines' cores for their authors' FPGAs with Yosys, and prints their sizes beside the authors'.
 
-    python benchmarks/xilinx.py [MACHINE...]
+    YOSYS=yosys python benchmarks/xilinx.py [MACHINE...]
 
-Each core is mapped as its description allows, and again with only the paths of its pairing.
+Each core is mapped with only the paths of its pairing, and again as its description allows. Name a native Yosys:
+YoWASP's had not mapped the BN core after 40 minutes.
 """
 
 import sys
@@ -31,6 +32,8 @@ PUBLISHED = {
     "eta-t-3-97": Published("eta_t", "xc4v", 18_701),
     "bn-dual-core": Published("bn_optimal_ate", "xc6v", 23_000, 87_000, 27_000),
 }
+# Unless it is wired, this core has twice the paths of the binary one, whose mapping takes half an hour.
+ONLY_WIRED = {"eta-t-3-97"}
 # The LUTs and the flip-flops of a slice (UG070, UG364).
 SLICES = {"xc4v": (2, 2), "xc6v": (4, 8)}
 
@@ -47,7 +50,8 @@ def main() -> None:
         show(name, "The authors'", theirs.luts, theirs.flip_flops, None, None, theirs.slices)
         pairing = pairc.compile(theirs.program, machine=name)
         assert isinstance(pairing.machine, ParallelMachine)
-        for title, program in ((f"`--wired-for {theirs.program}`", pairing.image.program), ("All paths", None)):
+        cores = {"Wired": pairing.image.program} | ({} if name in ONLY_WIRED else {"All paths": None})
+        for title, program in cores.items():
             fit = FAMILIES[theirs.family](design(ScheduledCore(pairing.machine, program=program)))
             luts, flip_flops = SLICES[theirs.family]
             least_slices = max(-(-fit.luts // luts), -(-fit.flip_flops // flip_flops))
