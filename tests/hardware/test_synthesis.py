@@ -120,6 +120,7 @@ def test_a_named_tool_is_run_once_for_the_same_work(tmp_path, monkeypatch):
 
 
 def test_a_tool_that_traps_is_suspected_of_lacking_memory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     tool = tmp_path / "yosys"
     tool.write_text("#!/bin/sh\necho 'wasmtime._trap.Trap: error while executing' >&2\necho OPT >log.txt\nexit 1\n")
     tool.chmod(0o755)
